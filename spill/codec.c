@@ -1,0 +1,239 @@
+/* After the header, each column is a form byte and, unless it was dropped, its encoded size, its
+ * compressed size if it has one, and its bytes. */
+#include "spill/codec.h"
+
+#include "spill/encoding.h"
+
+#define ZSTD_STATIC_LINKING_ONLY /* For the allocator hooks, which keep zstd inside the budget. */
+#include <xxhash.h>
+#include <zstd.h>
+
+enum { KIND_MASK = 7, COMPRESSED = 8, DROPPED = 16, MAX_COLUMN_HEADER = 21 };
+enum { ZSTD_LEVEL = 1, ZSTD_WINDOW_LOG = 16, WORTH_COMPRESSING = 128 };
+
+/* Where zstd saved less than an eighth of a column, it rests for that column's next blocks. */
+enum { REST_BLOCKS = 31, REST_SLOTS = 256 };
+
+struct spill_codec {
+    spill_budget *budget;
+    spill_error *err; /* Of the call in progress, for the allocator hook. */
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    uint8_t resting[REST_SLOTS];
+};
+
+static void *allocate_for_zstd(void *opaque, size_t size)
+{
+    spill_codec *codec = opaque;
+    return spill_alloc(codec->budget, size, codec->err);
+}
+
+static void free_for_zstd(void *opaque, void *memory)
+{
+    (void)opaque;
+    spill_free(memory);
+}
+
+static ZSTD_customMem zstd_hooks(spill_codec *codec)
+{
+    return (ZSTD_customMem){allocate_for_zstd, free_for_zstd, codec};
+}
+
+spill_status spill_codec_create(spill_budget *budget, spill_codec **out, spill_error *err)
+{
+    *out = spill_zalloc(budget, sizeof **out, err);
+    if (!*out)
+        return SPILL_NO_MEMORY;
+    (*out)->budget = budget;
+    return SPILL_OK;
+}
+
+void spill_codec_destroy(spill_codec *codec)
+{
+    if (!codec)
+        return;
+    ZSTD_freeCCtx(codec->compressor);
+    ZSTD_freeDCtx(codec->decompressor);
+    spill_free(codec);
+}
+
+spill_status spill_fail_damaged(spill_error *err)
+{
+    return spill_fail(err, SPILL_IO,
+                      "a spilled block came back damaged (its checksum or layout is wrong); check "
+                      "the disk that holds the spill folder, or choose another with --spill-dir");
+}
+
+/* Sets `*size` to 0 where compression does not pay. `to` has room for `plain->size` bytes. */
+static spill_status compress(spill_codec *codec, const spill_bytes *plain, uint8_t *resting,
+                             uint8_t *to, size_t *size)
+{
+    *size = 0;
+    if (plain->size < WORTH_COMPRESSING)
+        return SPILL_OK;
+    if (*resting) {
+        --*resting;
+        return SPILL_OK;
+    }
+    if (!codec->compressor) {
+        codec->compressor = ZSTD_createCCtx_advanced(zstd_hooks(codec));
+        if (!codec->compressor)
+            return SPILL_NO_MEMORY;
+        ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
+    }
+    /* A failure here, for want of room or of memory, only leaves the column uncompressed. */
+    size_t result = ZSTD_compress2(codec->compressor, to, plain->size - plain->size / 8,
+                                   plain->buffer->data, plain->size);
+    if (ZSTD_isError(result))
+        *resting = REST_BLOCKS;
+    else
+        *size = result;
+    return SPILL_OK;
+}
+
+static spill_status put_column(spill_codec *codec, const spill_bytes *encoded, spill_kind kind,
+                               uint8_t *resting, spill_bytes *out)
+{
+    uint8_t *start =
+        (uint8_t *)spill_bytes_room(out, MAX_COLUMN_HEADER + encoded->size, codec->err);
+    if (!start)
+        return SPILL_NO_MEMORY;
+    size_t compressed;
+    SPILL_TRY(compress(codec, encoded, resting, start + MAX_COLUMN_HEADER, &compressed));
+    *start = (uint8_t)(kind | (compressed ? COMPRESSED : 0));
+    uint8_t *to = spill_put_varint(start + 1, encoded->size);
+    if (compressed) {
+        to = spill_put_varint(to, compressed);
+        memmove(to, start + MAX_COLUMN_HEADER, compressed);
+    } else {
+        memcpy(to, encoded->buffer->data, encoded->size);
+    }
+    out->size += (size_t)(to - start) + (compressed ? compressed : encoded->size);
+    return SPILL_OK;
+}
+
+static spill_status put_columns(spill_codec *codec, const spill_record_source *source,
+                                spill_bytes *encoded, spill_bytes *out, uint64_t *plain_bytes)
+{
+    const spill_block *block = source->rows.block;
+    for (size_t c = 0; c < block->columns; c++) {
+        if (!block->vectors[c].values) {
+            SPILL_TRY(spill_bytes_append(out, &(uint8_t){DROPPED}, 1, codec->err));
+            continue;
+        }
+        spill_vector vector = spill_vector_view(&block->vectors[c], source->rows.from);
+        size_t text_bytes;
+        encoded->size = 0;
+        SPILL_TRY(
+            spill_encode_vector(&vector, source->rows.rows, encoded, &text_bytes, codec->err));
+        uint8_t *resting =
+            &codec->resting[(c * 5 + vector.kind + block->columns * 37) % REST_SLOTS];
+        SPILL_TRY(put_column(codec, encoded, vector.kind, resting, out));
+        size_t width =
+            source->plain_widths ? source->plain_widths[c] : spill_kind_width(vector.kind);
+        *plain_bytes += width * source->rows.rows + text_bytes;
+    }
+    return SPILL_OK;
+}
+
+static uint64_t checksum(const char *record, size_t size)
+{
+    return XXH3_64bits(record + sizeof(uint64_t), size - sizeof(uint64_t));
+}
+
+spill_status spill_encode(spill_codec *codec, const spill_record_source *source, spill_bytes *out,
+                          uint64_t *plain_bytes, spill_error *err)
+{
+    codec->err = err;
+    size_t start = out->size;
+    spill_record_header header = {.position = source->position,
+                                  .rows = (uint32_t)source->rows.rows,
+                                  .columns = (uint32_t)source->rows.block->columns};
+    SPILL_TRY(spill_bytes_append(out, &header, sizeof header, err));
+    spill_bytes encoded = {.budget = codec->budget};
+    spill_status status = put_columns(codec, source, &encoded, out, plain_bytes);
+    spill_buffer_release(encoded.buffer);
+    SPILL_TRY(status);
+
+    char *record = out->buffer->data + start;
+    header.size = out->size - start;
+    memcpy(record, &header, sizeof header);
+    header.checksum = checksum(record, header.size);
+    memcpy(record, &header, sizeof header);
+    return SPILL_OK;
+}
+
+typedef struct {
+    uint64_t form;
+    size_t encoded_size, stored_size;
+    const uint8_t *stored;
+} stored_column;
+
+static stored_column take_column(spill_input *input)
+{
+    stored_column column = {.form = spill_take_varint(input)};
+    if (column.form != DROPPED) {
+        column.encoded_size = spill_take_varint(input);
+        column.stored_size =
+            column.form & COMPRESSED ? spill_take_varint(input) : column.encoded_size;
+        column.stored = spill_take_bytes(input, column.stored_size);
+    }
+    return column;
+}
+
+static spill_status decode_column(spill_codec *codec, const stored_column *column, size_t rows,
+                                  spill_bytes *inflated, spill_vector *out)
+{
+    const uint8_t *encoded = column->stored;
+    if (!encoded || (column->form & KIND_MASK) > SPILL_STRING)
+        return spill_fail_damaged(codec->err);
+    if (column->form & COMPRESSED) {
+        if (!codec->decompressor)
+            codec->decompressor = ZSTD_createDCtx_advanced(zstd_hooks(codec));
+        char *to = spill_bytes_room(inflated, column->encoded_size, codec->err);
+        if (!codec->decompressor || !to)
+            return SPILL_NO_MEMORY;
+        if (ZSTD_decompressDCtx(codec->decompressor, to, column->encoded_size, column->stored,
+                                column->stored_size) != column->encoded_size)
+            return spill_fail_damaged(codec->err);
+        encoded = (const uint8_t *)to;
+    }
+    spill_input input = {.at = encoded, .end = encoded + column->encoded_size};
+    spill_kind kind = (spill_kind)(column->form & KIND_MASK);
+    SPILL_TRY(spill_decode_vector(codec->budget, &input, kind, rows, out, codec->err));
+    return input.damaged ? spill_fail_damaged(codec->err) : SPILL_OK;
+}
+
+spill_status spill_decode(spill_codec *codec, const spill_buffer *record, const size_t *columns,
+                          size_t count, spill_block **out, spill_error *err)
+{
+    *out = NULL;
+    codec->err = err;
+    spill_record_header header;
+    if (record->size < sizeof header)
+        return spill_fail_damaged(err);
+    memcpy(&header, record->data, sizeof header);
+    if (header.size != record->size || header.checksum != checksum(record->data, record->size))
+        return spill_fail_damaged(err);
+
+    spill_block *block =
+        spill_block_create(codec->budget, header.rows, columns ? count : header.columns, err);
+    if (!block)
+        return SPILL_NO_MEMORY;
+    const uint8_t *bytes = (const uint8_t *)record->data;
+    spill_input input = {.at = bytes + sizeof header, .end = bytes + record->size};
+    spill_bytes inflated = {.budget = codec->budget};
+    spill_status status = SPILL_OK;
+    for (size_t c = 0, done = 0; status == SPILL_OK && done < block->columns; c++) {
+        stored_column column = take_column(&input);
+        if (!columns || columns[done] == c)
+            status = decode_column(codec, &column, header.rows, &inflated, &block->vectors[done++]);
+    }
+    spill_buffer_release(inflated.buffer);
+    if (status == SPILL_OK)
+        *out = block;
+    else
+        spill_block_release(block);
+    return status;
+}

@@ -1,0 +1,41 @@
+/* spill/page_heap.h: whole pages from the kernel, never more than a limit. Private to the budget.
+ * Freed pages stay mapped for reuse and count against the limit, so resident memory cannot
+ * exceed it however the heap fragments. Not thread-safe. */
+#ifndef SPILL_PAGE_HEAP_H
+#define SPILL_PAGE_HEAP_H
+
+#include "spill/base.h"
+
+enum { SPILL_MAX_FREE_EXTENTS = 2048 };
+
+typedef struct {
+    char *start;
+    size_t size;
+} spill_extent;
+
+typedef struct {
+    size_t page; /* The system's page size. */
+    size_t limit;
+    size_t mapped; /* In use or free. */
+    size_t free_count;
+    spill_extent free[SPILL_MAX_FREE_EXTENTS]; /* By address; neighbours are merged. */
+} spill_page_heap;
+
+/* `size` is a multiple of the page size. NULL if the limit or the kernel refuses. */
+void *spill_page_heap_take(spill_page_heap *heap, size_t size);
+void spill_page_heap_give(spill_page_heap *heap, void *pages, size_t size);
+
+/* Returns every free page to the kernel. */
+void spill_page_heap_drain(spill_page_heap *heap);
+
+/* Under AddressSanitizer, these mark which of the heap's bytes may be touched. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define SPILL_POISON(start, size) ASAN_POISON_MEMORY_REGION(start, size)
+#define SPILL_UNPOISON(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
+#else
+#define SPILL_POISON(start, size) ((void)(start), (void)(size))
+#define SPILL_UNPOISON(start, size) ((void)(start), (void)(size))
+#endif
+
+#endif

@@ -1,0 +1,165 @@
+/* A request is a series of attempts, each moving what it can of the rest. That one rule covers
+ * short transfers, interruptions, stripe boundaries and a file system that refuses O_DIRECT. */
+#include "spill/disk_private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static spill_place next_place(const spill_request *request)
+{
+    size_t rest = spill_fault_transfer(request->file->disk->faults, request->size - request->moved);
+    return spill_locate(request->file, request->offset + request->moved, rest);
+}
+
+/* Takes an attempt's result: a count of bytes, or a negated errno value. */
+static void settle(spill_request *request, ssize_t result)
+{
+    spill_stripe_file *part = &request->file->parts[next_place(request).folder];
+    if (result > 0) {
+        request->moved += (size_t)result;
+    } else if (result == -EINVAL && request->direct) {
+        part->direct = false;
+        if (fcntl(part->descriptor, F_SETFL, 0) != 0)
+            request->error = errno;
+    } else if (result != -EINTR && result != -EAGAIN) {
+        request->error = result ? (int)-result : EIO;
+    }
+    request->pending = !request->error && request->moved < request->size;
+}
+
+static ssize_t transfer_now(const spill_request *request, int descriptor, spill_place place)
+{
+    char *at = request->buffer + request->moved;
+    ssize_t result = request->is_write ? pwrite(descriptor, at, place.size, (off_t)place.offset)
+                                       : pread(descriptor, at, place.size, (off_t)place.offset);
+    return result < 0 ? -errno : result;
+}
+
+static void enqueue(spill_request *request, int descriptor, spill_place place)
+{
+    spill_disk *disk = request->file->disk;
+    struct io_uring_sqe *entry =
+        io_uring_get_sqe(&disk->ring); /* There is room: see `in_flight`. */
+    char *at = request->buffer + request->moved;
+    if (request->is_write)
+        io_uring_prep_write(entry, descriptor, at, (unsigned)place.size, place.offset);
+    else
+        io_uring_prep_read(entry, descriptor, at, (unsigned)place.size, place.offset);
+    io_uring_sqe_set_data(entry, request);
+    disk->in_flight++;
+    io_uring_submit(&disk->ring); /* If this fails the entry stays queued for the next wait. */
+}
+
+/* Returns with the request complete, or with an attempt in the ring. */
+static void attempt(spill_request *request)
+{
+    spill_disk *disk = request->file->disk;
+    while (request->pending) {
+        spill_place place = next_place(request);
+        const spill_stripe_file *part = &request->file->parts[place.folder];
+        request->direct = part->direct;
+        int fault =
+            spill_fault(disk->faults, request->is_write ? SPILL_FAULT_WRITE : SPILL_FAULT_READ);
+        if (fault) {
+            settle(request, -fault);
+        } else if (disk->stats.uses_ring) {
+            enqueue(request, part->descriptor, place);
+            return;
+        } else {
+            settle(request, transfer_now(request, part->descriptor, place));
+        }
+    }
+}
+
+/* Handles one completion. The kernel owns buffers until it reports on them, so a failed wait can
+ * only be tried again. */
+static void reap(spill_disk *disk)
+{
+    struct io_uring_cqe *completion;
+    while (io_uring_peek_cqe(&disk->ring, &completion) != 0)
+        io_uring_submit_and_wait(&disk->ring, 1);
+    spill_request *request = io_uring_cqe_get_data(completion);
+    int result = completion->res;
+    io_uring_cqe_seen(&disk->ring, completion);
+    disk->in_flight--;
+    settle(request, result);
+    attempt(request);
+}
+
+static spill_status charge_write(const spill_request *request, spill_error *err)
+{
+    spill_file *file = request->file;
+    spill_disk_stats *stats = &file->disk->stats;
+    uint64_t limit = file->disk->options.limit;
+    if (limit && stats->bytes_held + request->size > limit)
+        return spill_fail(
+            err, SPILL_IO,
+            "the spill files in %s have reached the --spill-limit of %s; raise it, or "
+            "raise --memory so that less spills",
+            file->disk->options.folders[next_place(request).folder],
+            spill_describe_size(limit).text);
+    file->end = request->offset + request->size;
+    file->held += request->size;
+    stats->bytes_written += request->size;
+    stats->bytes_held += request->size;
+    stats->bytes_peak = spill_max(stats->bytes_peak, stats->bytes_held);
+    return SPILL_OK;
+}
+
+spill_status spill_request_submit(spill_request *request, spill_error *err)
+{
+    spill_disk *disk = request->file->disk;
+    request->moved = 0;
+    request->error = 0;
+    if (request->is_write)
+        SPILL_TRY(charge_write(request, err));
+    else
+        disk->stats.bytes_read += request->size;
+    request->pending = true;
+    if (!disk->stats.uses_ring && !request->is_write) {
+        spill_place place = next_place(request); /* The read itself is left to the wait. */
+        posix_fadvise(request->file->parts[place.folder].descriptor, (off_t)place.offset,
+                      (off_t)place.size, POSIX_FADV_WILLNEED);
+        return SPILL_OK;
+    }
+    while (disk->in_flight == SPILL_RING_ENTRIES)
+        reap(disk);
+    attempt(request);
+    return SPILL_OK;
+}
+
+static spill_status report(const spill_request *request, spill_error *err)
+{
+    const char *folder = request->file->disk->options.folders[next_place(request).folder];
+    bool full = request->error == ENOSPC || request->error == EDQUOT || request->error == EFBIG;
+    return spill_fail(
+        err, SPILL_IO, "cannot %s a spill file in %s: %s; %s another folder with --spill-dir",
+        request->is_write ? "write" : "read", folder, strerror(request->error),
+        full ? "free some space there, raise --memory, or choose" : "check that disk, or choose");
+}
+
+spill_status spill_request_wait(spill_request *request, spill_error *err)
+{
+    if (!request->file)
+        return SPILL_OK;
+    spill_disk *disk = request->file->disk;
+    if (!disk->stats.uses_ring)
+        attempt(request);
+    while (request->pending)
+        reap(disk);
+    if (request->error)
+        return report(request, err);
+    if (!request->is_write && spill_fault(disk->faults, SPILL_FAULT_FLIP))
+        request->buffer[sizeof(uint64_t)] ^= 1;
+    request->file = NULL;
+    return SPILL_OK;
+}
+
+void spill_request_abandon(spill_request *request)
+{
+    while (request->pending && request->file->disk->stats.uses_ring)
+        reap(request->file->disk);
+    *request = (spill_request){0};
+}

@@ -1,0 +1,380 @@
+/* In order of position, the rows are: dropped, in the run, being encoded, resident. The last two
+ * are the queue of entries, and a block being encoded can still be read from there. */
+#include "spill/store.h"
+
+#include "spill/scan.h"
+
+#include <string.h>
+
+/* The signposts into the run are of fixed number: when they run out, every other one goes. */
+enum { MAX_SIGNPOSTS = 256, DECODE_AHEAD = 2 };
+
+typedef struct {
+    spill_task task;
+    const spill_store *store;
+    spill_record_source source;
+    spill_bytes record;
+    uint64_t plain_bytes;
+    spill_status status;
+    spill_error err;
+} encoding;
+
+typedef struct {
+    spill_block *block; /* The store's own, so that it may drop columns. */
+    uint64_t first;
+    encoding *job;
+} entry;
+
+typedef struct {
+    uint64_t position, offset;
+} signpost;
+
+typedef struct {
+    uint64_t mark;  /* The least of its cursors' marks. */
+    size_t dropped; /* Entries before this index no longer hold the column. */
+} column_state;
+
+struct spill_cursor {
+    spill_store *store;
+    spill_cursor *next;
+    spill_scan *scan;
+    uint64_t mark;
+    size_t column_count;
+    size_t columns[];
+};
+
+struct spill_store {
+    spill_context *context;
+    spill_store_options options;
+    spill_cursor *cursors;
+    uint64_t end;
+
+    entry *entries; /* A ring, indexed by numbers that only rise. */
+    size_t capacity;
+    size_t head, unencoded, tail;
+    size_t resident_bytes; /* Of the entries from `unencoded` on. */
+
+    spill_run *run;
+    signpost *signposts;
+    size_t signpost_count;
+    uint64_t signpost_spacing;
+
+    column_state columns[];
+};
+
+static entry *entry_at(const spill_store *store, size_t index)
+{
+    return &store->entries[index & (store->capacity - 1)];
+}
+
+static uint64_t entry_end(const spill_store *store, size_t index)
+{
+    return entry_at(store, index)->first + entry_at(store, index)->block->rows;
+}
+
+spill_status spill_store_create(spill_context *context, const spill_store_options *options,
+                                spill_store **out, spill_error *err)
+{
+    spill_store *store = *out =
+        spill_zalloc(context->budget, sizeof *store + options->columns * sizeof(column_state), err);
+    if (!store)
+        return SPILL_NO_MEMORY;
+    store->context = context;
+    store->options = *options;
+    store->end = options->first_position;
+    store->signpost_spacing = options->buffer_bytes;
+    return SPILL_OK;
+}
+
+static void pop_entry(spill_store *store)
+{
+    entry *oldest = entry_at(store, store->head++);
+    if (oldest->job) {
+        spill_pool_abandon(store->context->pool, &oldest->job->task);
+        spill_buffer_release(oldest->job->record.buffer);
+        spill_free(oldest->job);
+    } else {
+        store->resident_bytes -= spill_block_footprint(oldest->block);
+        store->unencoded++;
+    }
+    spill_block_release(oldest->block);
+}
+
+static void close_run(spill_store *store)
+{
+    for (spill_cursor *cursor = store->cursors; cursor; cursor = cursor->next) {
+        spill_scan_close(cursor->scan);
+        cursor->scan = NULL;
+    }
+    spill_run_destroy(store->run);
+    store->run = NULL;
+}
+
+void spill_store_destroy(spill_store *store)
+{
+    if (!store)
+        return;
+    close_run(store);
+    while (store->head < store->tail)
+        pop_entry(store);
+    while (store->cursors) {
+        spill_cursor *cursor = store->cursors;
+        store->cursors = cursor->next;
+        spill_free(cursor);
+    }
+    spill_free(store->entries);
+    spill_free(store->signposts);
+    spill_free(store);
+}
+
+void spill_store_set_memory(spill_store *store, size_t memory)
+{
+    store->options.memory = memory;
+}
+
+uint64_t spill_store_end(const spill_store *store)
+{
+    return store->end;
+}
+
+/* The index of the last signpost at or before `position`. */
+static size_t signpost_before(const spill_store *store, uint64_t position)
+{
+    size_t low = 0;
+    for (size_t high = store->signpost_count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(store->signposts[middle].position <= position ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static void discard_run_before(spill_store *store, uint64_t position)
+{
+    size_t passed = signpost_before(store, position);
+    if (!passed)
+        return;
+    store->signpost_count -= passed;
+    memmove(store->signposts, store->signposts + passed, store->signpost_count * sizeof(signpost));
+    spill_run_discard(store->run, store->signposts[0].offset);
+}
+
+static void drop_passed_column(spill_store *store, size_t c)
+{
+    column_state *column = &store->columns[c];
+    size_t index = spill_max(column->dropped, store->unencoded);
+    for (; index < store->tail && entry_end(store, index) <= column->mark; index++) {
+        spill_vector *vector = &entry_at(store, index)->block->vectors[c];
+        store->resident_bytes -= vector->footprint;
+        spill_vector_release(vector);
+    }
+    column->dropped = index;
+}
+
+static void drop_passed(spill_store *store)
+{
+    uint64_t least = UINT64_MAX;
+    for (size_t c = 0; c < store->options.columns; c++)
+        store->columns[c].mark = UINT64_MAX;
+    for (const spill_cursor *cursor = store->cursors; cursor; cursor = cursor->next) {
+        least = spill_min(least, cursor->mark);
+        for (size_t i = 0; i < cursor->column_count; i++) {
+            column_state *column = &store->columns[cursor->columns[i]];
+            column->mark = spill_min(column->mark, cursor->mark);
+        }
+    }
+    while (store->head < store->tail && entry_end(store, store->head) <= least)
+        pop_entry(store);
+    for (size_t c = 0; c < store->options.columns; c++)
+        drop_passed_column(store, c);
+    if (store->run)
+        discard_run_before(store, least);
+}
+
+static void encode(spill_task *task, size_t worker)
+{
+    encoding *job = (encoding *)task;
+    job->status = spill_encode(job->store->context->codecs[worker], &job->source, &job->record,
+                               &job->plain_bytes, &job->err);
+}
+
+static spill_status start_encoding(spill_store *store, spill_error *err)
+{
+    entry *next = entry_at(store, store->unencoded);
+    next->job = spill_alloc(store->context->budget, sizeof *next->job, err);
+    if (!next->job)
+        return SPILL_NO_MEMORY;
+    *next->job = (encoding){
+        .task.run = encode,
+        .store = store,
+        .source = {{next->block, 0, next->block->rows}, next->first, store->options.plain_widths},
+        .record.budget = store->context->budget};
+    store->resident_bytes -= spill_block_footprint(next->block);
+    store->unencoded++;
+    spill_pool_submit(store->context->pool, &next->job->task);
+    return SPILL_OK;
+}
+
+static void add_signpost(spill_store *store, uint64_t position)
+{
+    uint64_t offset = spill_run_size(store->run);
+    size_t count = store->signpost_count;
+    if (count && offset - store->signposts[count - 1].offset < store->signpost_spacing)
+        return;
+    if (count == MAX_SIGNPOSTS) {
+        count /= 2;
+        for (size_t i = 0; i < count; i++)
+            store->signposts[i] = store->signposts[2 * i];
+        store->signpost_spacing *= 2;
+    }
+    store->signposts[count] = (signpost){position, offset};
+    store->signpost_count = count + 1;
+}
+
+static spill_status write_oldest(spill_store *store, spill_error *err)
+{
+    spill_context *context = store->context;
+    if (!store->signposts)
+        store->signposts = spill_alloc(context->budget, MAX_SIGNPOSTS * sizeof(signpost), err);
+    if (!store->signposts)
+        return SPILL_NO_MEMORY;
+    if (!store->run)
+        SPILL_TRY(spill_run_create(context, store->options.buffer_bytes, &store->run, err));
+    encoding *job = entry_at(store, store->head)->job;
+    spill_pool_wait(context->pool, &job->task);
+    if (job->status != SPILL_OK) {
+        *err = job->err;
+        return job->status;
+    }
+    add_signpost(store, job->source.position);
+    SPILL_TRY(spill_run_append(store->run, job->record.buffer->data, job->record.size, err));
+    spill_disk_statistics(context->disk)->bytes_plain += job->plain_bytes;
+    pop_entry(store);
+    return SPILL_OK;
+}
+
+static bool is_over_limit(const spill_store *store)
+{
+    return store->resident_bytes > store->options.memory ||
+           spill_budget_is_tight(store->context->budget);
+}
+
+static spill_status evict(spill_store *store, spill_error *err)
+{
+    size_t most_encoding = store->context->options.threads;
+    while (store->unencoded < store->tail && is_over_limit(store)) {
+        SPILL_TRY(start_encoding(store, err));
+        if (store->unencoded - store->head > most_encoding)
+            SPILL_TRY(write_oldest(store, err));
+    }
+    return SPILL_OK;
+}
+
+static spill_status grow_entries(spill_store *store, spill_error *err)
+{
+    size_t capacity = spill_max(2 * store->capacity, 8);
+    entry *entries = spill_alloc(store->context->budget, capacity * sizeof *entries, err);
+    if (!entries)
+        return SPILL_NO_MEMORY;
+    for (size_t index = store->head; index < store->tail; index++)
+        entries[index & (capacity - 1)] = *entry_at(store, index);
+    spill_free(store->entries);
+    store->entries = entries;
+    store->capacity = capacity;
+    return SPILL_OK;
+}
+
+spill_status spill_store_append(spill_store *store, const spill_block *block, spill_error *err)
+{
+    if (!block->rows)
+        return SPILL_OK;
+    /* Older blocks make room first, so a new one that is read at once never meets the disk. */
+    drop_passed(store);
+    SPILL_TRY(evict(store, err));
+    if (store->tail - store->head == store->capacity)
+        SPILL_TRY(grow_entries(store, err));
+    spill_block *own = spill_block_extend(store->context->budget, block, 0, err);
+    if (!own)
+        return SPILL_NO_MEMORY;
+    *entry_at(store, store->tail++) = (entry){.block = own, .first = store->end};
+    store->end += block->rows;
+    store->resident_bytes += spill_block_footprint(own);
+    return SPILL_OK;
+}
+
+spill_status spill_cursor_open(spill_store *store, const size_t *columns, size_t count,
+                               spill_cursor **out, spill_error *err)
+{
+    spill_cursor *cursor = *out =
+        spill_alloc(store->context->budget, sizeof *cursor + count * sizeof *columns, err);
+    if (!cursor)
+        return SPILL_NO_MEMORY;
+    *cursor = (spill_cursor){
+        .store = store, .next = store->cursors, .mark = store->end, .column_count = count};
+    for (size_t i = 0; i < count; i++)
+        cursor->columns[i] = columns[i];
+    store->cursors = cursor;
+    return SPILL_OK;
+}
+
+static spill_status read_spilled(spill_cursor *cursor, uint64_t position, spill_block **out,
+                                 uint64_t *first, spill_error *err)
+{
+    spill_store *store = cursor->store;
+    if (!cursor->scan) {
+        spill_scan_options options = {.columns = cursor->columns,
+                                      .column_count = cursor->column_count,
+                                      .buffer_bytes = store->options.buffer_bytes,
+                                      .ahead = DECODE_AHEAD};
+        SPILL_TRY(spill_scan_open(store->context, store->run, &options, &cursor->scan, err));
+    }
+    uint64_t offset = store->signposts[signpost_before(store, position)].offset;
+    SPILL_TRY(spill_scan_skip(cursor->scan, position, offset, err));
+    SPILL_TRY(spill_scan_next(cursor->scan, out, first, err));
+    if (*out && *first <= position)
+        return SPILL_OK;
+    spill_block_release(*out); /* A header that was skipped, unchecked, must have been wrong. */
+    *out = NULL;
+    return spill_fail_damaged(err);
+}
+
+static spill_status read_resident(spill_cursor *cursor, uint64_t position, spill_block **out,
+                                  uint64_t *first, spill_error *err)
+{
+    const spill_store *store = cursor->store;
+    size_t low = store->head;
+    for (size_t high = store->tail; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(entry_at(store, middle)->first <= position ? &low : &high) = middle;
+    }
+    *first = entry_at(store, low)->first;
+    *out = spill_block_select(store->context->budget, entry_at(store, low)->block, cursor->columns,
+                              cursor->column_count, err);
+    return *out ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+spill_status spill_cursor_read(spill_cursor *cursor, uint64_t position, spill_block **out,
+                               uint64_t *first, spill_error *err)
+{
+    *out = NULL;
+    spill_store *store = cursor->store;
+    if (position < cursor->mark || position >= store->end)
+        return spill_fail(err, SPILL_BAD_CALL, "a cursor read behind its mark or past the end");
+    SPILL_TRY(spill_context_poll(store->context, err));
+    if (store->head < store->tail && position >= entry_at(store, store->head)->first)
+        SPILL_TRY(read_resident(cursor, position, out, first, err));
+    else
+        SPILL_TRY(read_spilled(cursor, position, out, first, err));
+    cursor->mark = *first + (*out)->rows;
+    drop_passed(store);
+    return SPILL_OK;
+}
+
+void spill_cursor_advance(spill_cursor *cursor, uint64_t position)
+{
+    cursor->mark = spill_max(cursor->mark, position);
+}
+
+uint64_t spill_cursor_mark(const spill_cursor *cursor)
+{
+    return cursor->mark;
+}

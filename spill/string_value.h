@@ -1,0 +1,93 @@
+/* spill/string_value.h: a string in 16 bytes.
+ * Up to 12 bytes lie in the value itself, padded with zeros. A longer string keeps its first four
+ * there and points to the whole, so most comparisons never follow the pointer. */
+#ifndef SPILL_STRING_VALUE_H
+#define SPILL_STRING_VALUE_H
+
+#include "spill/base.h"
+
+#include <string.h>
+
+enum { SPILL_SHORT_STRING = 12 };
+#define SPILL_MAX_STRING ((size_t)INT32_MAX)
+
+typedef union {
+    struct {
+        uint32_t length;
+        char bytes[SPILL_SHORT_STRING];
+    };
+    struct {
+        uint64_t head; /* The length and the first four bytes. */
+        union {
+            const char *pointer;
+            uint64_t tail;
+        };
+    };
+} spill_string;
+
+static inline bool spill_string_is_long(const spill_string *string)
+{
+    return string->length > SPILL_SHORT_STRING;
+}
+
+static inline const char *spill_string_data(const spill_string *string)
+{
+    return spill_string_is_long(string) ? string->pointer : string->bytes;
+}
+
+/* A long result borrows `data`. */
+static inline spill_string spill_string_make(const char *data, size_t length)
+{
+    spill_string string = {.length = (uint32_t)length};
+    if (length > SPILL_SHORT_STRING) {
+        memcpy(string.bytes, data, 4);
+        string.pointer = data;
+    } else {
+        memcpy(string.bytes, data, length);
+    }
+    return string;
+}
+
+/* The same without a call, where 12 bytes can be read at `data` whatever the length. */
+static inline spill_string spill_string_make_padded(const char *data, size_t length)
+{
+    uint32_t first;
+    memcpy(&first, data, sizeof first);
+    spill_string string;
+    if (length > SPILL_SHORT_STRING) {
+        string.pointer = data;
+    } else if (length > 4) {
+        memcpy(&string.tail, data + 4, sizeof string.tail);
+        string.tail &= UINT64_MAX >> (8 * (SPILL_SHORT_STRING - length));
+    } else {
+        first &= (uint32_t)((UINT64_C(1) << (8 * length)) - 1);
+        string.tail = 0;
+    }
+    string.head = (uint64_t)first << 32 | length;
+    return string;
+}
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "strings and codecs assume little-endian");
+
+static inline bool spill_string_equal(const spill_string *a, const spill_string *b)
+{
+    if (a->head != b->head)
+        return false;
+    return a->tail == b->tail ||
+           (spill_string_is_long(a) && memcmp(a->pointer, b->pointer, a->length) == 0);
+}
+
+/* By unsigned bytes; a prefix sorts first. */
+static inline int spill_string_compare(const spill_string *a, const spill_string *b)
+{
+    uint32_t first_a = __builtin_bswap32((uint32_t)(a->head >> 32));
+    uint32_t first_b = __builtin_bswap32((uint32_t)(b->head >> 32));
+    if (first_a != first_b)
+        return first_a < first_b ? -1 : 1;
+    if (a->head == b->head && a->tail == b->tail)
+        return 0;
+    int order = memcmp(spill_string_data(a), spill_string_data(b), spill_min(a->length, b->length));
+    return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+#endif
