@@ -1,0 +1,79 @@
+#include "column/arena.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 16, CHUNK_BYTES = 16 * 1024 - 128 };
+
+/* Chunks are linked through their first bytes. */
+static char *add_chunk(sw_arena *arena, size_t size, spill_error *err)
+{
+    void **chunk = spill_alloc(arena->budget, ALIGNMENT + size, err);
+    if (!chunk)
+        return NULL;
+    *chunk = arena->chunks;
+    arena->chunks = chunk;
+    return (char *)chunk + ALIGNMENT;
+}
+
+char *sw_arena_bytes(sw_arena *arena, size_t size, spill_error *err)
+{
+    if (size > CHUNK_BYTES / 4)
+        return add_chunk(arena, size, err);
+    if (!arena->next || size > arena->room) {
+        arena->next = add_chunk(arena, CHUNK_BYTES, err);
+        if (!arena->next)
+            return NULL;
+        arena->room = CHUNK_BYTES;
+    }
+    arena->next += size;
+    arena->room -= size;
+    return arena->next - size;
+}
+
+void *sw_arena_array(sw_arena *arena, size_t count, size_t item_size, spill_error *err)
+{
+    size_t padding = arena->room % ALIGNMENT; /* Chunks end on an aligned address. */
+    if (arena->next) {
+        arena->next += padding;
+        arena->room -= padding;
+    }
+    char *array = sw_arena_bytes(arena, count * item_size, err);
+    return array ? memset(array, 0, count * item_size) : NULL;
+}
+
+char *sw_arena_text(sw_arena *arena, const char *text, size_t length, spill_error *err)
+{
+    char *copy = sw_arena_bytes(arena, length + 1, err);
+    if (copy) {
+        memcpy(copy, text, length);
+        copy[length] = '\0';
+    }
+    return copy;
+}
+
+void *sw_arena_push(sw_arena *arena, void *array_at, size_t *count, size_t item_size,
+                    spill_error *err)
+{
+    char *array;
+    memcpy(&array, array_at, sizeof array);
+    if ((*count & (*count - 1)) == 0) { /* The capacity is the next power of two. */
+        char *grown = sw_arena_array(arena, spill_max(2 * *count, 1), item_size, err);
+        if (!grown)
+            return NULL;
+        if (*count)
+            memcpy(grown, array, *count * item_size);
+        array = grown;
+        memcpy(array_at, &array, sizeof array);
+    }
+    return array + (*count)++ * item_size;
+}
+
+void sw_arena_clear(sw_arena *arena)
+{
+    while (arena->chunks) {
+        void **chunk = arena->chunks;
+        arena->chunks = *chunk;
+        spill_free(chunk);
+    }
+    *arena = (sw_arena){.budget = arena->budget};
+}

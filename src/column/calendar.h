@@ -1,0 +1,38 @@
+/* column/calendar.h: the proleptic Gregorian calendar, counted in days from 1970-01-01. */
+#ifndef SW_CALENDAR_H
+#define SW_CALENDAR_H
+
+#include "column/type.h"
+
+#define SW_MICROS_PER_SECOND INT64_C(1000000)
+#define SW_MICROS_PER_DAY (86400 * SW_MICROS_PER_SECOND)
+
+typedef struct {
+    int64_t year;
+    unsigned month, day; /* From 1. */
+} sw_civil_date;
+
+static inline int64_t sw_floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
+static inline int64_t sw_floor_modulo(int64_t value, int64_t divisor)
+{
+    return value % divisor + (value % divisor < 0 ? divisor : 0);
+}
+
+static inline int64_t sw_interval_unit_micros(sw_interval_unit unit)
+{
+    static const int seconds[] = {1, 60, 3600, 86400};
+    return seconds[unit] * SW_MICROS_PER_SECOND;
+}
+
+unsigned sw_days_in_month(int64_t year, unsigned month);
+int64_t sw_days_from_civil(sw_civil_date date);
+sw_civil_date sw_civil_from_days(int64_t days);
+
+/* A day that the new month lacks becomes its last. */
+int64_t sw_add_months(int64_t days, int64_t months);
+
+#endif

@@ -1,0 +1,64 @@
+/* column/order.h: the one order of values. NaN equals itself and exceeds every number, -0.0 equals
+ * 0.0, and strings compare by bytes. */
+#ifndef SW_ORDER_H
+#define SW_ORDER_H
+
+#include "column/type.h"
+
+typedef struct {
+    size_t column;
+    bool descending;
+    bool nulls_first;
+} sw_sort_key;
+
+static inline bool sw_keys_equal(const sw_sort_key *a, const sw_sort_key *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i].column != b[i].column || a[i].descending != b[i].descending ||
+            a[i].nulls_first != b[i].nulls_first)
+            return false;
+    return true;
+}
+
+/* An integer that compares as the double does. */
+static inline int64_t sw_double_ordinal(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const int64_t infinity = INT64_C(0x7FF0000000000000);
+    int64_t magnitude = bits & INT64_MAX;
+    return magnitude > infinity ? infinity + 1 : bits < 0 ? -magnitude : magnitude;
+}
+
+#define SW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Compares two values of one kind, ignoring NULL flags. */
+static inline int sw_compare_values(const spill_vector *a, size_t i, const spill_vector *b,
+                                    size_t j)
+{
+    if (a->kind == SPILL_INT64)
+        return SW_COMPARE(a->ints[i], b->ints[j]);
+    if (a->kind == SPILL_STRING)
+        return spill_string_compare(&a->strings[i], &b->strings[j]);
+    if (a->kind == SPILL_DOUBLE)
+        return SW_COMPARE(sw_double_ordinal(a->doubles[i]), sw_double_ordinal(b->doubles[j]));
+    return SW_COMPARE(a->wides[i], b->wides[j]);
+}
+
+/* Compares two rows, each given as its block's vectors and an index. */
+static inline int sw_compare_rows(const sw_sort_key *keys, size_t key_count, const spill_vector *a,
+                                  size_t i, const spill_vector *b, size_t j)
+{
+    for (const sw_sort_key *key = keys; key < keys + key_count; key++) {
+        const spill_vector *left = &a[key->column], *right = &b[key->column];
+        bool left_null = spill_is_null(left, i);
+        if (left_null != spill_is_null(right, j))
+            return left_null == key->nulls_first ? -1 : 1;
+        int order = sw_compare_values(left, i, right, j);
+        if (order)
+            return (order < 0) != key->descending ? -1 : 1;
+    }
+    return 0;
+}
+
+#endif

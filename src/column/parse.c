@@ -1,0 +1,201 @@
+#include "column/parse.h"
+
+#include "column/calendar.h"
+#include "column/decimal.h"
+#include "column/float_text.h"
+#include "column/parse_time.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { MAX_EXPONENT = 100000, SAFE_DOUBLE_DIGITS = 15 };
+
+sw_text sw_text_trim(sw_text text)
+{
+    while (text.at < text.end && (unsigned char)*text.at <= ' ')
+        text.at++;
+    while (text.at < text.end && (unsigned char)text.end[-1] <= ' ')
+        text.end--;
+    return text;
+}
+
+bool sw_text_is(sw_text text, const char *word)
+{
+    return sw_text_length(text) == strlen(word) && strncasecmp(text.at, word, strlen(word)) == 0;
+}
+
+static bool take_exponent(sw_text *text, int *out)
+{
+    bool negative = sw_text_take(text, '-');
+    if (!negative)
+        sw_text_take(text, '+');
+    const char *start = text->at;
+    int exponent = 0;
+    for (; text->at < text->end && sw_is_digit(*text->at); text->at++)
+        if (exponent < MAX_EXPONENT)
+            exponent = 10 * exponent + (*text->at - '0');
+    *out = negative ? -exponent : exponent;
+    return text->at > start;
+}
+
+bool sw_parse_number(sw_text text, sw_number *out)
+{
+    if (sw_text_length(text) > MAX_EXPONENT)
+        return false;
+    sw_number number = {.negative = sw_text_take(&text, '-')};
+    number.padded = !number.negative && sw_text_take(&text, '+');
+    number.padded |= sw_text_length(text) > 1 && text.at[0] == '0' && sw_is_digit(text.at[1]);
+    int count = 0, places = -1, zeros = 0; /* Zeros wait to learn whether they are trailing. */
+    for (; text.at < text.end; text.at++) {
+        if (*text.at == '.' && places < 0) {
+            places = 0;
+            continue;
+        }
+        if (!sw_is_digit(*text.at))
+            break;
+        count++;
+        places += places >= 0;
+        zeros += number.significant > 0;
+        if (*text.at == '0')
+            continue;
+        int shift = number.significant ? zeros : 1, room = SW_MAX_DIGITS - number.significant;
+        if (shift <= room)
+            number.digits = number.digits * sw_power_of_ten((unsigned)shift) + (*text.at - '0');
+        else if (room > 0)
+            number.digits *= sw_power_of_ten((unsigned)room);
+        number.significant += shift;
+        zeros = 0;
+    }
+    int exponent = 0;
+    bool has_exponent = sw_text_take(&text, 'e') || sw_text_take(&text, 'E');
+    if (!count || (has_exponent && !take_exponent(&text, &exponent)) || text.at != text.end)
+        return false;
+    number.is_whole = places < 0 && !has_exponent;
+    exponent -= places < 0 ? 0 : places;
+    number.scale = exponent < 0 ? -exponent : 0;
+    number.exponent = number.significant ? exponent + zeros : 0;
+    if (number.significant > SW_MAX_DIGITS)
+        number.exponent += number.significant - SW_MAX_DIGITS;
+    *out = number;
+    return true;
+}
+
+bool sw_number_to_decimal(const sw_number *number, sw_type type, sw_loss loss, spill_int128 *out)
+{
+    int shift = number->exponent + type.scale;
+    if (loss == SW_REFUSE_LOSS && (shift < 0 || number->significant > SW_MAX_DIGITS))
+        return false;
+    sw_big value = sw_big_of(number->negative ? -number->digits : number->digits);
+    return sw_big_narrow(sw_big_shift(value, shift), type.precision, out);
+}
+
+bool sw_number_fits_double(const sw_number *number, sw_text text)
+{
+    int magnitude = number->significant + number->exponent;
+    if (number->significant <= SAFE_DOUBLE_DIGITS && magnitude > -300 && magnitude < 300)
+        return true;
+    double value;
+    if (number->significant > 17 || !sw_float_parse(text.at, sw_text_length(text), false, &value))
+        return false;
+    sw_float_digits shortest;
+    sw_float_shortest(fabs(value), false, &shortest);
+    int64_t digits = 0;
+    for (int i = 0; i < shortest.count; i++)
+        digits = 10 * digits + (shortest.digits[i] - '0');
+    return digits == number->digits && shortest.exponent + 1 == magnitude;
+}
+
+bool sw_parse_special_float(sw_text text, double *out)
+{
+    bool negative = sw_text_take(&text, '-');
+    if (!negative)
+        sw_text_take(&text, '+');
+    if (sw_text_is(text, "nan"))
+        *out = NAN;
+    else if (sw_text_is(text, "infinity") || sw_text_is(text, "inf"))
+        *out = negative ? -INFINITY : INFINITY;
+    else
+        return false;
+    return true;
+}
+
+static bool parse_float(sw_text text, bool single, sw_loss loss, double *out)
+{
+    sw_number number;
+    if (!sw_parse_number(text, &number))
+        return sw_parse_special_float(text, out);
+    sw_text_take(&text, '+');
+    if (sw_float_parse(text.at, sw_text_length(text), single, out))
+        return true;
+    *out =
+        copysign(number.significant + number.exponent > 0 ? INFINITY : 0, number.negative ? -1 : 1);
+    return loss == SW_ALLOW_LOSS;
+}
+
+static bool parse_integer(sw_text text, sw_type type, int64_t *out)
+{
+    sw_number number;
+    spill_int128 value;
+    if (!sw_parse_number(text, &number) || !number.is_whole ||
+        !sw_number_to_decimal(&number, sw_decimal_type(SW_MAX_DIGITS, 0), SW_REFUSE_LOSS, &value))
+        return false;
+    *out = (int64_t)value;
+    return value <= sw_type_max(type) && value >= ~sw_type_max(type);
+}
+
+static bool parse_boolean(sw_text text, int64_t *out)
+{
+    static const char *const words[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
+    for (size_t i = 0; i < SPILL_COUNT(words); i++) {
+        if (sw_text_is(text, words[i])) {
+            *out = (int64_t)(i % 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_decimal(sw_text text, sw_type type, sw_loss loss, spill_vector *out, size_t row)
+{
+    sw_number number;
+    spill_int128 value;
+    if (!sw_parse_number(text, &number) || !sw_number_to_decimal(&number, type, loss, &value))
+        return false;
+    sw_exact_set(out, row, value);
+    return true;
+}
+
+static bool parse_datetime(sw_text text, sw_type type, sw_loss loss, int64_t *out)
+{
+    sw_moment moment;
+    if (!sw_parse_moment(text, &moment))
+        return false;
+    *out = type.id == SW_DATE ? moment.days : moment.micros;
+    if (loss == SW_ALLOW_LOSS)
+        return true;
+    return !moment.truncated &&
+           (type.id != SW_DATE || moment.micros == moment.days * SW_MICROS_PER_DAY);
+}
+
+bool sw_parse_value(sw_text text, sw_type type, sw_loss loss, spill_vector *out, size_t row)
+{
+    text = sw_text_trim(text);
+    sw_type found;
+    switch (type.id) {
+    case SW_BOOLEAN:
+        return parse_boolean(text, &out->ints[row]);
+    case SW_DECIMAL:
+        return parse_decimal(text, type, loss, out, row);
+    case SW_FLOAT:
+    case SW_DOUBLE:
+        return parse_float(text, type.id == SW_FLOAT, loss, &out->doubles[row]);
+    case SW_DATE:
+    case SW_TIMESTAMP:
+        return parse_datetime(text, type, loss, &out->ints[row]);
+    case SW_INTERVAL:
+    case SW_MONTHS:
+        return sw_parse_interval(text, &found, &out->ints[row]) && found.id == type.id;
+    default:
+        return sw_is_integer(type) && parse_integer(text, type, &out->ints[row]);
+    }
+}

@@ -1,0 +1,62 @@
+/* column/parse.h: text as values. Every function takes the whole text or fails. */
+#ifndef SW_PARSE_H
+#define SW_PARSE_H
+
+#include "column/type.h"
+
+typedef struct {
+    const char *at, *end;
+} sw_text;
+
+/* A number as written: `digits` times ten to the `exponent`. */
+typedef struct {
+    spill_int128 digits; /* Not negative, and without trailing zeros. */
+    int exponent;
+    int significant; /* How many there are. Past 38, `digits` holds the first 38. */
+    int scale;       /* Places after the point, trailing zeros included. */
+    bool negative;
+    bool is_whole; /* It has neither a point nor an exponent. */
+    bool padded;   /* It starts with a plus sign or a needless zero, as codes do. */
+} sw_number;
+
+/* What to do with digits that the type has no place for. */
+typedef enum { SW_REFUSE_LOSS, SW_ALLOW_LOSS } sw_loss;
+
+static inline bool sw_is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline size_t sw_text_length(sw_text text)
+{
+    return (size_t)(text.end - text.at);
+}
+
+/* Consumes `c` if it comes next. */
+static inline bool sw_text_take(sw_text *text, char c)
+{
+    bool found = text->at < text->end && *text->at == c;
+    text->at += found;
+    return found;
+}
+
+sw_text sw_text_trim(sw_text text);
+
+/* In any letter case. */
+bool sw_text_is(sw_text text, const char *word);
+
+bool sw_parse_number(sw_text text, sw_number *out);
+
+/* Scales the number for a DECIMAL. False if it does not fit. */
+bool sw_number_to_decimal(const sw_number *number, sw_type type, sw_loss loss, spill_int128 *out);
+
+/* Whether the nearest double prints as the same number. */
+bool sw_number_fits_double(const sw_number *number, sw_text text);
+
+/* NaN and the infinities. */
+bool sw_parse_special_float(sw_text text, double *out);
+
+/* Reads any type but a string into `out` at `row`. */
+bool sw_parse_value(sw_text text, sw_type type, sw_loss loss, spill_vector *out, size_t row);
+
+#endif

@@ -1,0 +1,86 @@
+#include "column/type.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    spill_kind kind;
+    uint8_t plain_width;
+} types[] = {
+    [SW_NULL] = {"NULL", SPILL_INT64, 1},
+    [SW_BOOLEAN] = {"BOOLEAN", SPILL_INT64, 1},
+    [SW_TINYINT] = {"TINYINT", SPILL_INT64, 1},
+    [SW_SMALLINT] = {"SMALLINT", SPILL_INT64, 2},
+    [SW_INT] = {"INT", SPILL_INT64, 4},
+    [SW_BIGINT] = {"BIGINT", SPILL_INT64, 8},
+    [SW_DECIMAL] = {"DECIMAL", SPILL_INT64, 8},
+    [SW_FLOAT] = {"FLOAT", SPILL_DOUBLE, 4},
+    [SW_DOUBLE] = {"DOUBLE", SPILL_DOUBLE, 8},
+    [SW_DATE] = {"DATE", SPILL_INT64, 4},
+    [SW_TIMESTAMP] = {"TIMESTAMP", SPILL_INT64, 8},
+    [SW_INTERVAL] = {"INTERVAL", SPILL_INT64, 8},
+    [SW_MONTHS] = {"INTERVAL YEAR TO MONTH", SPILL_INT64, 4},
+    [SW_VARCHAR] = {"VARCHAR", SPILL_STRING, 4},
+    [SW_BINARY] = {"BINARY", SPILL_STRING, 4},
+};
+
+static const struct {
+    const char *name;
+    sw_type_id id;
+} synonyms[] = {
+    {"BOOL", SW_BOOLEAN},    {"BYTE", SW_TINYINT}, {"SHORT", SW_SMALLINT},
+    {"INTEGER", SW_INT},     {"LONG", SW_BIGINT},  {"DEC", SW_DECIMAL},
+    {"NUMERIC", SW_DECIMAL}, {"REAL", SW_FLOAT},   {"STRING", SW_VARCHAR},
+    {"TEXT", SW_VARCHAR},    {"CHAR", SW_VARCHAR}, {"TIMESTAMP_NTZ", SW_TIMESTAMP},
+};
+
+static bool is_wide(sw_type type)
+{
+    return type.id == SW_DECIMAL && type.precision > SW_MAX_NARROW_DIGITS;
+}
+
+spill_kind sw_type_kind(sw_type type)
+{
+    return is_wide(type) ? SPILL_INT128 : types[type.id].kind;
+}
+
+sw_type_text sw_type_name(sw_type type)
+{
+    sw_type_text name;
+    if (type.id == SW_DECIMAL)
+        snprintf(name.text, sizeof name.text, "DECIMAL(%d,%d)", type.precision, type.scale);
+    else
+        snprintf(name.text, sizeof name.text, "%s", types[type.id].name);
+    return name;
+}
+
+uint8_t sw_type_plain_width(sw_type type)
+{
+    return is_wide(type) ? 16 : types[type.id].plain_width;
+}
+
+int64_t sw_type_max(sw_type type)
+{
+    return INT64_MAX >> (64 - 8 * types[type.id].plain_width);
+}
+
+bool sw_type_named(const char *name, sw_type *out)
+{
+    sw_type_id id = SW_NULL;
+    for (size_t i = 0; i < SPILL_COUNT(types); i++)
+        if (strcasecmp(name, types[i].name) == 0)
+            id = (sw_type_id)i;
+    for (size_t i = 0; i < SPILL_COUNT(synonyms); i++)
+        if (strcasecmp(name, synonyms[i].name) == 0)
+            id = synonyms[i].id;
+    *out = id == SW_DECIMAL ? sw_decimal_type(10, 0) : sw_type_of(id);
+    return id != SW_NULL;
+}
+
+spill_vector sw_value_view(const sw_value *value, sw_type type)
+{
+    return (spill_vector){.kind = sw_type_kind(type),
+                          .values = (void *)value,
+                          .nulls = value->is_null ? (uint8_t *)&value->is_null : NULL};
+}

@@ -1,0 +1,130 @@
+/* column/type.h: SQL types, and how each lies in a vector.
+ * Few physical kinds keep kernels few: every integer, BOOLEAN, DATE (days), TIMESTAMP and INTERVAL
+ * (microseconds) and DECIMAL of up to 18 digits is 64 bits wide, and a FLOAT is held as a double.
+ */
+#ifndef SW_TYPE_H
+#define SW_TYPE_H
+
+#include "spill/block.h"
+
+typedef enum {
+    SW_NULL, /* Of a bare NULL, and of a text column with no values. Converts to any type. */
+    SW_BOOLEAN,
+    SW_TINYINT,
+    SW_SMALLINT,
+    SW_INT,
+    SW_BIGINT,
+    SW_DECIMAL,
+    SW_FLOAT,
+    SW_DOUBLE,
+    SW_DATE,
+    SW_TIMESTAMP,
+    SW_INTERVAL,
+    SW_MONTHS, /* A year-month interval, as a number of months. */
+    SW_VARCHAR,
+    SW_BINARY,
+} sw_type_id;
+
+/* The finest field that an INTERVAL names. */
+typedef enum { SW_SECONDS, SW_MINUTES, SW_HOURS, SW_DAYS } sw_interval_unit;
+
+enum { SW_MAX_DIGITS = 38, SW_MAX_NARROW_DIGITS = 18 };
+
+typedef struct {
+    sw_type_id id;
+    uint8_t precision, scale; /* Of a DECIMAL. */
+    uint8_t unit;             /* Of an INTERVAL: an sw_interval_unit. */
+} sw_type;
+
+typedef struct {
+    const char *name;
+    sw_type type;
+} sw_column;
+
+/* One value. The member in use follows from the type's kind. */
+typedef struct {
+    union {
+        int64_t integer;
+        double real;
+        spill_int128 wide;
+        spill_string string;
+    };
+    bool is_null;
+} sw_value;
+
+typedef struct {
+    char text[24];
+} sw_type_text;
+
+static inline sw_type sw_type_of(sw_type_id id)
+{
+    return (sw_type){.id = id};
+}
+
+static inline sw_type sw_decimal_type(unsigned precision, unsigned scale)
+{
+    return (sw_type){.id = SW_DECIMAL,
+                     .precision = (uint8_t)spill_min(precision, SW_MAX_DIGITS),
+                     .scale = (uint8_t)spill_min(scale, SW_MAX_DIGITS)};
+}
+
+static inline bool sw_is_integer(sw_type type)
+{
+    return type.id >= SW_TINYINT && type.id <= SW_BIGINT;
+}
+
+static inline bool sw_is_floating(sw_type type)
+{
+    return type.id == SW_FLOAT || type.id == SW_DOUBLE;
+}
+
+static inline bool sw_is_numeric(sw_type type)
+{
+    return type.id >= SW_TINYINT && type.id <= SW_DOUBLE;
+}
+
+static inline bool sw_is_datetime(sw_type type)
+{
+    return type.id == SW_DATE || type.id == SW_TIMESTAMP;
+}
+
+static inline bool sw_is_interval(sw_type type)
+{
+    return type.id == SW_INTERVAL || type.id == SW_MONTHS;
+}
+
+static inline bool sw_type_equal(sw_type a, sw_type b)
+{
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.unit == b.unit;
+}
+
+spill_kind sw_type_kind(sw_type type);
+sw_type_text sw_type_name(sw_type type);
+
+/* Bytes a value takes in a plain column of this type; for strings, without the text. */
+uint8_t sw_type_plain_width(sw_type type);
+
+/* The largest value of a type that is held in 64 bits; the least is its complement. */
+int64_t sw_type_max(sw_type type);
+
+/* Finds a type by one of its SQL names, in any letter case. DECIMAL is DECIMAL(10,0). */
+bool sw_type_named(const char *name, sw_type *out);
+
+/* A value of an integer or DECIMAL column, whichever its width. */
+static inline spill_int128 sw_exact_at(const spill_vector *vector, size_t row)
+{
+    return vector->kind == SPILL_INT128 ? vector->wides[row] : vector->ints[row];
+}
+
+static inline void sw_exact_set(spill_vector *vector, size_t row, spill_int128 value)
+{
+    if (vector->kind == SPILL_INT128)
+        vector->wides[row] = value;
+    else
+        vector->ints[row] = (int64_t)value;
+}
+
+/* A vector of one row that borrows the value. */
+spill_vector sw_value_view(const sw_value *value, sw_type type);
+
+#endif

@@ -1,0 +1,50 @@
+/* exec/job.h: what the operators of one running query share. Only the driver changes it. */
+#ifndef SW_JOB_H
+#define SW_JOB_H
+
+#include "spill/context.h"
+
+/* A row may take at most this part of the budget, since a plan has about as many in flight. */
+enum { SW_ROWS_IN_TRANSIT = 24 };
+
+/* How the planner divided the budget. */
+typedef struct {
+    size_t threads;
+    size_t depth;            /* Pieces that a stream keeps in flight. */
+    size_t piece_bytes;      /* The most that a piece should hold; one row may exceed it. */
+    size_t block_rows;       /* The most rows in a piece where cache matters more than memory. */
+    size_t io_bytes;         /* Of one request to the disk, at most. */
+    size_t holdable;         /* For the rows that sorts and stores hold. */
+    uint64_t first_position; /* Where stores start counting. */
+} sw_sizes;
+
+typedef struct {
+    uint64_t rows_in, rows_out;
+    uint64_t sorts, merge_passes;
+    uint64_t largest_partition_rows;
+} sw_counters;
+
+/* How far the current phase has come, in any unit; `total` is 0 if unknown. */
+typedef struct {
+    const char *name;
+    uint64_t rows;
+    uint64_t done, total;
+} sw_phase;
+
+typedef struct {
+    spill_context *spill;
+    spill_budget *budget;
+    sw_sizes sizes;
+    size_t draining; /* The part of `holdable` that a sort keeps while it hands its rows on. */
+    sw_counters counters;
+    sw_phase phase;
+} sw_job;
+
+/* A holder's allowance: its fraction of what the draining sort, if any, leaves. */
+static inline size_t sw_job_allowance(const sw_job *job, double fraction)
+{
+    size_t left = job->sizes.holdable - spill_min(job->draining, job->sizes.holdable * 3 / 4);
+    return (size_t)((double)left * fraction);
+}
+
+#endif

@@ -1,0 +1,209 @@
+#include "exec/stream.h"
+
+typedef struct {
+    spill_task task;
+    const sw_stream *stream;
+    sw_work *work;
+    size_t bytes;
+    spill_block *block;
+    const sw_stage *pending; /* The first stage that the block has not been through. */
+    spill_status status;
+    spill_error err;
+} piece;
+
+/* A block too large to work on whole, as when a function repeats a long string in every row.
+ * The driver takes it through the remaining stages a part at a time. */
+typedef struct oversized {
+    struct oversized *outer;
+    spill_block *block;
+    size_t done;
+    const sw_stage *pending;
+} oversized;
+
+struct sw_stream {
+    sw_job *job;
+    sw_source *source;
+    sw_stage *stages;
+    size_t row_bytes;
+    bool claimed_all;
+    oversized *oversized;
+    size_t bytes_in_flight;
+    size_t head, tail;
+    piece pieces[];
+};
+
+spill_status sw_stream_create(sw_job *job, sw_source *source, sw_stream **out, spill_error *err)
+{
+    sw_stream *stream = *out =
+        spill_zalloc(job->budget, sizeof *stream + job->sizes.depth * sizeof(piece), err);
+    if (!stream) {
+        source->destroy(source);
+        return SPILL_NO_MEMORY;
+    }
+    stream->job = job;
+    stream->source = source;
+    stream->row_bytes = 1;
+    return SPILL_OK;
+}
+
+static piece *piece_at(sw_stream *stream, size_t index)
+{
+    return &stream->pieces[index % stream->job->sizes.depth];
+}
+
+static void pop_oversized(sw_stream *stream)
+{
+    oversized *top = stream->oversized;
+    stream->oversized = top->outer;
+    spill_block_release(top->block);
+    spill_free(top);
+}
+
+void sw_stream_destroy(sw_stream *stream)
+{
+    if (!stream)
+        return;
+    for (size_t index = stream->tail; index-- > stream->head;) {
+        piece *unwanted = piece_at(stream, index);
+        spill_pool_abandon(stream->job->spill->pool, &unwanted->task);
+        if (unwanted->work)
+            unwanted->work->destroy(unwanted->work);
+        spill_block_release(unwanted->block);
+    }
+    while (stream->oversized)
+        pop_oversized(stream);
+    if (stream->source)
+        stream->source->destroy(stream->source);
+    spill_free(stream);
+}
+
+void sw_stream_add(sw_stream *stream, sw_stage *stage)
+{
+    sw_stage **link = &stream->stages;
+    while (*link)
+        link = &(*link)->next;
+    *link = stage;
+    stage->next = NULL;
+    stream->row_bytes = spill_max(stream->row_bytes, stage->row_bytes);
+}
+
+static bool is_oversized(const sw_stream *stream, const spill_block *block)
+{
+    return block->rows > 1 && spill_block_bytes(block) > 3 * stream->job->sizes.piece_bytes;
+}
+
+/* Applies the pending stages, but stops at a block that is empty or oversized. */
+static spill_status advance(const sw_stream *stream, spill_block **block, const sw_stage **pending,
+                            size_t worker, spill_error *err)
+{
+    for (; *pending && (*block)->rows && !is_oversized(stream, *block);
+         *pending = (*pending)->next) {
+        spill_block *result = NULL;
+        spill_status status = (*pending)->apply(*pending, *block, worker, &result, err);
+        spill_block_release(*block);
+        *block = result;
+        SPILL_TRY(status);
+    }
+    return SPILL_OK;
+}
+
+static void run_piece(spill_task *task, size_t worker)
+{
+    piece *self = (piece *)task;
+    self->status = self->work->produce(self->work, &self->block, &self->err);
+    self->work->destroy(self->work);
+    self->work = NULL;
+    if (self->status == SPILL_OK)
+        self->status = advance(self->stream, &self->block, &self->pending, worker, &self->err);
+}
+
+static void claim_ahead(sw_stream *stream)
+{
+    const sw_sizes *sizes = &stream->job->sizes;
+    size_t max_rows = spill_max(sizes->piece_bytes / stream->row_bytes, 1);
+    while (!stream->claimed_all && stream->tail - stream->head < sizes->depth &&
+           stream->bytes_in_flight < sizes->depth * sizes->piece_bytes) {
+        piece *next = piece_at(stream, stream->tail);
+        *next = (piece){.task.run = run_piece, .stream = stream, .pending = stream->stages};
+        next->status = stream->source->claim(stream->source, max_rows, &next->work, &next->err);
+        if (next->status != SPILL_OK || !next->work) {
+            stream->claimed_all = true;
+            stream->tail += next->status != SPILL_OK;
+            return;
+        }
+        stream->tail++;
+        next->bytes = next->work->bytes;
+        stream->bytes_in_flight += next->bytes;
+        spill_pool_submit(stream->job->spill->pool, &next->task);
+    }
+}
+
+static spill_status take_piece(sw_stream *stream, spill_block **block, const sw_stage **pending,
+                               spill_error *err)
+{
+    claim_ahead(stream);
+    if (stream->head == stream->tail) {
+        if (stream->source)
+            stream->source->destroy(stream->source);
+        stream->source = NULL;
+        return SPILL_OK;
+    }
+    piece *oldest = piece_at(stream, stream->head);
+    spill_pool_wait(stream->job->spill->pool, &oldest->task);
+    if (oldest->status != SPILL_OK) {
+        *err = oldest->err;
+        return oldest->status;
+    }
+    stream->head++;
+    stream->bytes_in_flight -= oldest->bytes;
+    *block = oldest->block;
+    *pending = oldest->pending;
+    return SPILL_OK;
+}
+
+static spill_status take_part(sw_stream *stream, spill_block **block, const sw_stage **pending,
+                              spill_error *err)
+{
+    oversized *top = stream->oversized;
+    size_t bytes;
+    size_t rows =
+        spill_block_rows_for(top->block, top->done, stream->job->sizes.piece_bytes, &bytes);
+    rows = spill_min(rows, top->block->rows - 1); /* So that splitting always ends. */
+    *block = spill_block_slice(stream->job->budget, top->block, top->done, rows, err);
+    *pending = top->pending;
+    top->done += rows;
+    if (top->done == top->block->rows)
+        pop_oversized(stream);
+    return *block ? advance(stream, block, pending, 0, err) : SPILL_NO_MEMORY;
+}
+
+static spill_status push_oversized(sw_stream *stream, spill_block *block, const sw_stage *pending,
+                                   spill_error *err)
+{
+    oversized *top = spill_alloc(stream->job->budget, sizeof *top, err);
+    if (!top)
+        return SPILL_NO_MEMORY;
+    *top = (oversized){stream->oversized, spill_block_retain(block), 0, pending};
+    stream->oversized = top;
+    return SPILL_OK;
+}
+
+spill_status sw_stream_next(sw_stream *stream, spill_block **out, spill_error *err)
+{
+    *out = NULL;
+    for (;;) {
+        SPILL_TRY(spill_context_poll(stream->job->spill, err));
+        spill_block *block = NULL;
+        const sw_stage *pending = NULL;
+        spill_status status = stream->oversized ? take_part(stream, &block, &pending, err)
+                                                : take_piece(stream, &block, &pending, err);
+        if (status == SPILL_OK && block && is_oversized(stream, block)) {
+            status = push_oversized(stream, block, pending, err);
+        } else if (status == SPILL_OK && (!block || block->rows)) {
+            *out = block;
+            return SPILL_OK;
+        }
+        spill_block_release(block);
+        SPILL_TRY(status);
+    }
+}

@@ -1,0 +1,52 @@
+/* exec/stream.h: blocks made on all cores and delivered in order.
+ *
+ * A stream is a source and a chain of stages. The driver claims pieces of work from the source, one
+ * after another; that step is cheap and holds all that depends on order. A worker then produces the
+ * piece's block and passes it through every stage while it is in cache. A source that needs its
+ * input in order pulls it from another stream while it claims, so a plan is a chain of streams. */
+#ifndef SW_STREAM_H
+#define SW_STREAM_H
+
+#include "exec/job.h"
+
+/* Embed each of these three as the first member of its implementation. */
+
+typedef struct sw_work {
+    /* On any thread. It may read its source, but only what the driver no longer changes. */
+    spill_status (*produce)(struct sw_work *work, spill_block **out, spill_error *err);
+    void (*destroy)(struct sw_work *work);
+    size_t bytes; /* Roughly what the block will take. */
+} sw_work;
+
+typedef struct sw_source {
+    /* On the driver. Sets `*out` to NULL at the end. `max_rows` keeps the stages within a piece. */
+    spill_status (*claim)(struct sw_source *source, size_t max_rows, sw_work **out,
+                          spill_error *err);
+    void (*destroy)(struct sw_source *source);
+} sw_source;
+
+typedef struct sw_stage {
+    /* On any thread, and on many at once. `*out` may have no rows. */
+    spill_status (*apply)(const struct sw_stage *stage, spill_block *block, size_t worker,
+                          spill_block **out, spill_error *err);
+    size_t row_bytes; /* The fixed size of the widest row that it makes. */
+    struct sw_stage *next;
+} sw_stage;
+
+typedef struct sw_stream sw_stream;
+
+/* Takes over `source`, even on failure, and destroys it as soon as its last block is delivered. */
+SPILL_NODISCARD spill_status sw_stream_create(sw_job *job, sw_source *source, sw_stream **out,
+                                              spill_error *err);
+
+/* Accepts NULL. */
+void sw_stream_destroy(sw_stream *stream);
+
+/* Borrows the stage. Call it before the first block is pulled. */
+void sw_stream_add(sw_stream *stream, sw_stage *stage);
+
+/* The next block, which has rows and is the caller's to release; NULL at the end. A failure is
+ * reported in its turn, after every block before it. */
+SPILL_NODISCARD spill_status sw_stream_next(sw_stream *stream, spill_block **out, spill_error *err);
+
+#endif

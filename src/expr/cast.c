@@ -1,0 +1,215 @@
+/* CAST and TRY_CAST, as in Spark's ANSI mode. */
+#include "column/calendar.h"
+#include "column/decimal.h"
+#include "column/float_text.h"
+#include "column/parse.h"
+#include "column/print.h"
+#include "expr/kernel.h"
+
+#include <math.h>
+
+/* One row; false if the value has no counterpart. */
+typedef bool (*converter)(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                          size_t row);
+
+/* As numbers, timestamps count seconds and intervals their finest field. This is how many stored
+ * units make one. */
+static spill_int128 units_per_one(sw_type type)
+{
+    if (type.id == SW_TIMESTAMP || type.id == SW_INTERVAL)
+        return sw_interval_unit_micros((sw_interval_unit)type.unit);
+    return sw_power_of_ten(type.scale);
+}
+
+static bool store_exact(sw_big value, sw_type to, spill_vector *out, size_t row)
+{
+    spill_int128 narrow;
+    bool fits = sw_big_narrow(value, to.id == SW_DECIMAL ? to.precision : SW_MAX_DIGITS, &narrow);
+    sw_exact_set(out, row, narrow);
+    return fits &&
+           (to.id == SW_DECIMAL || (narrow <= sw_type_max(to) && narrow >= ~sw_type_max(to)));
+}
+
+static bool exact_to_exact(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                           size_t row)
+{
+    if (from.id == SW_TIMESTAMP && sw_is_integer(to))
+        return store_exact(sw_big_of(sw_floor_divide(in->ints[row], SW_MICROS_PER_SECOND)), to, out,
+                           row);
+    sw_big value = sw_big_multiply(sw_big_of(sw_exact_at(in, row)), units_per_one(to)), rest;
+    sw_big divisor = sw_big_of(units_per_one(from));
+    if (divisor.low > 1)
+        value = to.id == SW_DECIMAL ? sw_big_divide_rounded(value, divisor)
+                                    : sw_big_divide(value, divisor, &rest);
+    return store_exact(value, to, out, row);
+}
+
+static bool number_to_floating(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                               size_t row)
+{
+    double value;
+    if (in->kind == SPILL_DOUBLE)
+        value = in->doubles[row];
+    else if (from.id == SW_DECIMAL || from.id == SW_TIMESTAMP)
+        value = sw_decimal_to_double(sw_exact_at(in, row), from.id == SW_DECIMAL ? from.scale : 6);
+    else
+        value = to.id == SW_FLOAT ? (float)in->ints[row] : (double)in->ints[row];
+    out->doubles[row] = to.id == SW_FLOAT ? (float)value : value;
+    return true;
+}
+
+/* A DECIMAL takes the digits that the value prints with, not its binary expansion. */
+static bool floating_to_exact(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                              size_t row)
+{
+    (void)from;
+    double value = in->doubles[row];
+    if (!isfinite(value))
+        return false;
+    if (to.id != SW_DECIMAL) {
+        value *= (double)units_per_one(to);
+        return value >= -0x1p63 && value < 0x1p63 &&
+               store_exact(sw_big_of((int64_t)value), to, out, row);
+    }
+    sw_float_digits shortest;
+    sw_float_shortest(fabs(value), false, &shortest);
+    int64_t digits = 0;
+    for (int i = 0; i < shortest.count; i++)
+        digits = 10 * digits + (shortest.digits[i] - '0');
+    int shift = shortest.exponent + 1 - shortest.count + to.scale;
+    return store_exact(sw_big_shift(sw_big_of(value < 0 ? -digits : digits), shift), to, out, row);
+}
+
+static bool number_to_boolean(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                              size_t row)
+{
+    (void)from, (void)to;
+    out->ints[row] = in->kind == SPILL_DOUBLE ? in->doubles[row] != 0 : sw_exact_at(in, row) != 0;
+    return true;
+}
+
+static bool time_to_time(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                         size_t row)
+{
+    int64_t value = in->ints[row];
+    if (from.id == SW_DATE)
+        return !__builtin_mul_overflow(value, SW_MICROS_PER_DAY, &out->ints[row]);
+    if (to.id == SW_DATE)
+        out->ints[row] = sw_floor_divide(value, SW_MICROS_PER_DAY);
+    else
+        out->ints[row] = value - value % sw_interval_unit_micros((sw_interval_unit)to.unit);
+    return true;
+}
+
+static bool text_to_value(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                          size_t row)
+{
+    (void)from;
+    const char *text = spill_string_data(&in->strings[row]);
+    return sw_parse_value((sw_text){text, text + in->strings[row].length}, to, SW_ALLOW_LOSS, out,
+                          row);
+}
+
+static bool counts_in_units(sw_type type, sw_type other)
+{
+    return sw_is_numeric(type) || (type.id == SW_BOOLEAN && sw_is_numeric(other)) ||
+           (type.id == SW_TIMESTAMP && sw_is_numeric(other)) ||
+           (sw_is_interval(type) && sw_is_numeric(other) && !sw_is_floating(other));
+}
+
+static converter converter_for(sw_type from, sw_type to)
+{
+    if (from.id == SW_VARCHAR)
+        return to.id == SW_NULL ? NULL : text_to_value;
+    if ((sw_is_datetime(from) && sw_is_datetime(to)) ||
+        (from.id == SW_INTERVAL && to.id == SW_INTERVAL))
+        return time_to_time;
+    if (!counts_in_units(from, to) || !counts_in_units(to, from))
+        return NULL;
+    if (to.id == SW_BOOLEAN)
+        return number_to_boolean;
+    if (sw_is_floating(to))
+        return number_to_floating;
+    return sw_is_floating(from) ? floating_to_exact : exact_to_exact;
+}
+
+static spill_status convert(sw_call *call)
+{
+    sw_type from = call->expr->args[0]->type, to = call->expr->type;
+    converter convert_row = converter_for(from, to);
+    memset(call->out.values, 0, call->rows * spill_kind_width(call->out.kind));
+    for (size_t i = 0; i < call->rows; i++) {
+        if (!sw_call_wants(call, i) || convert_row(call->args, from, &call->out, to, i))
+            continue;
+        if (call->expr->variant != SW_TRY_CAST)
+            return sw_call_fail(
+                call,
+                "the %s value '%s' is not a valid %s; use TRY_CAST to get NULL for such values",
+                sw_type_name(from).text, sw_excerpt_of_value(from, call->args, i).text,
+                sw_type_name(to).text);
+        sw_call_set_null(call, i);
+    }
+    return SPILL_OK;
+}
+
+static spill_status integer_to_double(sw_call *call)
+{
+    for (size_t i = 0; i < call->rows; i++)
+        call->out.doubles[i] = (double)call->args->ints[i];
+    return SPILL_OK;
+}
+
+static spill_status value_to_text(sw_call *call)
+{
+    for (size_t i = 0; i < call->rows; i++) {
+        char printed[SW_MAX_PRINTED];
+        const char *text = printed, *end = printed;
+        if (sw_call_wants(call, i))
+            end = sw_print_value(printed, call->expr->args[0]->type, call->args, i,
+                                 SW_FLOATS_FOR_CAST);
+        size_t length = (size_t)(end - printed);
+        if (length > SPILL_SHORT_STRING)
+            text = sw_arena_text(call->strings, printed, length, call->err);
+        if (!text)
+            return SPILL_NO_MEMORY;
+        call->out.strings[i] = spill_string_make(text, length);
+    }
+    return SPILL_OK;
+}
+
+static bool keeps_values(sw_type from, sw_type to)
+{
+    if (sw_type_kind(from) != sw_type_kind(to))
+        return false;
+    if (sw_is_integer(to))
+        return from.id >= SW_BOOLEAN && from.id <= to.id;
+    if (from.id == SW_DECIMAL && to.id == SW_DECIMAL)
+        return from.scale == to.scale && from.precision <= to.precision;
+    if (from.id == SW_INTERVAL && to.id == SW_INTERVAL)
+        return to.unit <= from.unit;
+    return to.id == SW_DOUBLE || sw_type_kind(to) == SPILL_STRING;
+}
+
+sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mode mode)
+{
+    if (!operand || sw_type_equal(operand->type, type))
+        return operand;
+    sw_type from = operand->type;
+    if (from.id == SW_NULL && operand->kind == SW_EXPR_CONSTANT)
+        return sw_expr_null(b, type);
+    if (from.id == SW_NULL) { /* The column stays in use, so that its type is checked in the end. */
+        sw_expr *null = sw_expr_null(b, type);
+        sw_expr *args[] = {sw_expr_is_null(b, operand), null, null};
+        return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_CASE, .type = type}, args, 3);
+    }
+    if (keeps_values(from, type))
+        return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = type}, &operand, 1);
+    if (type.id == SW_VARCHAR)
+        return sw_expr_unary(b, value_to_text, 0, type, operand);
+    if (sw_is_integer(from) && type.id == SW_DOUBLE)
+        return sw_expr_unary(b, integer_to_double, 0, type, operand);
+    if (!converter_for(from, type))
+        return sw_builder_fail(b, "%s cannot be cast to %s", sw_type_name(from).text,
+                               sw_type_name(type).text);
+    return sw_expr_unary(b, convert, (int)mode, type, operand);
+}

@@ -1,0 +1,70 @@
+/* Implicit conversions, as in Spark's ANSI mode. */
+#include "column/decimal.h"
+#include "expr/kernel.h"
+
+static sw_type decimal_for(sw_type type)
+{
+    static const uint8_t digits[] = {
+        [SW_TINYINT] = 3, [SW_SMALLINT] = 5, [SW_INT] = 10, [SW_BIGINT] = 20};
+    return sw_is_integer(type) ? sw_decimal_type(digits[type.id], 0) : type;
+}
+
+sw_type sw_as_decimal(const sw_expr *expr)
+{
+    if (expr->kind == SW_EXPR_CONSTANT && sw_is_integer(expr->type))
+        return sw_decimal_type(sw_digit_count(sw_magnitude(expr->value.integer)), 0);
+    return decimal_for(expr->type);
+}
+
+/* Where 38 digits cannot hold both, the fraction gives way. */
+static sw_type common_decimal(sw_type a, sw_type b)
+{
+    size_t whole = spill_max(a.precision - a.scale, b.precision - b.scale);
+    size_t scale = spill_min(spill_max(a.scale, b.scale), SW_MAX_DIGITS - whole);
+    return sw_decimal_type((unsigned)(whole + scale), (unsigned)scale);
+}
+
+static sw_type common_number(sw_type lesser, sw_type greater)
+{
+    if (sw_is_floating(greater))
+        return lesser.id == SW_FLOAT ? greater : sw_type_of(SW_DOUBLE);
+    return greater.id == SW_DECIMAL ? common_decimal(decimal_for(lesser), greater) : greater;
+}
+
+bool sw_common_type(sw_type a, sw_type b, sw_type *out)
+{
+    sw_type lesser = a.id <= b.id ? a : b, greater = a.id <= b.id ? b : a;
+    *out = greater;
+    if (sw_is_numeric(lesser) && sw_is_numeric(greater)) {
+        *out = common_number(lesser, greater);
+    } else if (lesser.id == greater.id) {
+        out->unit = (uint8_t)spill_min(a.unit, b.unit);
+    } else if (greater.id == SW_VARCHAR && lesser.id != SW_NULL) {
+        *out = sw_is_numeric(lesser) ? sw_type_of(sw_is_integer(lesser) ? SW_BIGINT : SW_DOUBLE)
+                                     : lesser;
+        out->unit = SW_SECONDS;
+    } else {
+        return lesser.id == SW_NULL || lesser.id == SW_VARCHAR ||
+               (sw_is_datetime(lesser) && sw_is_datetime(greater));
+    }
+    return true;
+}
+
+bool sw_unify(sw_builder *b, sw_expr **args, size_t count)
+{
+    sw_type common = sw_type_of(SW_NULL);
+    for (size_t i = 0; i < count; i++) {
+        sw_type so_far = common;
+        if (!args[i])
+            return false;
+        if (!sw_common_type(so_far, args[i]->type, &common))
+            return sw_builder_fail(b, "%s and %s have no type in common; CAST one of them",
+                                   sw_type_name(so_far).text, sw_type_name(args[i]->type).text);
+    }
+    for (size_t i = 0; i < count; i++) {
+        args[i] = sw_expr_cast(b, args[i], common, SW_CAST);
+        if (!args[i])
+            return false;
+    }
+    return true;
+}

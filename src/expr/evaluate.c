@@ -1,0 +1,347 @@
+/* Rows go through the tree a chunk at a time, so that intermediate results stay in cache. */
+#include "expr/evaluate.h"
+
+#include "column/print.h"
+#include "expr/kernel.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { CHUNK = 512, FEW_ARGS = 3 };
+
+/* Room for one intermediate result, and for two masks of rows. */
+typedef struct scratch {
+    struct scratch *below;
+    spill_int128 values[CHUNK];
+    uint8_t nulls[CHUNK], undecided[CHUNK], taken[CHUNK];
+} scratch;
+
+typedef struct {
+    spill_budget *budget;
+    const sw_rows *input;
+    size_t from, rows;
+    scratch *used, *spare; /* Two stacks. */
+    sw_arena strings;
+    spill_error *err;
+} evaluator;
+
+static scratch *pop(scratch **stack)
+{
+    scratch *top = *stack;
+    *stack = top->below;
+    return top;
+}
+
+static void push(scratch **stack, scratch *top)
+{
+    top->below = *stack;
+    *stack = top;
+}
+
+static scratch *acquire(evaluator *ev)
+{
+    scratch *room = ev->spare ? pop(&ev->spare) : spill_alloc(ev->budget, sizeof *room, ev->err);
+    if (room)
+        push(&ev->used, room);
+    return room;
+}
+
+/* Frees all that was acquired since `used` was `mark`. */
+static void release_to(evaluator *ev, const scratch *mark)
+{
+    while (ev->used != mark)
+        push(&ev->spare, pop(&ev->used));
+}
+
+static void finish(evaluator *ev)
+{
+    release_to(ev, NULL);
+    while (ev->spare)
+        spill_free(pop(&ev->spare));
+    sw_arena_clear(&ev->strings);
+}
+
+static spill_vector vector_in(scratch *room, sw_type type)
+{
+    return (spill_vector){.kind = sw_type_kind(type), .values = room->values};
+}
+
+static spill_status evaluate(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                             spill_vector *out);
+
+SPILL_VECTORIZED static void broadcast(const sw_value *value, spill_vector *out, size_t rows)
+{
+    if (spill_kind_width(out->kind) == 8) {
+        int64_t *to = out->ints, bits = value->integer;
+        for (size_t i = 0; i < rows; i++)
+            to[i] = bits;
+    } else {
+        spill_int128 *to = out->wides, bits = value->wide;
+        for (size_t i = 0; i < rows; i++)
+            to[i] = bits;
+    }
+}
+
+static spill_status evaluate_constant(evaluator *ev, const sw_expr *expr, spill_vector *out)
+{
+    scratch *room = acquire(ev);
+    if (!room)
+        return SPILL_NO_MEMORY;
+    *out = vector_in(room, expr->type);
+    broadcast(&expr->value, out, ev->rows);
+    if (expr->value.is_null)
+        out->nulls = memset(room->nulls, 1, ev->rows);
+    return SPILL_OK;
+}
+
+static void inherit_nulls(sw_call *call, const uint8_t *restrict nulls)
+{
+    uint8_t *restrict to = call->out.nulls;
+    if (!to)
+        call->out.nulls = memcpy(call->null_room, nulls, call->rows);
+    for (size_t i = 0, rows = call->rows; to && i < rows; i++)
+        to[i] |= nulls[i];
+}
+
+static spill_status evaluate_call(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                                  spill_vector *out)
+{
+    spill_vector few[FEW_ARGS], *args = few;
+    if (expr->arg_count > FEW_ARGS)
+        args = SW_NEW(&ev->strings, spill_vector, expr->arg_count, ev->err);
+    if (!args)
+        return SPILL_NO_MEMORY;
+    const scratch *mark = ev->used;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        SPILL_TRY(evaluate(ev, expr->args[i], active, &args[i]));
+    scratch *room = acquire(ev);
+    if (!room)
+        return SPILL_NO_MEMORY;
+    sw_call call = {.expr = expr,
+                    .args = args,
+                    .out = vector_in(room, expr->type),
+                    .rows = ev->rows,
+                    .active = active,
+                    .null_room = room->nulls,
+                    .strings = &ev->strings,
+                    .err = ev->err};
+    for (size_t i = 0; i < expr->arg_count && !expr->sees_nulls; i++)
+        if (args[i].nulls)
+            inherit_nulls(&call, args[i].nulls);
+    SPILL_TRY(expr->kernel(&call));
+    *out = call.out;
+    spill_vector_clear_nulls(out, ev->rows);
+    pop(&ev->used); /* The result outlives its operands. */
+    release_to(ev, mark);
+    push(&ev->used, room);
+    return SPILL_OK;
+}
+
+/* Starts a form that decides rows one operand at a time, asking each only for undecided rows. */
+static scratch *begin_lazy(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                           spill_vector *out)
+{
+    scratch *room = acquire(ev);
+    if (!room)
+        return NULL;
+    *out = vector_in(room, expr->type);
+    memset(room->values, 0, ev->rows * spill_kind_width(out->kind));
+    memset(room->nulls, 0, ev->rows);
+    if (active)
+        memcpy(room->undecided, active, ev->rows);
+    else
+        memset(room->undecided, 1, ev->rows);
+    return room;
+}
+
+/* Moves the rows whose operand is `truth` from `undecided` to `taken`. */
+SPILL_VECTORIZED static void take_rows(scratch *restrict room, const spill_vector *operand,
+                                       uint8_t truth, size_t rows)
+{
+    const int64_t *restrict values = operand->ints;
+    const uint8_t *restrict nulls = operand->nulls;
+    for (size_t i = 0; i < rows; i++)
+        room->taken[i] = room->undecided[i] & ((uint8_t)values[i] ^ truth ^ 1);
+    for (size_t i = 0; nulls && i < rows; i++)
+        room->taken[i] &= nulls[i] ^ 1;
+    for (size_t i = 0; i < rows; i++)
+        room->undecided[i] ^= room->taken[i];
+}
+
+SPILL_VECTORIZED static void conclude_logic(scratch *restrict room, uint8_t decisive, size_t rows)
+{
+    int64_t *restrict values = (int64_t *)(void *)room->values;
+    for (size_t i = 0; i < rows; i++) {
+        room->nulls[i] &= room->undecided[i];
+        values[i] = (room->undecided[i] ^ decisive) & (room->nulls[i] ^ 1);
+    }
+}
+
+static spill_status evaluate_logic(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                                   spill_vector *out)
+{
+    scratch *room = begin_lazy(ev, expr, active, out);
+    if (!room)
+        return SPILL_NO_MEMORY;
+    uint8_t decisive = expr->kind == SW_EXPR_OR;
+    for (size_t a = 0; a < expr->arg_count && memchr(room->undecided, 1, ev->rows); a++) {
+        spill_vector operand;
+        SPILL_TRY(evaluate(ev, expr->args[a], room->undecided, &operand));
+        take_rows(room, &operand, decisive, ev->rows);
+        if (operand.nulls) {
+            out->nulls = room->nulls;
+            for (size_t i = 0, rows = ev->rows; i < rows; i++)
+                room->nulls[i] |= operand.nulls[i];
+        }
+        release_to(ev, room);
+    }
+    conclude_logic(room, decisive, ev->rows);
+    return SPILL_OK;
+}
+
+/* The rows of `out` are still zero where `taken` is set. */
+SPILL_VECTORIZED static void blend(spill_vector *out, const spill_vector *branch,
+                                   const uint8_t *restrict taken, size_t rows)
+{
+    if (spill_kind_width(out->kind) == 8) {
+        int64_t *restrict to = out->ints;
+        const int64_t *restrict from = branch->ints;
+        for (size_t i = 0; i < rows; i++)
+            to[i] |= from[i] & -(int64_t)taken[i];
+    } else {
+        for (size_t i = 0; i < rows; i++)
+            if (taken[i])
+                out->wides[i] = branch->wides[i];
+    }
+    for (size_t i = 0; branch->nulls && i < rows; i++)
+        out->nulls[i] |= branch->nulls[i] & taken[i];
+}
+
+static spill_status evaluate_case(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                                  spill_vector *out)
+{
+    scratch *room = begin_lazy(ev, expr, active, out);
+    if (!room)
+        return SPILL_NO_MEMORY;
+    for (size_t a = 0; a < expr->arg_count && memchr(room->undecided, 1, ev->rows); a++) {
+        spill_vector operand;
+        const uint8_t *taken = room->undecided;
+        if (a + 1 < expr->arg_count) {
+            SPILL_TRY(evaluate(ev, expr->args[a++], room->undecided, &operand));
+            take_rows(room, &operand, 1, ev->rows);
+            taken = room->taken;
+        }
+        if (memchr(taken, 1, ev->rows)) {
+            SPILL_TRY(evaluate(ev, expr->args[a], taken, &operand));
+            if (operand.nulls)
+                out->nulls = room->nulls;
+            blend(out, &operand, taken, ev->rows);
+        }
+        release_to(ev, room);
+    }
+    return SPILL_OK;
+}
+
+static spill_status evaluate(evaluator *ev, const sw_expr *expr, const uint8_t *active,
+                             spill_vector *out)
+{
+    switch (expr->kind) {
+    case SW_EXPR_COLUMN:
+        *out =
+            spill_vector_view(&ev->input->vectors[ev->input->vector_of_slot[expr->slot]], ev->from);
+        return SPILL_OK;
+    case SW_EXPR_CONSTANT:
+        return evaluate_constant(ev, expr, out);
+    case SW_EXPR_RETYPE:
+        return evaluate(ev, expr->args[0], active, out);
+    case SW_EXPR_CALL:
+        return evaluate_call(ev, expr, active, out);
+    case SW_EXPR_CASE:
+        return evaluate_case(ev, expr, active, out);
+    default:
+        return evaluate_logic(ev, expr, active, out);
+    }
+}
+
+static spill_status evaluate_chunk(evaluator *ev, const sw_expr *expr, spill_vector *out)
+{
+    release_to(ev, NULL);
+    ev->rows = spill_min(CHUNK, ev->input->count - ev->from);
+    return evaluate(ev, expr, NULL, out);
+}
+
+spill_status sw_evaluate(spill_budget *budget, const sw_expr *expr, const sw_rows *rows,
+                         spill_vector *out, spill_error *err)
+{
+    SPILL_TRY(spill_vector_create(budget, sw_type_kind(expr->type), rows->count, true, out, err));
+    evaluator ev = {.budget = budget, .input = rows, .strings.budget = budget, .err = err};
+    spill_status status = SPILL_OK;
+    for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
+        spill_vector chunk;
+        status = evaluate_chunk(&ev, expr, &chunk);
+        if (status == SPILL_OK)
+            spill_vector_copy(out, ev.from, &chunk, 0, ev.rows);
+    }
+    if (status == SPILL_OK)
+        status = spill_vector_seal(budget, out, rows->count, err);
+    finish(&ev);
+    return status;
+}
+
+SPILL_VECTORIZED static size_t list_true(const int64_t *restrict truths, size_t rows, size_t first,
+                                         uint32_t *restrict selected)
+{
+    int64_t any = 0;
+    for (size_t i = 0; i < rows; i++)
+        any |= truths[i];
+    size_t count = 0;
+    for (size_t i = 0; any && i < rows; i++) {
+        selected[count] = (uint32_t)(first + i);
+        count += (size_t)truths[i];
+    }
+    return count;
+}
+
+spill_status sw_select(spill_budget *budget, const sw_expr *condition, const sw_rows *rows,
+                       uint32_t *selected, size_t *count, spill_error *err)
+{
+    *count = 0;
+    evaluator ev = {.budget = budget, .input = rows, .strings.budget = budget, .err = err};
+    spill_status status = SPILL_OK;
+    for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
+        spill_vector truths;
+        status = evaluate_chunk(&ev, condition, &truths);
+        if (status == SPILL_OK)
+            *count += list_true(truths.ints, ev.rows, ev.from, selected + *count);
+        sw_arena_clear(&ev.strings);
+    }
+    finish(&ev);
+    return status;
+}
+
+spill_status sw_call_fail(const sw_call *call, const char *cause, ...)
+{
+    char text[sizeof(spill_error) / 2];
+    va_list arguments;
+    va_start(arguments, cause);
+    vsnprintf(text, sizeof text, cause, arguments);
+    va_end(arguments);
+    if (!call->expr->sql)
+        return spill_fail(call->err, SPILL_BAD_DATA, "%s", text);
+    return spill_fail(call->err, SPILL_BAD_DATA, "in %s: %s", call->expr->sql, text);
+}
+
+spill_status sw_call_overflow(const sw_call *call, size_t row)
+{
+    if (!sw_call_wants(call, row))
+        return SPILL_OK;
+    const sw_expr *expr = call->expr;
+    sw_excerpt operands[2] = {0};
+    for (size_t i = 0; i < spill_min(expr->arg_count, 2); i++)
+        operands[i] = sw_excerpt_of_value(expr->args[i]->type, &call->args[i], row);
+    return sw_call_fail(
+        call,
+        "the result for %s%s%s overflows %s; CAST to a wider type first, or filter such rows out",
+        operands[0].text, expr->arg_count > 1 ? " and " : "", operands[1].text,
+        sw_type_name(expr->type).text);
+}

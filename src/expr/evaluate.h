@@ -1,0 +1,22 @@
+/* expr/evaluate.h: running an expression over rows. Thread-safe. */
+#ifndef SW_EVALUATE_H
+#define SW_EVALUATE_H
+
+#include "expr/expr.h"
+
+typedef struct {
+    const spill_vector *vectors;
+    const size_t *vector_of_slot;
+    size_t count;
+} sw_rows;
+
+/* The caller releases `*out`, even after a failure. */
+SPILL_NODISCARD spill_status sw_evaluate(spill_budget *budget, const sw_expr *expr,
+                                         const sw_rows *rows, spill_vector *out, spill_error *err);
+
+/* Lists the rows where the condition is true. `selected` has room for all of them. */
+SPILL_NODISCARD spill_status sw_select(spill_budget *budget, const sw_expr *condition,
+                                       const sw_rows *rows, uint32_t *selected, size_t *count,
+                                       spill_error *err);
+
+#endif

@@ -1,0 +1,147 @@
+#include "expr/evaluate.h"
+#include "expr/kernel.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(b->err->message, sizeof b->err->message, format, arguments);
+    va_end(arguments);
+    b->status = SPILL_BAD_CALL;
+    return NULL;
+}
+
+void *sw_builder_array(sw_builder *b, size_t count, size_t item_size)
+{
+    void *array = sw_arena_array(b->arena, count, item_size, b->err);
+    if (!array)
+        b->status = SPILL_NO_MEMORY;
+    return array;
+}
+
+static sw_expr *copy_of(sw_builder *b, sw_expr model)
+{
+    sw_expr *expr = sw_builder_array(b, 1, sizeof *expr);
+    if (expr)
+        *expr = model;
+    return expr;
+}
+
+sw_expr *sw_expr_column(sw_builder *b, size_t slot, sw_type type)
+{
+    return copy_of(b, (sw_expr){.kind = SW_EXPR_COLUMN, .type = type, .slot = slot, .nodes = 1});
+}
+
+sw_expr *sw_expr_constant(sw_builder *b, sw_type type, sw_value value)
+{
+    return copy_of(b,
+                   (sw_expr){.kind = SW_EXPR_CONSTANT, .type = type, .value = value, .nodes = 1});
+}
+
+sw_expr *sw_expr_null(sw_builder *b, sw_type type)
+{
+    return sw_expr_constant(b, type, (sw_value){.wide = 0, .is_null = true});
+}
+
+sw_expr *sw_expr_evaluate_now(sw_builder *b, sw_expr *expr)
+{
+    if (!expr || expr->kind == SW_EXPR_CONSTANT)
+        return expr;
+    spill_vector result;
+    b->status = sw_evaluate(b->arena->budget, expr, &(sw_rows){.count = 1}, &result, b->err);
+    sw_value value = {.wide = 0};
+    if (b->status == SPILL_OK) {
+        value.is_null = spill_is_null(&result, 0);
+        memcpy(&value, result.values, spill_kind_width(result.kind));
+    }
+    if (result.kind == SPILL_STRING && spill_string_is_long(&value.string)) {
+        value.string.pointer =
+            sw_arena_text(b->arena, value.string.pointer, value.string.length, b->err);
+        if (!value.string.pointer)
+            b->status = SPILL_NO_MEMORY;
+    }
+    spill_vector_release(&result);
+    return b->status == SPILL_OK ? sw_expr_constant(b, expr->type, value) : NULL;
+}
+
+/* A constant that fails stays as it is: it may stand in a branch that no row takes. */
+static sw_expr *fold(sw_builder *b, sw_expr *expr)
+{
+    sw_expr *constant = sw_expr_evaluate_now(b, expr);
+    if (b->status != SPILL_BAD_DATA)
+        return constant;
+    b->status = SPILL_OK;
+    return expr;
+}
+
+sw_expr *sw_expr_finish(sw_builder *b, sw_expr model, sw_expr *const *args, size_t count)
+{
+    bool constant = true;
+    model.nodes = 1;
+    for (size_t i = 0; i < count; i++) {
+        if (!args[i])
+            return NULL;
+        constant &= args[i]->kind == SW_EXPR_CONSTANT;
+        model.depth = spill_max(model.depth, args[i]->depth + 1);
+        model.nodes += args[i]->nodes;
+    }
+    if (model.depth > SW_MAX_EXPR_DEPTH || model.nodes > SW_MAX_EXPR_NODES)
+        return sw_builder_fail(b,
+                               "this expression is more than %d levels deep or has more than %d "
+                               "parts; compute some of it in a subquery",
+                               SW_MAX_EXPR_DEPTH, SW_MAX_EXPR_NODES);
+    model.args = sw_builder_array(b, count, sizeof(sw_expr *));
+    if (!model.args)
+        return NULL;
+    memcpy(model.args, args, count * sizeof(sw_expr *));
+    model.arg_count = count;
+    sw_expr *expr = copy_of(b, model);
+    return constant ? fold(b, expr) : expr;
+}
+
+sw_expr *sw_expr_unary(sw_builder *b, sw_kernel kernel, int variant, sw_type type, sw_expr *operand)
+{
+    sw_expr model = {.kind = SW_EXPR_CALL, .type = type, .kernel = kernel, .variant = variant};
+    return sw_expr_finish(b, model, &operand, 1);
+}
+
+sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type type, sw_expr *left,
+                        sw_expr *right)
+{
+    sw_expr model = {.kind = SW_EXPR_CALL, .type = type, .kernel = kernel, .variant = variant};
+    return sw_expr_finish(b, model, (sw_expr *[]){left, right}, 2);
+}
+
+static bool values_equal(const sw_value *a, const sw_value *b, spill_kind kind)
+{
+    if (a->is_null || b->is_null)
+        return a->is_null == b->is_null;
+    if (kind == SPILL_STRING)
+        return spill_string_equal(&a->string, &b->string);
+    return kind == SPILL_INT128 ? a->wide == b->wide : a->integer == b->integer;
+}
+
+bool sw_expr_equal(const sw_expr *a, const sw_expr *b)
+{
+    if (a == b || !a || !b)
+        return a == b;
+    if (a->kind != b->kind || !sw_type_equal(a->type, b->type) || a->slot != b->slot ||
+        a->kernel != b->kernel || a->variant != b->variant || a->arg_count != b->arg_count ||
+        !sw_expr_equal(a->list, b->list))
+        return false;
+    for (size_t i = 0; i < a->arg_count; i++)
+        if (!sw_expr_equal(a->args[i], b->args[i]))
+            return false;
+    return a->kind != SW_EXPR_CONSTANT || values_equal(&a->value, &b->value, sw_type_kind(a->type));
+}
+
+void sw_expr_mark_slots(const sw_expr *expr, bool *used)
+{
+    if (expr->kind == SW_EXPR_COLUMN)
+        used[expr->slot] = true;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        sw_expr_mark_slots(expr->args[i], used);
+}

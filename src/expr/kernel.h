@@ -1,0 +1,70 @@
+/* expr/kernel.h: what the files that implement operators and functions share. */
+#ifndef SW_KERNEL_H
+#define SW_KERNEL_H
+
+#include "expr/expr.h"
+
+/* A kernel computes every row, even those that are NULL or that a CASE does not want: that keeps
+ * its loop plain. So it must not trap on any input, and fails only where `sw_call_wants` the row.
+ */
+struct sw_call {
+    const sw_expr *expr;
+    const spill_vector *args;
+    spill_vector out; /* Already flags the rows with a NULL operand. */
+    size_t rows;
+    const uint8_t *active; /* NULL for all rows. */
+    uint8_t *null_room;
+    sw_arena *strings; /* For long results. */
+    spill_error *err;
+};
+
+static inline bool sw_call_wants(const sw_call *call, size_t row)
+{
+    return (!call->active || call->active[row]) && !spill_is_null(&call->out, row);
+}
+
+static inline void sw_call_set_null(sw_call *call, size_t row)
+{
+    if (!call->out.nulls)
+        call->out.nulls = memset(call->null_room, 0, call->rows);
+    call->out.nulls[row] = 1;
+}
+
+/* Fails for a result outside the type, naming the row's operands; OK if the row is not wanted. */
+spill_status sw_call_overflow(const sw_call *call, size_t row);
+
+/* Fails with `cause`, after naming the expression. */
+spill_status sw_call_fail(const sw_call *call, const char *cause, ...) SPILL_PRINTF(2, 3);
+
+/* Completes a node from `model`, copying its operands, and folds it if they are constant. */
+sw_expr *sw_expr_finish(sw_builder *b, sw_expr model, sw_expr *const *args, size_t count);
+
+sw_expr *sw_expr_unary(sw_builder *b, sw_kernel kernel, int variant, sw_type type,
+                       sw_expr *operand);
+sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type type, sw_expr *left,
+                        sw_expr *right);
+
+/* Records a mistake in the query, and returns NULL. */
+sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
+
+/* Zeroed; NULL if memory is short. */
+void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
+
+/* The type that both convert to implicitly. False if there is none. */
+bool sw_common_type(sw_type a, sw_type b, sw_type *out);
+
+/* Converts the operands to their common type, in place. */
+bool sw_unify(sw_builder *b, sw_expr **args, size_t count);
+
+/* The DECIMAL that holds every value of an integer or DECIMAL expression. */
+sw_type sw_as_decimal(const sw_expr *expr);
+
+/* Parts of `sw_expr_arithmetic`. */
+sw_expr *sw_expr_checked_integers(sw_builder *b, sw_arithmetic op, sw_type type, sw_expr *left,
+                                  sw_expr *right);
+sw_expr *sw_expr_decimal_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *left, sw_expr *right);
+
+/* NULL, with the builder still OK, if the operator does not apply to these types. */
+sw_expr *sw_expr_time_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *left, sw_expr *right);
+
+#endif

@@ -1,0 +1,50 @@
+#include "expr/evaluate.h"
+#include "relational/relational.h"
+
+static spill_status keep_rows(const sw_projection *self, const spill_block *block,
+                              const uint32_t *rows, size_t count, spill_block **out,
+                              spill_error *err)
+{
+    if (count == block->rows) {
+        *out = spill_block_select(self->budget, block, self->kept, self->kept_count, err);
+        return *out ? SPILL_OK : SPILL_NO_MEMORY;
+    }
+    *out = spill_block_create(self->budget, count, self->kept_count, err);
+    if (!*out)
+        return SPILL_NO_MEMORY;
+    for (size_t c = 0; count && c < self->kept_count; c++)
+        SPILL_TRY(spill_vector_gather(self->budget, &block->vectors[self->kept[c]], rows, count,
+                                      &(*out)->vectors[c], err));
+    return SPILL_OK;
+}
+
+static spill_status project(const sw_projection *self, spill_block *wide, spill_block **out,
+                            spill_error *err)
+{
+    sw_rows input = {wide->vectors, self->vector_of_slot, wide->rows};
+    spill_vector *computed = wide->vectors + wide->columns - self->computed_count;
+    for (size_t i = 0; i < self->computed_count; i++)
+        SPILL_TRY(sw_evaluate(self->budget, self->computed[i], &input, &computed[i], err));
+    if (!self->condition)
+        return keep_rows(self, wide, NULL, wide->rows, out, err);
+    uint32_t *rows = spill_alloc(self->budget, wide->rows * sizeof *rows, err);
+    if (!rows)
+        return SPILL_NO_MEMORY;
+    size_t count;
+    spill_status status = sw_select(self->budget, self->condition, &input, rows, &count, err);
+    if (status == SPILL_OK)
+        status = keep_rows(self, wide, rows, count, out, err);
+    spill_free(rows);
+    return status;
+}
+
+spill_status sw_projection_apply(const sw_stage *stage, spill_block *block, size_t worker,
+                                 spill_block **out, spill_error *err)
+{
+    (void)worker;
+    const sw_projection *self = (const sw_projection *)stage;
+    spill_block *wide = spill_block_extend(self->budget, block, self->computed_count, err);
+    spill_status status = wide ? project(self, wide, out, err) : SPILL_NO_MEMORY;
+    spill_block_release(wide);
+    return status;
+}
