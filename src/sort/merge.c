@@ -1,0 +1,305 @@
+/* Each run is seen as a series of granules, a few hundred rows each, and a heap orders the runs by
+ * the last row of their next granule: its fence. Granules are popped until they fill a slice. The
+ * last fence popped is the splitter; every other run adds the part of its next granule that comes
+ * before it, found by bisection. So the driver's work is per granule, never per row. */
+#include "sort/merge.h"
+
+#include "spill/scan.h"
+
+/* Slices are as small as cache likes, unless so many runs would cut them into crumbs. */
+#define CACHED_SLICE_BYTES (512 * SPILL_KIB)
+#define GOOD_SEGMENT_BYTES (4 * SPILL_KIB)
+
+/* A block that was used up within the slice being cut. */
+typedef struct used_block {
+    struct used_block *next;
+    spill_segment segment;
+} used_block;
+
+typedef struct {
+    spill_run *run;
+    spill_scan *scan;
+    spill_block *block; /* NULL at the end. */
+    size_t given;       /* Rows of the block in earlier slices. */
+    size_t popped;      /* Rows known to belong to this slice or an earlier one. */
+    size_t fence;
+    size_t granule_bytes;
+    used_block *used, **used_tail;
+} input;
+
+typedef struct {
+    uint64_t lead; /* Orders fences as their first key does, except where it ties. */
+    size_t input;
+} heap_entry;
+
+typedef struct {
+    sw_source source;
+    sw_job *job;
+    const sw_ordering *ordering;
+    size_t buffer_bytes, ahead;
+    size_t granule_bytes, slice_bytes;
+    uint64_t rows_given;
+    heap_entry *heap; /* NULL before the first claim. */
+    size_t heap_size;
+    size_t count;
+    input inputs[];
+} merger;
+
+/* A row, and the input it came from, which settles ties. */
+typedef struct {
+    spill_block *block;
+    size_t row, input;
+} splitter;
+
+void sw_sorted_run_clear(sw_sorted_run *run)
+{
+    spill_block_release(run->block);
+    spill_run_destroy(run->run);
+    *run = (sw_sorted_run){0};
+}
+
+static uint64_t lead_of(const sw_sort_key *key, const spill_block *block, size_t row)
+{
+    const spill_vector *vector = &block->vectors[key->column];
+    if (spill_is_null(vector, row))
+        return key->nulls_first ? 0 : UINT64_MAX;
+    uint64_t lead = 0, sign = UINT64_C(1) << 63;
+    if (vector->kind == SPILL_INT64)
+        lead = (uint64_t)vector->ints[row] ^ sign;
+    else if (vector->kind == SPILL_DOUBLE)
+        lead = (uint64_t)sw_double_ordinal(vector->doubles[row]) ^ sign;
+    else if (vector->kind == SPILL_STRING)
+        lead = __builtin_bswap32((uint32_t)(vector->strings[row].head >> 32));
+    return key->descending ? ~lead : lead;
+}
+
+static bool precedes(const merger *m, size_t index, size_t row, const splitter *other)
+{
+    int order =
+        sw_compare_rows(m->ordering->keys, m->ordering->key_count, m->inputs[index].block->vectors,
+                        row, other->block->vectors, other->row);
+    return order ? order < 0 : index < other->input;
+}
+
+static bool fence_precedes(const merger *m, heap_entry a, heap_entry b)
+{
+    if (a.lead != b.lead)
+        return a.lead < b.lead;
+    const input *other = &m->inputs[b.input];
+    return precedes(m, a.input, m->inputs[a.input].fence,
+                    &(splitter){other->block, other->fence, b.input});
+}
+
+static void sift_down(merger *m, size_t at)
+{
+    heap_entry moving = m->heap[at];
+    for (size_t child; (child = 2 * at + 1) < m->heap_size; at = child) {
+        child += child + 1 < m->heap_size && fence_precedes(m, m->heap[child + 1], m->heap[child]);
+        if (!fence_precedes(m, m->heap[child], moving))
+            break;
+        m->heap[at] = m->heap[child];
+    }
+    m->heap[at] = moving;
+}
+
+static heap_entry next_granule(merger *m, size_t index)
+{
+    input *in = &m->inputs[index];
+    in->fence = in->popped +
+                spill_block_rows_for(in->block, in->popped, m->granule_bytes, &in->granule_bytes) -
+                1;
+    return (heap_entry){lead_of(m->ordering->keys, in->block, in->fence), index};
+}
+
+static void close_run(input *in)
+{
+    spill_scan_close(in->scan);
+    spill_run_destroy(in->run);
+    in->scan = NULL;
+    in->run = NULL;
+}
+
+static spill_status load_block(input *in, spill_error *err)
+{
+    in->given = in->popped = 0;
+    uint64_t position;
+    if (in->scan)
+        SPILL_TRY(spill_scan_next(in->scan, &in->block, &position, err));
+    if (!in->block)
+        close_run(in);
+    return SPILL_OK;
+}
+
+static spill_status start(merger *m, size_t max_rows, spill_error *err)
+{
+    m->heap = spill_alloc(m->job->budget, m->count * sizeof *m->heap, err);
+    if (!m->heap)
+        return SPILL_NO_MEMORY;
+    spill_scan_options options = {
+        .buffer_bytes = m->buffer_bytes, .ahead = m->ahead, .consume = true};
+    for (input *in = m->inputs; in < m->inputs + m->count; in++) {
+        if (in->run) {
+            SPILL_TRY(spill_scan_open(m->job->spill, in->run, &options, &in->scan, err));
+            SPILL_TRY(spill_scan_start(in->scan, err));
+        }
+    }
+    size_t row_bytes = SIZE_MAX;
+    for (input *in = m->inputs; in < m->inputs + m->count; in++) {
+        if (in->run)
+            SPILL_TRY(load_block(in, err));
+        row_bytes = spill_min(row_bytes, spill_block_bytes(in->block) / in->block->rows);
+    }
+    /* Parts of granules can make a slice up to twice this. */
+    size_t most = spill_min(m->job->sizes.piece_bytes, max_rows * row_bytes) * 3 / 4;
+    m->slice_bytes = spill_clamp(spill_max(m->count * GOOD_SEGMENT_BYTES, CACHED_SLICE_BYTES), 1,
+                                 spill_max(most, 1));
+    m->granule_bytes = m->slice_bytes / m->count;
+    for (; m->heap_size < m->count; m->heap_size++)
+        m->heap[m->heap_size] = next_granule(m, m->heap_size);
+    for (size_t at = m->heap_size / 2; at-- > 0;)
+        sift_down(m, at);
+    return SPILL_OK;
+}
+
+static spill_status retire_block(merger *m, input *in, spill_error *err)
+{
+    used_block *used = spill_alloc(m->job->budget, sizeof *used, err);
+    if (!used)
+        return SPILL_NO_MEMORY;
+    *used = (used_block){.segment = {in->block, in->given, in->popped - in->given}};
+    *(in->used ? in->used_tail : &in->used) = used;
+    in->used_tail = &used->next;
+    in->block = NULL;
+    return load_block(in, err);
+}
+
+static void drop_used(input *in)
+{
+    used_block *used = in->used;
+    in->used = used->next;
+    spill_block_release(used->segment.block);
+    spill_free(used);
+}
+
+/* The splitter's block stays alive as the input's current or used block. */
+static spill_status pop_granules(merger *m, splitter *last, size_t *bytes, spill_error *err)
+{
+    do {
+        size_t index = m->heap[0].input;
+        input *in = &m->inputs[index];
+        *last = (splitter){in->block, in->fence, index};
+        *bytes += in->granule_bytes;
+        in->popped = in->fence + 1;
+        if (in->popped == in->block->rows)
+            SPILL_TRY(retire_block(m, in, err));
+        m->heap[0] = in->block ? next_granule(m, index) : m->heap[--m->heap_size];
+        sift_down(m, 0);
+    } while (m->heap_size && *bytes < m->slice_bytes);
+    return SPILL_OK;
+}
+
+/* The first row of the input's block that comes after the splitter. */
+static size_t cut_point(const merger *m, size_t index, const splitter *last)
+{
+    const input *in = &m->inputs[index];
+    size_t low = spill_max(in->popped, in->given), high = in->fence;
+    if (index == last->input || low == high || !precedes(m, index, low, last))
+        return low;
+    for (low++; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (precedes(m, index, middle, last))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static spill_status fill_slice(merger *m, sw_slice *slice, spill_error *err)
+{
+    splitter last;
+    SPILL_TRY(pop_granules(m, &last, &slice->work.bytes, err));
+    SPILL_TRY(spill_reserve(m->job->budget, &slice->segments, &slice->capacity, m->count,
+                            sizeof(spill_segment), err));
+    for (size_t index = 0; index < m->count; index++) {
+        input *in = &m->inputs[index];
+        for (; in->used; drop_used(in))
+            SPILL_TRY(sw_slice_add(slice, in->used->segment, err));
+        size_t cut = in->block ? cut_point(m, index, &last) : in->given;
+        if (cut > in->given)
+            SPILL_TRY(
+                sw_slice_add(slice, (spill_segment){in->block, in->given, cut - in->given}, err));
+        in->given = cut;
+    }
+    return SPILL_OK;
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    merger *m = (merger *)source;
+    if (m->count && !m->heap)
+        SPILL_TRY(start(m, max_rows, err));
+    if (!m->heap_size || m->rows_given >= m->ordering->limit)
+        return SPILL_OK;
+    sw_slice *slice = sw_slice_create(m->job->budget, m->ordering, err);
+    if (!slice)
+        return SPILL_NO_MEMORY;
+    slice->segments_are_sorted = true;
+    spill_status status = fill_slice(m, slice, err);
+    if (status != SPILL_OK) {
+        slice->work.destroy(&slice->work);
+        return status;
+    }
+    slice->limit = m->ordering->limit - m->rows_given;
+    m->rows_given += slice->rows;
+    *out = &slice->work;
+    return SPILL_OK;
+}
+
+static void destroy(sw_source *source)
+{
+    merger *m = (merger *)source;
+    for (input *in = m->inputs; in < m->inputs + m->count; in++) {
+        while (in->used)
+            drop_used(in);
+        spill_block_release(in->block);
+        close_run(in);
+    }
+    spill_free(m->heap);
+    spill_free(m);
+}
+
+/* Spare memory goes to larger reads first, then to decoding further ahead. */
+static void plan_reading(merger *m, const sw_sorted_run *runs, size_t memory)
+{
+    size_t needed = 0, on_disk = 0, largest = 1;
+    for (size_t i = 0; i < m->count; i++) {
+        needed += runs[i].memory;
+        on_disk += runs[i].run != NULL;
+        largest = spill_max(largest, runs[i].run ? runs[i].memory : 0);
+    }
+    size_t spare = (memory - spill_min(memory, needed)) / spill_max(on_disk, 1);
+    size_t extra = spill_min(spare / SPILL_READ_BUFFERS, m->job->sizes.io_bytes);
+    m->buffer_bytes = spill_min(SW_MERGE_BUFFER_BYTES + extra, m->job->sizes.io_bytes);
+    m->ahead =
+        spill_min(1 + 3 * (spare - SPILL_READ_BUFFERS * extra) / largest, m->job->sizes.depth);
+}
+
+spill_status sw_merge_create(sw_job *job, const sw_ordering *ordering, sw_sorted_run *runs,
+                             size_t count, size_t memory, sw_source **out, spill_error *err)
+{
+    merger *m = spill_zalloc(job->budget, sizeof *m + count * sizeof(input), err);
+    if (!m) {
+        for (size_t i = 0; i < count; i++)
+            sw_sorted_run_clear(&runs[i]);
+        return SPILL_NO_MEMORY;
+    }
+    *m = (merger){.source = {claim, destroy}, .job = job, .ordering = ordering, .count = count};
+    plan_reading(m, runs, memory);
+    for (size_t i = 0; i < count; i++) {
+        m->inputs[i] = (input){.run = runs[i].run, .block = runs[i].block};
+        runs[i] = (sw_sorted_run){0};
+    }
+    *out = &m->source;
+    return SPILL_OK;
+}

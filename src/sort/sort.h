@@ -1,0 +1,22 @@
+/* sort/sort.h: a stable external sort, on all cores.
+ * Input is sorted in cache-sized chunks as it arrives. Chunks that outgrow the allowance are merged
+ * into a run on disk. In the end the runs and the remaining chunks are merged once more, after
+ * further passes if there are too many to read at once. */
+#ifndef SW_SORT_H
+#define SW_SORT_H
+
+#include "sort/slice.h"
+
+typedef struct {
+    sw_ordering ordering;
+    size_t columns;
+    const uint8_t *plain_widths;
+    double fill_fraction;  /* Of the job's allowance, while rows arrive. */
+    double drain_fraction; /* While they leave, and later operators need room too. */
+} sw_sort_spec;
+
+/* Takes over `input`, even on failure, and borrows `spec`. */
+SPILL_NODISCARD spill_status sw_sort_create(sw_job *job, sw_stream *input, const sw_sort_spec *spec,
+                                            sw_source **out, spill_error *err);
+
+#endif
