@@ -1,0 +1,151 @@
+/* aggregate/aggregate_template.h: define these, then include, to get a static `sw_aggregate`.
+ *
+ *   SW_NAME                              the name of the result
+ *   SW_STATE                             the state's type
+ *   SW_ADD(state, values, row)           adds a value that is not NULL
+ *   SW_COMBINE(state, later)             adds the state of the rows that follow
+ *   SW_FINISH(state, slide, out, row)    writes the value and its NULL flag; false on overflow
+ *   SW_REMOVE(state, values, row)        optional, and only if it undoes SW_ADD exactly
+ *   SW_HOLDS_STRING                      optional
+ *
+ * Without SW_REMOVE nothing is ever subtracted, so a value leaves no trace once it has left. */
+#include "aggregate/aggregate.h"
+
+#ifndef SW_PART
+#define SW_PASTE(name, part) name##_##part
+#define SW_JOIN(name, part) SW_PASTE(name, part)
+#define SW_PART(part) SW_JOIN(SW_NAME, part)
+#endif
+
+_Static_assert(sizeof(SW_STATE) <= sizeof(sw_state), "raise the size of sw_state");
+
+SPILL_INLINE void SW_PART(add)(SW_STATE *state, const spill_vector *values, size_t row)
+{
+    if (!spill_is_null(values, row))
+        SW_ADD(state, values, row);
+}
+
+SPILL_VECTORIZED static void SW_PART(fold)(sw_state *stored, const spill_vector *values,
+                                           size_t count)
+{
+    SW_STATE state;
+    memcpy(&state, stored, sizeof state);
+    const spill_vector view = *values;
+    for (size_t row = 0; row < count; row++)
+        SW_PART(add)(&state, &view, row);
+    memcpy(stored, &state, sizeof state);
+}
+
+static void SW_PART(combine)(sw_state *stored, const sw_state *later)
+{
+    SW_STATE left, right;
+    memcpy(&left, stored, sizeof left);
+    memcpy(&right, later, sizeof right);
+    SW_COMBINE(&left, &right);
+    memcpy(stored, &left, sizeof left);
+}
+
+#ifdef SW_REMOVE
+
+static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
+{
+    const sw_slide slide = *shared; /* Copies that no store can alias. */
+    spill_vector out = *result;
+    const SW_STATE empty = {0};
+    SW_STATE state = empty; /* Of the rows from `low` up to `high`. */
+    int64_t low = slide.leaving.first, high = slide.entering.first;
+    if (slide.core) {
+        sw_state whole = *slide.core;
+        SW_PART(fold)(&whole, &shared->leaving.values, (size_t)(slide.leaving.end - low));
+        memcpy(&state, &whole, sizeof state);
+    }
+    bool fits = true;
+    for (size_t i = 0; i < slide.rows; i++) {
+        int64_t start = slide.starts[i], end = slide.ends[i];
+        if (start >= high || end <= start) {
+            state = empty;
+            low = high = start;
+        }
+        for (; high < end; high++)
+            SW_PART(add)(&state, &slide.entering.values, (size_t)(high - slide.entering.first));
+        for (; low < start; low++)
+            if (!spill_is_null(&slide.leaving.values, (size_t)(low - slide.leaving.first)))
+                SW_REMOVE(&state, &slide.leaving.values, (size_t)(low - slide.leaving.first));
+        fits &= SW_FINISH(&state, &slide, &out, i);
+    }
+    return fits;
+}
+
+#else
+
+/* Gives each row from `low` up to `pivot` the state of itself and the rows after it. */
+SPILL_INLINE void SW_PART(stack)(const sw_slide *slide, int64_t low, int64_t pivot)
+{
+    SW_STATE after = {0}, *suffixes = slide->scratch;
+    for (int64_t position = pivot - 1; position >= low; position--) {
+        size_t row = (size_t)(position - slide->leaving.first);
+        SW_STATE state = {0};
+        SW_PART(add)(&state, &slide->leaving.values, row);
+        SW_COMBINE(&state, &after);
+        suffixes[row] = after = state;
+    }
+}
+
+/* Two stacks: a frame is a stored suffix that ends at the pivot, and a running state after it. */
+static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
+{
+    const sw_slide slide = *shared; /* Copies that no store can alias. */
+    spill_vector out = *result;
+    const SW_STATE empty = {0}, *suffixes = slide.scratch;
+    SW_STATE running = empty; /* Of the rows from `pivot` up to `high`. */
+    int64_t pivot = slide.leaving.first, high = slide.entering.first;
+    if (slide.core) {
+        memcpy(&running, slide.core, sizeof running);
+        pivot = slide.leaving.end;
+        SW_PART(stack)(&slide, slide.leaving.first, pivot);
+    }
+    bool fits = true;
+    for (size_t i = 0; i < slide.rows; i++) {
+        int64_t start = slide.starts[i], end = slide.ends[i];
+        if (start >= high || end <= start) {
+            running = empty;
+            pivot = high = start;
+        } else if (start > pivot) {
+            SW_PART(stack)(&slide, start, high);
+            running = empty;
+            pivot = high;
+        }
+        for (; high < end; high++)
+            SW_PART(add)(&running, &slide.entering.values, (size_t)(high - slide.entering.first));
+        SW_STATE state = running;
+        if (start < pivot) {
+            state = suffixes[start - slide.leaving.first];
+            SW_COMBINE(&state, &running);
+        }
+        fits &= SW_FINISH(&state, &slide, &out, i);
+    }
+    return fits;
+}
+
+#endif
+
+static const sw_aggregate SW_NAME = {
+    .state_bytes = sizeof(SW_STATE),
+#ifdef SW_HOLDS_STRING
+    .holds_string = true,
+#endif
+#ifdef SW_REMOVE
+    .subtracts = true,
+#endif
+    .fold = SW_PART(fold),
+    .combine = SW_PART(combine),
+    .slide = SW_PART(slide),
+};
+
+#undef SW_NAME
+#undef SW_STATE
+#undef SW_ADD
+#undef SW_COMBINE
+#undef SW_FINISH
+#undef SW_REMOVE
+#undef SW_HOLDS_STRING

@@ -1,0 +1,44 @@
+/* window/groups.h: the block of rows being output, and where their groups begin and end.
+ * An end beyond the block is found by a cursor that scouts ahead, no further than asked. */
+#ifndef SW_WINDOW_GROUPS_H
+#define SW_WINDOW_GROUPS_H
+
+#include "window/feed.h"
+
+typedef struct {
+    int64_t carried_start; /* Of the last group that began before the block. */
+    spill_cursor *scout;
+    int64_t scouted; /* No group begins between the block's end and here. */
+    bool found;      /* One does begin here, or the input ends. */
+} sw_level_state;
+
+typedef struct {
+    sw_feed *feed;
+    spill_cursor *cursor;
+    spill_block
+        *block; /* The program's current columns. NULL before the first and after the last. */
+    int64_t first, end;
+    sw_level_state *levels;
+} sw_groups;
+
+SPILL_NODISCARD spill_status sw_groups_open(sw_groups *groups, sw_feed *feed, sw_arena *arena,
+                                            spill_error *err);
+void sw_groups_close(sw_groups *groups);
+
+SPILL_NODISCARD spill_status sw_groups_next_block(sw_groups *groups, spill_error *err);
+
+/* In these, `row` is a position within the block. */
+
+int64_t sw_group_start(const sw_groups *groups, size_t level, int64_t row);
+
+/* The group's end or `horizon`, whichever comes first. */
+SPILL_NODISCARD spill_status sw_group_end(sw_groups *groups, size_t level, int64_t row,
+                                          int64_t horizon, int64_t *out, spill_error *err);
+
+/* The same, with the furthest horizon asked so far. */
+int64_t sw_group_known_end(const sw_groups *groups, size_t level, int64_t row);
+
+/* How many groups begin from `row` up to `end`. */
+int64_t sw_groups_begun(const sw_groups *groups, size_t level, int64_t row, int64_t end);
+
+#endif

@@ -1,0 +1,89 @@
+#include "window/middle.h"
+
+spill_status sw_middle_open(sw_middle *middle, sw_feed *feed, const sw_task *task, spill_error *err)
+{
+    *middle = (sw_middle){.feed = feed, .task = task};
+    return spill_cursor_open(feed->store, &task->call->argument, 1, &middle->cursor, err);
+}
+
+void sw_middle_close(sw_middle *middle)
+{
+    sw_summaries_destroy(middle->summaries);
+    spill_buffer_release(middle->total);
+}
+
+static spill_status add_to_total(sw_middle *middle, int64_t first, const sw_state *state,
+                                 spill_error *err)
+{
+    const sw_aggregate *aggregate = middle->task->call->aggregate;
+    sw_state total = {0};
+    if (middle->total)
+        total = sw_state_restore(aggregate, middle->total->data);
+    else
+        middle->total_first = first;
+    aggregate->combine(&total, state);
+    spill_buffer *kept = sw_state_keep(middle->feed->job->budget, aggregate, &total, err);
+    spill_buffer_release(middle->total);
+    middle->total = kept;
+    return kept ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+static spill_status add_to_queue(sw_middle *middle, int64_t first, const sw_state *state,
+                                 spill_error *err)
+{
+    if (!middle->summaries) {
+        const sw_window_spec *spec = middle->feed->program->spec;
+        size_t memory =
+            sw_job_allowance(middle->feed->job, spec->fraction) / (16 * spec->call_count);
+        SPILL_TRY(sw_summaries_create(middle->feed->job, middle->task->call->aggregate, memory,
+                                      &middle->summaries, err));
+    }
+    return sw_summaries_push(middle->summaries, first, state, err);
+}
+
+static spill_status summarise_next_block(sw_middle *middle, spill_error *err)
+{
+    const sw_window_call *call = middle->task->call;
+    spill_block *block;
+    uint64_t first;
+    SPILL_TRY(
+        spill_cursor_read(middle->cursor, spill_cursor_mark(middle->cursor), &block, &first, err));
+    sw_state state = {0};
+    call->aggregate->fold(&state, block->vectors, block->rows);
+    spill_status status = call->frame.start.kind == SW_UNBOUNDED
+                              ? add_to_total(middle, (int64_t)first, &state, err)
+                              : add_to_queue(middle, (int64_t)first, &state, err);
+    spill_block_release(block);
+    return status;
+}
+
+spill_status sw_middle_advance(sw_middle *middle, const sw_frames *frames, spill_buffer **out,
+                               spill_error *err)
+{
+    *out = NULL;
+    const sw_span *starts = &frames->probes[middle->task->probe].span;
+    const sw_span *ends = &frames->probes[middle->task->end_probe].span;
+    int64_t first = sw_span_block_at(starts, starts->high).end,
+            end = sw_span_block_at(ends, ends->low).first;
+
+    spill_cursor_advance(middle->cursor, (uint64_t)first);
+    if (middle->total && middle->total_first < first) {
+        spill_buffer_release(middle->total);
+        middle->total = NULL;
+    }
+    if (middle->summaries)
+        SPILL_TRY(sw_summaries_drop_before(middle->summaries, first, err));
+    if (first >= end)
+        return SPILL_OK;
+    while ((int64_t)spill_cursor_mark(middle->cursor) < end)
+        SPILL_TRY(summarise_next_block(middle, err));
+
+    if (!middle->summaries) {
+        *out = spill_buffer_retain(middle->total);
+        return SPILL_OK;
+    }
+    sw_state total = {0};
+    sw_summaries_total(middle->summaries, &total);
+    *out = sw_state_keep(middle->feed->job->budget, middle->task->call->aggregate, &total, err);
+    return *out ? SPILL_OK : SPILL_NO_MEMORY;
+}

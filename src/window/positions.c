@@ -1,0 +1,112 @@
+/* A piece's group edges and frame bounds, as a position for each row. Calls that share a bound
+ * share the work. */
+#include "window/piece.h"
+
+/* The flags of the piece's rows; NULL if no group begins after the first of them. */
+static const uint8_t *inner_flags(const sw_piece *piece, size_t level)
+{
+    size_t column = piece->program->levels[level].flags;
+    const uint8_t *flags = column == SW_NONE ? NULL : sw_piece_column(piece, column).bytes;
+    return flags && memchr(flags + 1, 1, piece->rows - 1) ? flags : NULL;
+}
+
+SPILL_VECTORIZED static void fill(int64_t *out, size_t rows, int64_t position)
+{
+    for (size_t i = 0; i < rows; i++)
+        out[i] = position;
+}
+
+static int64_t *allocate(const sw_piece *piece, spill_error *err)
+{
+    return spill_alloc(piece->budget, piece->rows * sizeof(int64_t), err);
+}
+
+/* Takes `position` where the flag is set. As arithmetic, since short groups defeat prediction. */
+SPILL_INLINE int64_t if_flagged(uint8_t flag, int64_t position, int64_t otherwise)
+{
+    return (position & -(int64_t)flag) | (otherwise & ((int64_t)flag - 1));
+}
+
+const int64_t *sw_piece_group_starts(sw_piece *piece, size_t level, spill_error *err)
+{
+    sw_piece_level *edges = &piece->levels[level];
+    if (edges->starts || !(edges->starts = allocate(piece, err)))
+        return edges->starts;
+    const uint8_t *flags = inner_flags(piece, level);
+    int64_t *out = edges->starts, start = edges->first_start, first = piece->first;
+    if (!flags)
+        fill(out, piece->rows, start);
+    for (size_t i = 0, rows = piece->rows; flags && i < rows; i++)
+        out[i] = start = if_flagged(flags[i], first + (int64_t)i, start);
+    return out;
+}
+
+const int64_t *sw_piece_group_ends(sw_piece *piece, size_t level, spill_error *err)
+{
+    sw_piece_level *edges = &piece->levels[level];
+    if (edges->ends || !(edges->ends = allocate(piece, err)))
+        return edges->ends;
+    const uint8_t *flags = inner_flags(piece, level);
+    int64_t *out = edges->ends, end = edges->last_end, first = piece->first;
+    if (!flags)
+        fill(out, piece->rows, end);
+    for (size_t i = piece->rows; flags && i-- > 0;) {
+        out[i] = end;
+        end = if_flagged(flags[i], first + (int64_t)i, end);
+    }
+    return out;
+}
+
+/* `edges` are the partition's ends for a positive offset, else its starts. */
+SPILL_VECTORIZED static void offset_rows(int64_t *restrict out, const int64_t *restrict edges,
+                                         size_t rows, int64_t first, int64_t offset)
+{
+    if (offset > 0)
+        for (size_t i = 0; i < rows; i++)
+            out[i] = sw_least(first + offset + (int64_t)i, edges[i]);
+    else
+        for (size_t i = 0; i < rows; i++)
+            out[i] = sw_greatest(first + offset + (int64_t)i, edges[i]);
+}
+
+static bool find_row_offsets(sw_piece *piece, const sw_bound *bound, int64_t *out, spill_error *err)
+{
+    const int64_t *edges = bound->rows > 0 ? sw_piece_group_ends(piece, bound->level, err)
+                                           : sw_piece_group_starts(piece, bound->level, err);
+    if (edges)
+        offset_rows(out, edges, piece->rows, piece->first, bound->rows);
+    return edges;
+}
+
+static bool find_key_offsets(sw_piece *piece, const sw_bound *bound, int64_t *out, spill_error *err)
+{
+    const int64_t *starts = sw_piece_group_starts(piece, bound->level, err);
+    const int64_t *ends = sw_piece_group_ends(piece, bound->level, err);
+    const sw_span *span = &piece->spans[bound->key_probe];
+    sw_stretch keys;
+    if (!starts || !ends ||
+        sw_span_join(piece->budget, span, NULL, span->low, span->high, &keys, err) != SPILL_OK)
+        return false;
+    spill_vector current = sw_piece_column(piece, bound->range.key.column);
+    sw_range_bounds(&bound->range, &current, piece->rows, &keys, starts, ends, out);
+    spill_vector_release(&keys.values);
+    return true;
+}
+
+const int64_t *sw_piece_bound(sw_piece *piece, size_t index, spill_error *err)
+{
+    const sw_bound *bound = &piece->program->bounds[index];
+    if (bound->kind == SW_GROUP_START)
+        return sw_piece_group_starts(piece, bound->level, err);
+    if (bound->kind == SW_GROUP_END)
+        return sw_piece_group_ends(piece, bound->level, err);
+    if (piece->bounds[index])
+        return piece->bounds[index];
+    int64_t *out = allocate(piece, err);
+    if (out && (bound->kind == SW_ROW_OFFSET ? find_row_offsets : find_key_offsets)(piece, bound,
+                                                                                    out, err))
+        piece->bounds[index] = out;
+    else
+        spill_free(out);
+    return piece->bounds[index];
+}

@@ -1,0 +1,185 @@
+#include "window/program.h"
+
+/* The most that one call can add. */
+enum { LEVELS_PER_CALL = 2, BOUNDS_PER_CALL = 2, PROBES_PER_CALL = 4 };
+
+static size_t add_level(sw_program *p, size_t keys)
+{
+    for (size_t i = 0; i < p->level_count; i++)
+        if (p->levels[i].keys == keys)
+            return i;
+    p->levels[p->level_count] = (sw_level){keys, keys ? p->store_columns++ : SW_NONE};
+    return p->level_count++;
+}
+
+static size_t add_probe(sw_program *p, sw_probe probe)
+{
+    for (size_t i = 0; i < p->probe_count; i++) {
+        const sw_probe *other = &p->probes[i];
+        if (other->column == probe.column && other->bound == probe.bound &&
+            other->cap == probe.cap && other->shift == probe.shift &&
+            other->reads_keys == probe.reads_keys)
+            return i;
+    }
+    p->probes[p->probe_count] = probe;
+    return p->probe_count++;
+}
+
+static size_t add_bound(sw_program *p, sw_bound bound)
+{
+    for (size_t i = 0; i < p->bound_count; i++) {
+        const sw_bound *other = &p->bounds[i];
+        if (other->kind == bound.kind && other->level == bound.level && other->rows == bound.rows &&
+            other->range.delta == bound.range.delta &&
+            other->range.real_delta == bound.range.real_delta &&
+            other->range.is_end == bound.range.is_end)
+            return i;
+    }
+    if (bound.kind == SW_KEY_OFFSET)
+        bound.key_probe =
+            add_probe(p, (sw_probe){bound.range.key.column, p->bound_count, SW_NONE, 0, true});
+    p->bounds[p->bound_count] = bound;
+    return p->bound_count++;
+}
+
+static size_t add_group_bound(sw_program *p, size_t level, bool is_end)
+{
+    return add_bound(p, (sw_bound){.kind = is_end ? SW_GROUP_END : SW_GROUP_START, .level = level});
+}
+
+static size_t add_row_bound(sw_program *p, size_t level, int64_t rows)
+{
+    return add_bound(p, (sw_bound){.kind = SW_ROW_OFFSET, .level = level, .rows = rows});
+}
+
+static size_t add_frame_bound(sw_program *p, const sw_task *task, bool is_end)
+{
+    const sw_window_call *call = task->call;
+    const sw_frame_bound *bound = is_end ? &call->frame.end : &call->frame.start;
+    if (bound->kind == SW_UNBOUNDED)
+        return add_group_bound(p, task->partition, is_end);
+    if (call->frame.unit == SW_ROWS)
+        return add_row_bound(p, task->partition, (int64_t)bound->delta + is_end);
+    if (bound->kind == SW_CURRENT_ROW)
+        return add_group_bound(p, add_level(p, call->partition_keys + call->order_keys), is_end);
+    sw_range range = {.key = call->keys[call->partition_keys],
+                      .delta = bound->delta,
+                      .real_delta = bound->real_delta,
+                      .is_end = is_end,
+                      .is_single = call->range_key_type.id == SW_FLOAT};
+    return add_bound(p,
+                     (sw_bound){.kind = SW_KEY_OFFSET, .level = task->partition, .range = range});
+}
+
+static size_t add_value_probe(sw_program *p, const sw_task *task, size_t bound, int64_t shift)
+{
+    return add_probe(
+        p, (sw_probe){task->call->argument, bound, shift > 0 ? task->end : SW_NONE, shift, false});
+}
+
+static void add_ranking(sw_program *p, sw_task *task)
+{
+    const sw_window_call *call = task->call;
+    if (call->function->traits & SW_NEEDS_PEERS)
+        task->peers = add_level(p, call->partition_keys + call->order_keys);
+    if (call->function->traits & SW_NEEDS_PEERS_END)
+        add_group_bound(p, task->peers, true);
+    if (call->function->traits & SW_NEEDS_PARTITION_END)
+        add_group_bound(p, task->partition, true);
+}
+
+static void add_task(sw_program *p, sw_task *task)
+{
+    const sw_window_call *call = task->call;
+    sw_window_method method = call->function->method;
+    task->partition = add_level(p, call->partition_keys);
+    if (method == SW_RANKING) {
+        add_ranking(p, task);
+        return;
+    }
+    if (method == SW_SHIFTED) { /* Ahead, the bound lies past the row, to tell whether it exists. */
+        bool ahead = call->offset > 0;
+        task->start = add_row_bound(p, task->partition, call->offset + ahead);
+        task->probe = add_value_probe(p, task, task->start, -(int64_t)ahead);
+        return;
+    }
+    task->start = add_frame_bound(p, task, false);
+    task->end = add_frame_bound(p, task, true);
+    if (method == SW_FRAME_NTH)
+        task->probe = add_value_probe(p, task, task->start, call->offset);
+    if (method == SW_FRAME_LAST)
+        task->probe = add_value_probe(p, task, task->end, -1);
+    if (method == SW_AGGREGATED) {
+        task->probe = add_value_probe(p, task, task->start, 0);
+        task->end_probe = add_value_probe(p, task, task->end, -1);
+    }
+}
+
+static void list_current_columns(sw_program *p)
+{
+    const sw_window_spec *spec = p->spec;
+    size_t *wanted = p->current_index;
+    for (size_t i = 0; i < spec->kept_count; i++)
+        wanted[spec->kept[i]] = true;
+    for (size_t i = 0; i < spec->call_count; i++)
+        if (spec->calls[i].default_column != SW_NONE)
+            wanted[spec->calls[i].default_column] = true;
+    for (size_t i = 0; i < p->probe_count; i++)
+        wanted[p->probes[i].column] |= p->probes[i].reads_keys;
+    for (size_t c = 0; c < p->store_columns; c++) {
+        if (wanted[c] || c >= spec->columns) {
+            p->current_index[c] = p->current_count;
+            p->current[p->current_count++] = c;
+        }
+    }
+}
+
+static size_t width_of(sw_type type)
+{
+    return spill_kind_width(sw_type_kind(type));
+}
+
+static void measure(sw_program *p)
+{
+    const sw_window_spec *spec = p->spec;
+    p->row_bytes = (p->bound_count + 1) * sizeof(int64_t);
+    for (size_t c = 0; c < spec->columns; c++) {
+        p->plain_widths[c] = sw_type_plain_width(spec->types[c]);
+        p->row_bytes += width_of(spec->types[c]);
+    }
+    for (size_t i = 0; i < spec->call_count; i++)
+        p->row_bytes += width_of(spec->calls[i].type);
+    for (size_t i = 0; i < p->probe_count; i++) {
+        sw_type type = spec->types[p->probes[i].column];
+        p->row_bytes += width_of(type);
+        p->string_probes += sw_type_kind(type) == SPILL_STRING;
+    }
+}
+
+spill_status sw_program_build(sw_arena *arena, const sw_window_spec *spec, sw_program *out,
+                              spill_error *err)
+{
+    size_t calls = spec->call_count, most_columns = spec->columns + LEVELS_PER_CALL * calls;
+    *out = (sw_program){
+        .spec = spec,
+        .levels = SW_NEW(arena, sw_level, LEVELS_PER_CALL * calls, err),
+        .bounds = SW_NEW(arena, sw_bound, BOUNDS_PER_CALL * calls, err),
+        .probes = SW_NEW(arena, sw_probe, PROBES_PER_CALL * calls, err),
+        .tasks = SW_NEW(arena, sw_task, calls, err),
+        .store_columns = spec->columns,
+        .plain_widths = SW_NEW(arena, uint8_t, most_columns, err),
+        .current = SW_NEW(arena, size_t, most_columns, err),
+        .current_index = SW_NEW(arena, size_t, most_columns, err),
+    };
+    if (!out->levels || !out->bounds || !out->probes || !out->tasks || !out->plain_widths ||
+        !out->current || !out->current_index)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < calls; i++) {
+        out->tasks[i] =
+            (sw_task){&spec->calls[i], i, SW_NONE, SW_NONE, SW_NONE, SW_NONE, SW_NONE, SW_NONE};
+        add_task(out, &out->tasks[i]);
+    }
+    list_current_columns(out);
+    measure(out);
+    return SPILL_OK;
+}

@@ -1,0 +1,202 @@
+/* The queue is cut into chunks. The front chunk has the total of each of its suffixes, the back one
+ * a running total, and each chunk between has one entry in the queue `above`. */
+#include "window/summaries.h"
+
+#include "spill/store.h"
+
+enum { POSITIONS, STATES, CHUNK_COLUMNS };
+enum { MAX_CHUNK = 64, CHUNK_BYTES = 64 * 1024 };
+
+struct sw_summaries {
+    sw_job *job;
+    const sw_aggregate *aggregate;
+    size_t memory, chunk_entries;
+
+    spill_block *front;
+    size_t dropped; /* From the front. */
+    sw_state suffixes[MAX_CHUNK];
+
+    spill_store *middle;
+    spill_cursor *cursor;
+    sw_summaries *above;
+
+    spill_buffer *back[MAX_CHUNK];
+    int64_t back_positions[MAX_CHUNK];
+    size_t back_count, back_bytes;
+    sw_state back_total;
+};
+
+spill_buffer *sw_state_keep(spill_budget *budget, const sw_aggregate *aggregate,
+                            const sw_state *state, spill_error *err)
+{
+    spill_string string = {0};
+    if (aggregate->holds_string)
+        memcpy(&string, state, sizeof string);
+    size_t extra = spill_string_is_long(&string) ? string.length : 0;
+    spill_buffer *kept = spill_buffer_create(budget, aggregate->state_bytes + extra, err);
+    if (kept) {
+        memcpy(kept->data, state, aggregate->state_bytes);
+        memcpy(kept->data + aggregate->state_bytes, spill_string_data(&string), extra);
+    }
+    return kept;
+}
+
+sw_state sw_state_restore(const sw_aggregate *aggregate, const char *kept)
+{
+    sw_state state = {0};
+    memcpy(&state, kept, aggregate->state_bytes);
+    spill_string string;
+    memcpy(&string, &state, sizeof string);
+    if (aggregate->holds_string && spill_string_is_long(&string)) {
+        string.pointer = kept + aggregate->state_bytes;
+        memcpy(&state, &string, sizeof string);
+    }
+    return state;
+}
+
+spill_status sw_summaries_create(sw_job *job, const sw_aggregate *aggregate, size_t memory,
+                                 sw_summaries **out, spill_error *err)
+{
+    sw_summaries *queue = *out = spill_zalloc(job->budget, sizeof *queue, err);
+    if (!queue)
+        return SPILL_NO_MEMORY;
+    queue->job = job;
+    queue->aggregate = aggregate;
+    queue->memory = memory;
+    queue->chunk_entries = spill_clamp(job->sizes.block_rows, 2, MAX_CHUNK);
+    return SPILL_OK;
+}
+
+static void clear_back(sw_summaries *queue)
+{
+    while (queue->back_count)
+        spill_buffer_release(queue->back[--queue->back_count]);
+    queue->back_bytes = 0;
+    queue->back_total = (sw_state){0};
+}
+
+void sw_summaries_destroy(sw_summaries *queue)
+{
+    if (!queue)
+        return;
+    sw_summaries_destroy(queue->above);
+    spill_store_destroy(queue->middle);
+    spill_block_release(queue->front);
+    clear_back(queue);
+    spill_free(queue);
+}
+
+/* The caller releases `*out`, even after a failure. */
+static spill_status back_as_block(const sw_summaries *queue, spill_block **out, spill_error *err)
+{
+    spill_budget *budget = queue->job->budget;
+    size_t count = queue->back_count;
+    *out = spill_block_create(budget, count, CHUNK_COLUMNS, err);
+    if (!*out)
+        return SPILL_NO_MEMORY;
+    spill_vector *vectors = (*out)->vectors;
+    SPILL_TRY(spill_vector_create(budget, SPILL_INT64, count, false, &vectors[POSITIONS], err));
+    SPILL_TRY(spill_vector_create(budget, SPILL_STRING, count, false, &vectors[STATES], err));
+    for (size_t i = 0; i < count; i++) {
+        vectors[POSITIONS].ints[i] = queue->back_positions[i];
+        vectors[STATES].strings[i] = spill_string_make(queue->back[i]->data, queue->back[i]->size);
+    }
+    return spill_vector_seal(budget, &vectors[STATES], count, err);
+}
+
+static spill_status open_middle(sw_summaries *queue, spill_error *err)
+{
+    static const size_t columns[] = {POSITIONS, STATES};
+    spill_store_options options = {
+        .columns = CHUNK_COLUMNS, .memory = queue->memory / 2, .buffer_bytes = SPILL_ALIGNMENT};
+    SPILL_TRY(spill_store_create(queue->job->spill, &options, &queue->middle, err));
+    SPILL_TRY(spill_cursor_open(queue->middle, columns, CHUNK_COLUMNS, &queue->cursor, err));
+    return sw_summaries_create(queue->job, queue->aggregate, queue->memory / 2, &queue->above, err);
+}
+
+/* In `above`, a chunk's position is where it lies in the store. */
+static spill_status store_back(sw_summaries *queue, spill_error *err)
+{
+    if (!queue->middle)
+        SPILL_TRY(open_middle(queue, err));
+    SPILL_TRY(sw_summaries_push(queue->above, (int64_t)spill_store_end(queue->middle),
+                                &queue->back_total, err));
+    spill_block *chunk;
+    spill_status status = back_as_block(queue, &chunk, err);
+    if (status == SPILL_OK)
+        status = spill_store_append(queue->middle, chunk, err);
+    spill_block_release(chunk);
+    clear_back(queue);
+    return status;
+}
+
+spill_status sw_summaries_push(sw_summaries *queue, int64_t position, const sw_state *state,
+                               spill_error *err)
+{
+    if (queue->back_count == queue->chunk_entries ||
+        (queue->back_count >= 2 && queue->back_bytes > CHUNK_BYTES))
+        SPILL_TRY(store_back(queue, err));
+    spill_buffer *kept = sw_state_keep(queue->job->budget, queue->aggregate, state, err);
+    if (!kept)
+        return SPILL_NO_MEMORY;
+    queue->back_positions[queue->back_count] = position;
+    queue->back[queue->back_count++] = kept;
+    queue->back_bytes += kept->size;
+    sw_state own = sw_state_restore(queue->aggregate, kept->data);
+    queue->aggregate->combine(&queue->back_total, &own);
+    return SPILL_OK;
+}
+
+static bool middle_has_chunks(const sw_summaries *queue)
+{
+    return queue->middle && spill_cursor_mark(queue->cursor) < spill_store_end(queue->middle);
+}
+
+static spill_status refill_front(sw_summaries *queue, spill_error *err)
+{
+    if (middle_has_chunks(queue)) {
+        uint64_t first;
+        SPILL_TRY(spill_cursor_read(queue->cursor, spill_cursor_mark(queue->cursor), &queue->front,
+                                    &first, err));
+        SPILL_TRY(sw_summaries_drop_before(queue->above, (int64_t)first + 1, err));
+    } else {
+        SPILL_TRY(back_as_block(queue, &queue->front, err));
+        clear_back(queue);
+    }
+    queue->dropped = 0;
+    for (size_t i = queue->front->rows; i-- > 0;) {
+        const char *kept = spill_string_data(&queue->front->vectors[STATES].strings[i]);
+        queue->suffixes[i] = sw_state_restore(queue->aggregate, kept);
+        if (i + 1 < queue->front->rows)
+            queue->aggregate->combine(&queue->suffixes[i], &queue->suffixes[i + 1]);
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_summaries_drop_before(sw_summaries *queue, int64_t position, spill_error *err)
+{
+    for (;;) {
+        if (!queue->front && !middle_has_chunks(queue) &&
+            (!queue->back_count || queue->back_positions[0] >= position))
+            return SPILL_OK;
+        if (!queue->front)
+            SPILL_TRY(refill_front(queue, err));
+        const spill_block *front = queue->front;
+        while (queue->dropped < front->rows &&
+               front->vectors[POSITIONS].ints[queue->dropped] < position)
+            queue->dropped++;
+        if (queue->dropped < front->rows)
+            return SPILL_OK;
+        spill_block_release(queue->front);
+        queue->front = NULL;
+    }
+}
+
+void sw_summaries_total(const sw_summaries *queue, sw_state *state)
+{
+    if (queue->front)
+        queue->aggregate->combine(state, &queue->suffixes[queue->dropped]);
+    if (queue->above)
+        sw_summaries_total(queue->above, state);
+    queue->aggregate->combine(state, &queue->back_total);
+}

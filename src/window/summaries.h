@@ -1,0 +1,37 @@
+/* window/summaries.h: a queue of aggregate states, one for each block inside a wide frame, that
+ * always knows their total. Nothing is subtracted, and memory grows with the logarithm of the
+ * queue's length: its middle lies in a store, summarised in turn by a queue of its own. */
+#ifndef SW_WINDOW_SUMMARIES_H
+#define SW_WINDOW_SUMMARIES_H
+
+#include "aggregate/aggregate.h"
+#include "exec/job.h"
+
+typedef struct sw_summaries sw_summaries;
+
+/* `memory` is for the stored middle, which spills beyond it. */
+SPILL_NODISCARD spill_status sw_summaries_create(sw_job *job, const sw_aggregate *aggregate,
+                                                 size_t memory, sw_summaries **out,
+                                                 spill_error *err);
+
+/* Accepts NULL. */
+void sw_summaries_destroy(sw_summaries *queue);
+
+/* Copies the state. Positions rise. */
+SPILL_NODISCARD spill_status sw_summaries_push(sw_summaries *queue, int64_t position,
+                                               const sw_state *state, spill_error *err);
+
+SPILL_NODISCARD spill_status sw_summaries_drop_before(sw_summaries *queue, int64_t position,
+                                                      spill_error *err);
+
+/* Adds the queue's total to `state`, which then borrows from the queue until that changes. */
+void sw_summaries_total(const sw_summaries *queue, sw_state *state);
+
+/* A copy of the state that owns its string; NULL with `err` set when memory is short. */
+spill_buffer *sw_state_keep(spill_budget *budget, const sw_aggregate *aggregate,
+                            const sw_state *state, spill_error *err);
+
+/* Reads a kept state from its bytes, wherever they have been copied to. It borrows from them. */
+sw_state sw_state_restore(const sw_aggregate *aggregate, const char *kept);
+
+#endif

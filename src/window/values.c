@@ -1,0 +1,92 @@
+/* The functions that copy one row's value: lag, lead, first_value, last_value and nth_value. */
+#include "window/piece.h"
+
+/* Each row takes the value at `from[i] + shift` if that lies from `least[i]` up to `limit[i]`. */
+typedef struct {
+    const int64_t *from, *least, *limit;
+    int64_t shift;
+} frame_choice;
+
+SPILL_INLINE void copy_value(spill_vector *out, size_t to, const spill_vector *source, size_t from,
+                             size_t width)
+{
+    memcpy(out->bytes + to * width, source->bytes + from * width, width);
+    out->nulls[to] = spill_is_null(source, from);
+}
+
+static spill_status probed_values(sw_piece *piece, const sw_task *task, sw_stretch *out,
+                                  spill_error *err)
+{
+    const sw_span *span = &piece->spans[task->probe];
+    return sw_span_join(piece->budget, span, NULL, span->low, span->high + 1, out, err);
+}
+
+SPILL_INLINE void use_defaults(const sw_piece *piece, const sw_task *task, const int64_t *bounds,
+                               spill_vector out, size_t width)
+{
+    const sw_window_call *call = task->call;
+    bool varies = call->default_column != SW_NONE;
+    spill_vector defaults = varies ? sw_piece_column(piece, call->default_column)
+                                   : sw_value_view(&call->default_value, call->type);
+    int64_t unclamped = piece->first + piece->program->bounds[task->start].rows;
+    for (size_t i = 0, rows = piece->rows; i < rows; i++)
+        if (bounds[i] != unclamped + (int64_t)i)
+            copy_value(&out, i, &defaults, varies ? i : 0, width);
+}
+
+/* The column is copied with a shift, and then the rows whose target left the partition are mended.
+ */
+spill_status sw_shifted_value(sw_piece *piece, const sw_task *task, spill_vector *out,
+                              spill_error *err)
+{
+    const int64_t *bounds = sw_piece_bound(piece, task->start, err);
+    if (!bounds)
+        return SPILL_NO_MEMORY;
+    sw_stretch values;
+    SPILL_TRY(probed_values(piece, task, &values, err));
+    int64_t target = piece->first + task->call->offset;
+    int64_t first = sw_greatest(target, values.first),
+            end = sw_least(target + (int64_t)piece->rows, values.end);
+    if (first < end)
+        spill_vector_copy(out, (size_t)(first - target), &values.values,
+                          (size_t)(first - values.first), (size_t)(end - first));
+    spill_vector_release(&values.values);
+    if (spill_kind_width(out->kind) == 8)
+        use_defaults(piece, task, bounds, *out, 8);
+    else
+        use_defaults(piece, task, bounds, *out, 16);
+    return SPILL_OK;
+}
+
+SPILL_INLINE void choose(frame_choice choice, size_t rows, sw_stretch values, spill_vector out,
+                         size_t width)
+{
+    for (size_t i = 0; i < rows; i++) {
+        int64_t position = choice.from[i] + choice.shift;
+        if (position >= choice.least[i] && position < choice.limit[i]) {
+            copy_value(&out, i, &values.values, (size_t)(position - values.first), width);
+        } else {
+            memset(out.bytes + i * width, 0, width);
+            out.nulls[i] = 1;
+        }
+    }
+}
+
+spill_status sw_frame_value(sw_piece *piece, const sw_task *task, spill_vector *out,
+                            spill_error *err)
+{
+    const int64_t *starts = sw_piece_bound(piece, task->start, err),
+                  *ends = sw_piece_bound(piece, task->end, err);
+    if (!starts || !ends)
+        return SPILL_NO_MEMORY;
+    sw_stretch values;
+    SPILL_TRY(probed_values(piece, task, &values, err));
+    bool last = task->call->function->method == SW_FRAME_LAST;
+    frame_choice choice = {last ? ends : starts, starts, ends, last ? -1 : task->call->offset};
+    if (spill_kind_width(out->kind) == 8)
+        choose(choice, piece->rows, values, *out, 8);
+    else
+        choose(choice, piece->rows, values, *out, 16);
+    spill_vector_release(&values.values);
+    return SPILL_OK;
+}
