@@ -1,0 +1,106 @@
+/* The plan as text, one operator after another in the order that rows flow. */
+#include "plan/plan.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Stops at the first failure, and remembers it. */
+typedef struct {
+    const sw_query *query;
+    spill_bytes *out;
+    spill_status status;
+    spill_error *err;
+} printer;
+
+SPILL_PRINTF(2, 3) static void print(printer *p, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (p->status == SPILL_OK)
+        p->status =
+            spill_bytes_append(p->out, text, spill_min((size_t)length, sizeof text - 1), p->err);
+}
+
+static void print_column(printer *p, size_t index, const sw_column *column)
+{
+    print(p, "%s %s %s", index ? "," : "", column->name, sw_type_name(column->type).text);
+}
+
+static const char *text_of(const printer *p, const sw_expr *expr)
+{
+    return expr->kind == SW_EXPR_COLUMN ? p->query->slots[expr->slot].name
+           : expr->sql                  ? expr->sql
+                                        : "a conversion";
+}
+
+static void print_projection(printer *p, const sw_projection *projection)
+{
+    for (size_t i = 0; i < projection->computed_count; i++)
+        print(p, "compute  %s: %s\n", text_of(p, projection->computed[i]),
+              sw_type_name(projection->computed[i]->type).text);
+    if (projection->condition)
+        print(p, "filter   %s\n", text_of(p, projection->condition));
+}
+
+static void print_sort(printer *p, const sw_step *step)
+{
+    print(p, "sort    ");
+    for (const sw_sort_key *key = step->keys; key < step->keys + step->key_count; key++)
+        print(p, "%s %s%s%s", key > step->keys ? "," : "", p->query->slots[key->column].name,
+              key->descending ? " DESC" : "",
+              key->nulls_first != key->descending ? ""
+              : key->nulls_first                  ? " NULLS FIRST"
+                                                  : " NULLS LAST");
+    if (step->limit != UINT64_MAX)
+        print(p, ", keeping the first %llu rows", (unsigned long long)step->limit);
+    print(p, "; may spill\n");
+}
+
+static void print_operator(printer *p, const sw_operator *op)
+{
+    switch (op->kind) {
+    case SW_OP_PROJECT:
+        print_projection(p, &op->projection);
+        break;
+    case SW_OP_NUMBER:
+        print(p, "number   the rows, so that ties keep their order through later sorts\n");
+        break;
+    case SW_OP_SORT:
+        print_sort(p, op->step);
+        break;
+    case SW_OP_WINDOW:
+        for (const sw_window_call *call = op->window.calls;
+             call < op->window.calls + op->window.call_count; call++)
+            print(p, "%-8s %s: %s\n           by %s; %s\n",
+                  call == op->window.calls ? "window" : "", call->sql,
+                  sw_type_name(call->type).text, sw_call_strategy(call), sw_call_holding(call));
+        break;
+    case SW_OP_LIMIT:
+        print(p, "limit    %llu rows, then stop reading\n", (unsigned long long)op->step->limit);
+        break;
+    }
+}
+
+spill_status sw_plan_explain(const sw_plan *plan, spill_bytes *out, spill_error *err)
+{
+    const sw_query *query = plan->query;
+    printer p = {query, out, SPILL_OK, err};
+    print(&p, "read     %s:%s", query->table->description,
+          plan->scanned_count ? "" : " no columns");
+    for (size_t i = 0; i < plan->scanned_count; i++)
+        print_column(&p, i, &query->table->columns[plan->scanned[i]]);
+    print(&p, "\n");
+    for (size_t i = 0; i < plan->operator_count; i++)
+        print_operator(&p, &plan->operators[i]);
+    print(&p, "write   ");
+    for (size_t i = 0; i < query->output_count; i++)
+        print_column(&p, i, &query->outputs[i]);
+    print(&p, "\nmemory   %s for held rows; pieces of up to %s on %zu thread%s\n",
+          spill_describe_size(plan->sizes.holdable).text,
+          spill_describe_size(plan->sizes.piece_bytes).text, plan->sizes.threads,
+          plan->sizes.threads == 1 ? "" : "s");
+    return p.status;
+}

@@ -1,0 +1,214 @@
+/* A block carries only the slots that a later step reads. */
+#include "plan/passes.h"
+
+/* Stands for a long string, where the width of a row has to be guessed. */
+enum { GUESSED_STRING_BYTES = 32 };
+
+typedef struct {
+    sw_arena *arena;
+    sw_plan *plan;
+    const sw_query *query;
+    const size_t *needed_until;
+    size_t *slots; /* Of the columns now flowing. */
+    size_t count;
+    size_t *column_of; /* By slot. */
+    spill_error *err;
+} layout;
+
+static void add_column(layout *l, size_t slot)
+{
+    l->column_of[slot] = l->count;
+    l->slots[l->count++] = slot;
+    l->plan->most_columns = spill_max(l->plan->most_columns, l->count);
+}
+
+/* Keeps the columns that the steps from `next` on read, and lists where they were. */
+static size_t *keep_needed(layout *l, size_t next, size_t *count)
+{
+    size_t *kept = SW_NEW(l->arena, size_t, l->count, l->err), before = l->count;
+    if (!kept)
+        return NULL;
+    l->count = 0;
+    for (size_t c = 0; c < before; c++) {
+        if (l->needed_until[l->slots[c]] > next) {
+            kept[l->count] = c;
+            add_column(l, l->slots[c]);
+        }
+    }
+    *count = l->count;
+    return kept;
+}
+
+static sw_operator *add_operator(layout *l, sw_operator_kind kind, const sw_step *step)
+{
+    sw_operator *op = SW_PUSH(l->arena, l->plan->operators, l->plan->operator_count, l->err);
+    if (op)
+        *op = (sw_operator){.kind = kind, .step = step};
+    return op;
+}
+
+static size_t row_bytes(const layout *l)
+{
+    size_t bytes = 0;
+    for (size_t c = 0; c < l->count; c++) {
+        spill_kind kind = sw_type_kind(l->query->slots[l->slots[c]].type);
+        bytes += spill_kind_width(kind) + (kind == SPILL_STRING ? GUESSED_STRING_BYTES : 0);
+    }
+    return bytes;
+}
+
+static bool keeps_all(const size_t *kept, size_t count, size_t before)
+{
+    for (size_t c = 0; c < count; c++)
+        if (kept[c] != c)
+            return false;
+    return count == before;
+}
+
+static size_t *list_outputs(layout *l, size_t *count)
+{
+    *count = l->query->output_count;
+    size_t *kept = SW_NEW(l->arena, size_t, *count, l->err);
+    for (size_t i = 0; kept && i < *count; i++)
+        kept[i] = l->column_of[l->query->output_slots[i]];
+    l->plan->most_columns = spill_max(l->plan->most_columns, *count);
+    return kept;
+}
+
+/* Takes any computing steps from `*next` on, then any one filter. */
+static spill_status add_projection(layout *l, size_t *next)
+{
+    const sw_query *query = l->query;
+    sw_projection p = {.stage.apply = sw_projection_apply, .budget = l->arena->budget};
+    sw_expr **computed = NULL;
+    size_t first = *next;
+    for (; *next < query->step_count && query->steps[*next].kind == SW_STEP_COMPUTE; ++*next) {
+        sw_expr **added = SW_PUSH(l->arena, computed, p.computed_count, l->err);
+        if (!added)
+            return SPILL_NO_MEMORY;
+        *added = query->steps[*next].expr;
+        add_column(l, query->steps[*next].slot);
+    }
+    if (*next < query->step_count && query->steps[*next].kind == SW_STEP_FILTER)
+        p.condition = query->steps[(*next)++].expr;
+    p.computed = computed;
+    p.stage.row_bytes = row_bytes(l);
+    if (*next > first) {
+        size_t *column_of = SW_NEW(l->arena, size_t, query->slot_count, l->err);
+        if (!column_of)
+            return SPILL_NO_MEMORY;
+        p.vector_of_slot = memcpy(column_of, l->column_of, query->slot_count * sizeof *column_of);
+    }
+    size_t before = l->count;
+    p.kept = *next == query->step_count ? list_outputs(l, &p.kept_count)
+                                        : keep_needed(l, *next, &p.kept_count);
+    if (!p.kept)
+        return SPILL_NO_MEMORY;
+    if (*next == first && keeps_all(p.kept, p.kept_count, before))
+        return SPILL_OK;
+    sw_operator *op =
+        add_operator(l, SW_OP_PROJECT, *next > first ? &query->steps[*next - 1] : NULL);
+    if (!op)
+        return SPILL_NO_MEMORY;
+    op->projection = p;
+    return SPILL_OK;
+}
+
+static sw_sort_key *place_keys(layout *l, const sw_sort_key *keys, size_t count)
+{
+    sw_sort_key *placed = SW_NEW(l->arena, sw_sort_key, count, l->err);
+    for (size_t i = 0; placed && i < count; i++)
+        placed[i] =
+            (sw_sort_key){l->column_of[keys[i].column], keys[i].descending, keys[i].nulls_first};
+    return placed;
+}
+
+static spill_status add_sort(layout *l, const sw_step *step)
+{
+    sw_sort_key *keys = place_keys(l, step->keys, step->key_count);
+    uint8_t *widths = SW_NEW(l->arena, uint8_t, l->count, l->err);
+    sw_operator *op = add_operator(l, SW_OP_SORT, step);
+    if (!keys || !widths || !op)
+        return SPILL_NO_MEMORY;
+    for (size_t c = 0; c < l->count; c++)
+        widths[c] = sw_type_plain_width(l->query->slots[l->slots[c]].type);
+    op->sort = (sw_sort_spec){
+        {keys, step->key_count, step->limit}, .columns = l->count, .plain_widths = widths};
+    return SPILL_OK;
+}
+
+static size_t column_or_none(const layout *l, size_t slot)
+{
+    return slot == SW_NONE ? SW_NONE : l->column_of[slot];
+}
+
+static spill_status add_window(layout *l, const sw_step *step, size_t next)
+{
+    size_t key_count = 0;
+    for (size_t i = 0; i < step->call_count; i++)
+        key_count = spill_max(key_count, step->calls[i].partition_keys + step->calls[i].order_keys);
+    sw_sort_key *keys = place_keys(l, step->calls[0].keys, key_count);
+    sw_type *types = SW_NEW(l->arena, sw_type, l->count, l->err);
+    sw_window_call *calls = SW_NEW(l->arena, sw_window_call, step->call_count, l->err);
+    sw_operator *op = add_operator(l, SW_OP_WINDOW, step);
+    if (!keys || !types || !calls || !op)
+        return SPILL_NO_MEMORY;
+    for (size_t c = 0; c < l->count; c++)
+        types[c] = l->query->slots[l->slots[c]].type;
+    for (size_t i = 0; i < step->call_count; i++) {
+        calls[i] = step->calls[i];
+        calls[i].keys = keys;
+        calls[i].argument = column_or_none(l, calls[i].argument);
+        calls[i].default_column = column_or_none(l, calls[i].default_column);
+    }
+    op->window = (sw_window_spec){types, l->count, keys, calls, .call_count = step->call_count};
+    op->window.kept = keep_needed(l, next, &op->window.kept_count);
+    for (size_t i = 0; i < step->call_count; i++)
+        add_column(l, step->slots[i]);
+    return op->window.kept ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+static spill_status add_source(layout *l, size_t *next)
+{
+    const sw_step *step = &l->query->steps[*next];
+    if (step->kind == SW_STEP_COMPUTE || step->kind == SW_STEP_FILTER)
+        return SPILL_OK;
+    ++*next;
+    if (step->kind == SW_STEP_SORT)
+        return add_sort(l, step);
+    if (step->kind == SW_STEP_WINDOWS)
+        return add_window(l, step, *next);
+    if (step->kind == SW_STEP_NUMBER)
+        add_column(l, step->slot);
+    return add_operator(l, step->kind == SW_STEP_NUMBER ? SW_OP_NUMBER : SW_OP_LIMIT, step)
+               ? SPILL_OK
+               : SPILL_NO_MEMORY;
+}
+
+spill_status sw_lay_out(sw_arena *arena, const size_t *needed_until, sw_plan *plan,
+                        spill_error *err)
+{
+    const sw_query *query = plan->query;
+    layout l = {.arena = arena,
+                .plan = plan,
+                .query = query,
+                .needed_until = needed_until,
+                .slots = SW_NEW(arena, size_t, query->slot_count, err),
+                .column_of = SW_NEW(arena, size_t, query->slot_count, err),
+                .err = err};
+    plan->scanned = SW_NEW(arena, size_t, query->table->column_count, err);
+    if (!l.slots || !l.column_of || !plan->scanned)
+        return SPILL_NO_MEMORY;
+    for (size_t slot = 0; slot < query->table->column_count; slot++) {
+        if (needed_until[slot]) {
+            plan->scanned[plan->scanned_count++] = slot;
+            add_column(&l, slot);
+        }
+    }
+    for (size_t next = 0;;) {
+        SPILL_TRY(add_projection(&l, &next));
+        if (next == query->step_count)
+            return SPILL_OK;
+        SPILL_TRY(add_source(&l, &next));
+    }
+}

@@ -1,0 +1,49 @@
+#include "plan/passes.h"
+
+spill_status sw_plan_create(sw_arena *arena, sw_query *query, const sw_resources *resources,
+                            sw_plan *out, spill_error *err)
+{
+    *out = (sw_plan){.query = query};
+    size_t *needed_until;
+    SPILL_TRY(sw_prune(arena, query, &needed_until, err));
+    SPILL_TRY(sw_arrange_sorts(arena, query, err));
+    SPILL_TRY(sw_prune(arena, query, &needed_until, err));
+    SPILL_TRY(sw_lay_out(arena, needed_until, out, err));
+    return sw_divide_budget(out, resources, err);
+}
+
+/* Takes over `input`, even on failure. */
+static spill_status open_source(const sw_operator *op, sw_job *job, sw_stream *input,
+                                sw_source **out, spill_error *err)
+{
+    switch (op->kind) {
+    case SW_OP_NUMBER:
+        return sw_numbering_create(job, input, out, err);
+    case SW_OP_SORT:
+        return sw_sort_create(job, input, &op->sort, out, err);
+    case SW_OP_WINDOW:
+        return sw_window_create(job, input, &op->window, out, err);
+    default:
+        return sw_limit_create(job, input, op->step->limit, out, err);
+    }
+}
+
+spill_status sw_plan_open(sw_plan *plan, sw_job *job, sw_stream **out, spill_error *err)
+{
+    *out = NULL;
+    sw_table *table = plan->query->table;
+    sw_source *source;
+    sw_stream *stream;
+    SPILL_TRY(table->scan(table, job, plan->scanned, plan->scanned_count, &source, err));
+    SPILL_TRY(sw_stream_create(job, source, &stream, err));
+    for (sw_operator *op = plan->operators; op < plan->operators + plan->operator_count; op++) {
+        if (op->kind == SW_OP_PROJECT) {
+            sw_stream_add(stream, &op->projection.stage);
+        } else {
+            SPILL_TRY(open_source(op, job, stream, &source, err));
+            SPILL_TRY(sw_stream_create(job, source, &stream, err));
+        }
+    }
+    *out = stream;
+    return SPILL_OK;
+}

@@ -1,0 +1,56 @@
+/* plan/plan.h: a typed query as a chain of operators, with the budget divided among them. */
+#ifndef SW_PLAN_H
+#define SW_PLAN_H
+
+#include "relational/relational.h"
+#include "sort/sort.h"
+#include "sql/query.h"
+#include "window/window.h"
+
+typedef enum {
+    SW_OP_PROJECT,
+    SW_OP_NUMBER,
+    SW_OP_SORT,
+    SW_OP_WINDOW,
+    SW_OP_LIMIT
+} sw_operator_kind;
+
+typedef struct {
+    sw_operator_kind kind;
+    const sw_step *step; /* The last one that it carries out; NULL if it only drops columns. */
+    union {
+        sw_projection projection;
+        sw_sort_spec sort;
+        sw_window_spec window;
+    };
+} sw_operator;
+
+typedef struct {
+    sw_query *query;
+    size_t *scanned; /* The table's columns that are read. */
+    size_t scanned_count;
+    sw_operator *operators;
+    size_t operator_count;
+    size_t most_columns; /* In any block. */
+    sw_sizes sizes;
+} sw_plan;
+
+typedef struct {
+    size_t memory;   /* What the budget has left. */
+    size_t overhead; /* The part of the user's cap that it does not, for messages. */
+    size_t threads;
+} sw_resources;
+
+/* Rewrites the query's steps. The plan lives in the arena. */
+SPILL_NODISCARD spill_status sw_plan_create(sw_arena *arena, sw_query *query,
+                                            const sw_resources *resources, sw_plan *out,
+                                            spill_error *err);
+
+/* The query's result. The plan must outlive it. */
+SPILL_NODISCARD spill_status sw_plan_open(sw_plan *plan, sw_job *job, sw_stream **out,
+                                          spill_error *err);
+
+SPILL_NODISCARD spill_status sw_plan_explain(const sw_plan *plan, spill_bytes *out,
+                                             spill_error *err);
+
+#endif

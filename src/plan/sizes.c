@@ -1,0 +1,123 @@
+/* The budget has two parts. *Transit* is for pieces in flight: their number is bounded, so the size
+ * of a piece follows from it. The rest is *holdable*, by sorts and stores, which spill to fit.
+ * A sort takes in all its rows before it gives any, so only the operators from one sort to the
+ * next, a *phase*, are at work together, and each phase has the whole budget. */
+#include "plan/passes.h"
+
+#define GOOD_PIECE_BYTES (128 * SPILL_KIB) /* Threads give way before pieces get smaller. */
+#define MIN_PIECE_BYTES (32 * SPILL_KIB)
+#define MAX_PIECE_BYTES (8 * SPILL_MIB)
+#define STACK_IN_USE (192 * SPILL_KIB)
+enum { BLOCK_ROWS = 16384, COLUMN_OVERHEAD = 200, CALL_OVERHEAD = 24 * 1024 };
+
+/* In pieces: a running task's own memory, and what a window's cursors hold of spilled blocks. */
+enum { TASK_PIECES = 5, CURSOR_PIECES = 6 };
+
+/* A sort that keeps this few rows needs almost no room. */
+enum { SMALL_LIMIT = 1000 };
+
+static size_t depth_for(size_t threads)
+{
+    return threads == 1 ? 2 : 2 * threads + 2;
+}
+
+/* The most pieces that any phase has in flight. */
+static size_t transit_pieces(const sw_plan *plan, size_t threads)
+{
+    size_t depth = depth_for(threads), most = 0, pieces = 2 * depth; /* Text, and its columns. */
+    for (const sw_operator *op = plan->operators; op < plan->operators + plan->operator_count;
+         op++) {
+        if (op->kind == SW_OP_SORT) {
+            most = spill_max(most,
+                             pieces + depth + depth / 2 + 2); /* Chunks, and a run being written. */
+            pieces = depth;
+        } else if (op->kind == SW_OP_WINDOW) {
+            pieces += depth + CURSOR_PIECES + threads;
+        } else if (op->kind != SW_OP_PROJECT) {
+            pieces += depth;
+        }
+    }
+    return spill_max(most, pieces + depth) + threads * TASK_PIECES; /* Output is text again. */
+}
+
+static size_t fixed_bytes(const sw_plan *plan, size_t threads)
+{
+    size_t most_calls = 0;
+    for (const sw_operator *op = plan->operators; op < plan->operators + plan->operator_count; op++)
+        if (op->kind == SW_OP_WINDOW)
+            most_calls = spill_max(most_calls, op->window.call_count);
+    return threads * (SPILL_CODEC_BYTES + STACK_IN_USE) + most_calls * CALL_OVERHEAD;
+}
+
+/* Leaves `piece_bytes` at 0 if the memory is too little for any. */
+static sw_sizes sizes_for(const sw_plan *plan, size_t memory, size_t threads)
+{
+    sw_sizes sizes = {.threads = threads, .depth = depth_for(threads), .block_rows = BLOCK_ROWS};
+    size_t usable = memory - memory / 16; /* The last sixteenth makes the budget "tight". */
+    usable -= spill_min(usable, fixed_bytes(plan, threads));
+    size_t pieces = transit_pieces(plan, threads), overhead = plan->most_columns * COLUMN_OVERHEAD;
+    size_t transit = spill_min(usable / 2, usable / 5 + 8 * SPILL_MIB + pieces * overhead);
+    sizes.piece_bytes =
+        spill_min(transit / pieces - spill_min(transit / pieces, overhead), MAX_PIECE_BYTES);
+    sizes.io_bytes = spill_clamp(sizes.piece_bytes / 4, 4 * SPILL_KIB, SPILL_MIB) /
+                     SPILL_ALIGNMENT * SPILL_ALIGNMENT;
+    sizes.holdable = usable - spill_min(usable, pieces * (sizes.piece_bytes + overhead));
+    return sizes;
+}
+
+static bool holds_little(const sw_operator *op)
+{
+    return op->sort.ordering.limit <= SMALL_LIMIT;
+}
+
+/* Shares a phase's allowance among its windows and the sort that ends it, if any. */
+static void share_phase(sw_operator *draining, sw_operator *first, sw_operator *end,
+                        sw_operator *filling)
+{
+    double total = !filling ? 0 : holds_little(filling) ? 0.5 : 2, for_sort = total;
+    for (const sw_operator *op = first; op < end; op++)
+        total += op->kind == SW_OP_WINDOW;
+    for (sw_operator *op = first; op < end; op++)
+        if (op->kind == SW_OP_WINDOW)
+            op->window.fraction = 0.9 / total; /* The rest is for block summaries. */
+    if (filling)
+        filling->sort.fill_fraction = for_sort / total;
+    if (draining)
+        draining->sort.drain_fraction = total == 0 ? 1 : for_sort > 1 ? 0.5 : 0.75;
+}
+
+static void share_holdable(sw_plan *plan)
+{
+    sw_operator *draining = NULL, *first = plan->operators,
+                *end = plan->operators + plan->operator_count;
+    for (sw_operator *op = first; op < end; op++) {
+        if (op->kind == SW_OP_SORT) {
+            share_phase(draining, first, op, op);
+            draining = op;
+            first = op + 1;
+        }
+    }
+    share_phase(draining, first, end, NULL);
+}
+
+spill_status sw_divide_budget(sw_plan *plan, const sw_resources *resources, spill_error *err)
+{
+    share_holdable(plan);
+    size_t least = spill_max(MIN_PIECE_BYTES, plan->most_columns * COLUMN_OVERHEAD);
+    size_t threads = resources->threads;
+    while (threads > 1 && sizes_for(plan, resources->memory, threads).piece_bytes <
+                              spill_max(GOOD_PIECE_BYTES, 2 * least))
+        threads--;
+    plan->sizes = sizes_for(plan, resources->memory, threads);
+    if (plan->sizes.piece_bytes >= least)
+        return SPILL_OK;
+    size_t enough = resources->memory + SPILL_MIB;
+    while (sizes_for(plan, enough, 1).piece_bytes < spill_min(least, MAX_PIECE_BYTES))
+        enough += enough / 16;
+    if (plan->sizes.piece_bytes == MAX_PIECE_BYTES)
+        return SPILL_OK;
+    return spill_fail(
+        err, SPILL_NO_MEMORY,
+        "this query, with its %zu columns and %zu operators, needs --memory %zuMiB or more",
+        plan->most_columns, plan->operator_count, (enough + resources->overhead) / SPILL_MIB + 1);
+}

@@ -1,0 +1,182 @@
+/* Rows have a *logical* order: the input's, or that of a subquery's ORDER BY. Ties keep it. The
+ * first sort does so by being stable; later ones need each row's position as a last key. */
+#include "plan/passes.h"
+
+/* What is known of the order in which rows flow. */
+typedef struct {
+    const sw_sort_key *keys;
+    size_t key_count;
+    bool ties_logical; /* Rows that agree on all the keys are in logical order. */
+    bool logical;      /* All rows are. */
+} row_order;
+
+typedef struct {
+    sw_arena *arena;
+    sw_query *query;
+    sw_step *steps;
+    size_t step_count;
+    row_order order;
+    size_t position; /* The slot that numbers the logical order, or SW_NONE. */
+    spill_error *err;
+} arranger;
+
+static spill_status add_step(arranger *a, sw_step step)
+{
+    sw_step *added = SW_PUSH(a->arena, a->steps, a->step_count, a->err);
+    if (!added)
+        return SPILL_NO_MEMORY;
+    *added = step;
+    return SPILL_OK;
+}
+
+static bool settles_ties(const row_order *order, size_t key_count)
+{
+    return order->logical || (order->ties_logical && key_count == order->key_count);
+}
+
+/* Partition keys may come in any order and direction. */
+static bool serves(const row_order *order, const sw_window_call *call)
+{
+    size_t partition = call->partition_keys, total = partition + call->order_keys;
+    if (total > order->key_count)
+        return false;
+    for (size_t i = 0; i < partition; i++) {
+        size_t found = 0;
+        while (found < partition && order->keys[found].column != call->keys[i].column)
+            found++;
+        if (found == partition)
+            return false;
+    }
+    return (!call->order_keys ||
+            sw_keys_equal(order->keys + partition, call->keys + partition, call->order_keys)) &&
+           (!sw_call_sees_ties(call) || settles_ties(order, total));
+}
+
+static spill_status add_sort(arranger *a, const sw_sort_key *keys, size_t count, bool ties_matter,
+                             uint64_t limit)
+{
+    bool by_position = ties_matter && !a->order.logical;
+    sw_sort_key *all = SW_NEW(a->arena, sw_sort_key, count + 1, a->err);
+    if (!all)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        all[i] = keys[i];
+    all[count] = (sw_sort_key){.column = a->position, .nulls_first = true};
+    a->order = (row_order){all, count, by_position || a->order.logical, .logical = !count};
+    return add_step(
+        a, (sw_step){SW_STEP_SORT, .keys = all, .key_count = count + by_position, .limit = limit});
+}
+
+/* Pruning removes it again if no later sort reads it. */
+static spill_status number_rows(arranger *a)
+{
+    if (a->position != SW_NONE)
+        return SPILL_OK;
+    sw_column *slot = SW_PUSH(a->arena, a->query->slots, a->query->slot_count, a->err);
+    if (!slot)
+        return SPILL_NO_MEMORY;
+    *slot = (sw_column){"input position", sw_type_of(SW_BIGINT)};
+    a->position = a->query->slot_count - 1;
+    return add_step(a, (sw_step){SW_STEP_NUMBER, .slot = a->position});
+}
+
+static row_order order_for(const sw_window_call *call)
+{
+    return (row_order){call->keys, call->partition_keys + call->order_keys, .ties_logical = true};
+}
+
+/* Sorts for the call whose order serves the most others. */
+static spill_status sort_for_some(arranger *a, const sw_step *waiting)
+{
+    row_order best = {0};
+    size_t best_count = 0;
+    bool ties_matter = false;
+    for (size_t i = 0; i < waiting->call_count; i++) {
+        row_order order = order_for(&waiting->calls[i]);
+        size_t count = 0;
+        bool sees_ties = false;
+        for (const sw_window_call *call = waiting->calls;
+             call < waiting->calls + waiting->call_count; call++) {
+            if (serves(&order, call)) {
+                count++;
+                sees_ties |= sw_call_sees_ties(call);
+            }
+        }
+        if (count > best_count) {
+            best = order;
+            best_count = count;
+            ties_matter = sees_ties;
+        }
+    }
+    SPILL_TRY(number_rows(a));
+    return add_sort(a, best.keys, best.key_count, ties_matter, UINT64_MAX);
+}
+
+/* Moves the calls that the present order serves to a step of their own. */
+static spill_status take_served(arranger *a, sw_step *waiting)
+{
+    size_t count = 0, left = 0;
+    for (size_t i = 0; i < waiting->call_count; i++)
+        count += serves(&a->order, &waiting->calls[i]);
+    if (!count)
+        return SPILL_OK;
+    sw_step served = {SW_STEP_WINDOWS, .calls = SW_NEW(a->arena, sw_window_call, count, a->err),
+                      .slots = SW_NEW(a->arena, size_t, count, a->err)};
+    if (!served.calls || !served.slots)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < waiting->call_count; i++) {
+        if (serves(&a->order, &waiting->calls[i])) {
+            served.calls[served.call_count] = waiting->calls[i];
+            served.calls[served.call_count].keys = a->order.keys;
+            served.slots[served.call_count++] = waiting->slots[i];
+        } else {
+            waiting->calls[left] = waiting->calls[i];
+            waiting->slots[left++] = waiting->slots[i];
+        }
+    }
+    waiting->call_count = left;
+    return add_step(a, served);
+}
+
+static spill_status arrange_windows(arranger *a, sw_step waiting)
+{
+    for (;;) {
+        SPILL_TRY(take_served(a, &waiting));
+        if (!waiting.call_count)
+            return SPILL_OK;
+        SPILL_TRY(sort_for_some(a, &waiting));
+    }
+}
+
+/* ORDER BY, LIMIT or both. LIMIT alone is a sort by no keys: it takes the logically first rows. */
+static spill_status arrange_ordering(arranger *a, const sw_step *step)
+{
+    bool in_order = step->key_count <= a->order.key_count &&
+                    sw_keys_equal(a->order.keys, step->keys, step->key_count) &&
+                    settles_ties(&a->order, step->key_count);
+    if (!in_order)
+        SPILL_TRY(add_sort(a, step->keys, step->key_count, true, step->limit));
+    else if (step->limit != UINT64_MAX)
+        SPILL_TRY(add_step(a, (sw_step){SW_STEP_LIMIT, .limit = step->limit}));
+    a->order.logical = true;
+    a->position = SW_NONE;
+    return SPILL_OK;
+}
+
+spill_status sw_arrange_sorts(sw_arena *arena, sw_query *query, spill_error *err)
+{
+    arranger a = {
+        .arena = arena, .query = query, .order.logical = true, .position = SW_NONE, .err = err};
+    for (size_t i = 0; i < query->step_count; i++) {
+        const sw_step *step = &query->steps[i];
+        if (step->kind == SW_STEP_WINDOWS)
+            SPILL_TRY(arrange_windows(&a, *step));
+        else if (step->kind == SW_STEP_SORT || step->kind == SW_STEP_LIMIT)
+            SPILL_TRY(arrange_ordering(&a, step));
+        else
+            SPILL_TRY(add_step(&a, *step));
+    }
+    query->steps = a.steps;
+    query->step_count = a.step_count;
+    return SPILL_OK;
+}

@@ -1,0 +1,103 @@
+/* sql/ast.h: the syntax tree. It lives in the arena and is never changed, so it can be bound again
+ * after an input's types are revised. */
+#ifndef SW_SQL_AST_H
+#define SW_SQL_AST_H
+
+#include "sql/source.h"
+#include "window/call.h"
+
+typedef enum {
+    SW_AST_LITERAL,
+    SW_AST_NAME,
+    SW_AST_STAR, /* Its operands are the names after EXCEPT. */
+    SW_AST_NEGATE,
+    SW_AST_ARITHMETIC,
+    SW_AST_COMPARE,
+    SW_AST_CONCAT,
+    SW_AST_NOT,
+    SW_AST_AND,
+    SW_AST_OR,
+    SW_AST_IS_NULL,
+    SW_AST_IN,
+    SW_AST_LIKE,
+    SW_AST_RLIKE,
+    SW_AST_CASE,
+    SW_AST_CAST,
+    SW_AST_CALL,
+} sw_ast_kind;
+
+typedef struct sw_ast_window sw_ast_window;
+
+typedef struct sw_ast {
+    sw_ast_kind kind;
+    int variant; /* The operator, the cast's mode, or LIKE's escape character. */
+    sw_place place;
+    sw_type type;
+    sw_value value;
+    const char *name, *qualifier;
+    struct sw_ast **args;
+    size_t arg_count;
+    size_t depth;
+    sw_ast_window *over;
+} sw_ast;
+
+typedef struct {
+    sw_ast *expr;
+    bool descending;
+    enum { SW_NULLS_DEFAULT, SW_NULLS_FIRST, SW_NULLS_LAST } nulls;
+} sw_ast_key;
+
+typedef struct {
+    sw_ast_key *items;
+    size_t count;
+} sw_ast_keys;
+
+typedef struct {
+    sw_frame_bound_kind kind;
+    sw_ast *offset;
+    bool preceding;
+} sw_ast_bound;
+
+struct sw_ast_window {
+    const char *name; /* In a WINDOW clause. */
+    const char *base; /* The named window that it extends. */
+    sw_place place;
+    sw_ast_keys partition_by, order_by;
+    bool has_frame;
+    sw_frame_unit unit;
+    sw_ast_bound start, end;
+};
+
+typedef struct {
+    sw_ast *expr;
+    const char *alias;
+} sw_ast_item;
+
+typedef struct sw_ast_select sw_ast_select;
+
+typedef struct {
+    enum { SW_FROM_NOTHING, SW_FROM_NAME, SW_FROM_PATH, SW_FROM_CALL, SW_FROM_SUBQUERY } kind;
+    sw_place place;
+    const char *name;
+    sw_ast *call;
+    const sw_ast_select *subquery;
+    const char *alias;
+    sw_ast *column_aliases; /* Its operands are names. May be NULL. */
+} sw_ast_from;
+
+struct sw_ast_select {
+    sw_ast_item *items;
+    size_t item_count;
+    sw_ast_from from;
+    sw_ast *where, *qualify, *limit;
+    sw_ast_window *windows;
+    size_t window_count;
+    sw_ast_keys order_by;
+};
+
+const sw_ast_select *sw_parse_query(sw_sql *sql);
+
+/* A list such as `a BIGINT, b DECIMAL(9,2)`. */
+bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count);
+
+#endif

@@ -1,0 +1,283 @@
+/* SELECT and its clauses, as steps: the input's, WHERE, windows, QUALIFY, ORDER BY and LIMIT. */
+#include "relational/relational.h"
+#include "sql/binder.h"
+
+#include <strings.h>
+
+enum { MAX_SELECTS = 1000 };
+
+static bool bind_select(sw_binder *b);
+
+static bool add_step(sw_binder *b, sw_step step)
+{
+    sw_step *added = SW_SQL_PUSH(b->sql, b->query->steps, b->query->step_count);
+    if (added)
+        *added = step;
+    return added;
+}
+
+size_t sw_new_slot(sw_binder *b, const char *name, sw_type type)
+{
+    sw_column *slot = SW_SQL_PUSH(b->sql, b->query->slots, b->query->slot_count);
+    if (!slot)
+        return SW_NONE;
+    *slot = (sw_column){name, type};
+    return b->query->slot_count - 1;
+}
+
+size_t sw_slot_of(sw_binder *b, sw_expr *expr)
+{
+    if (expr->kind == SW_EXPR_COLUMN)
+        return expr->slot;
+    const sw_query *query = b->query;
+    for (size_t i = b->first_step; i < query->step_count; i++)
+        if (query->steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(query->steps[i].expr, expr))
+            return query->steps[i].slot;
+    size_t slot = sw_new_slot(b, expr->sql ? expr->sql : "a converted value", expr->type);
+    return slot != SW_NONE && add_step(b, (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot})
+               ? slot
+               : SW_NONE;
+}
+
+sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slot)
+{
+    sw_null_order order = b->catalog->null_order;
+    bool nulls_first = order == SW_NULLS_ALWAYS_FIRST ||
+                       order == (key->descending ? SW_NULLS_LARGEST : SW_NULLS_SMALLEST);
+    return (sw_sort_key){slot, key->descending,
+                         key->nulls ? key->nulls == SW_NULLS_FIRST : nulls_first};
+}
+
+static bool add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr)
+{
+    sw_binding *binding = name && expr ? SW_SQL_PUSH(b->sql, scope->items, scope->count) : NULL;
+    if (binding)
+        *binding = (sw_binding){.name = name, .expr = expr};
+    return binding;
+}
+
+static sw_table *bind_range(sw_binder *b, const sw_ast *call)
+{
+    int64_t values[] = {0, 1, 1}; /* Without a call, one row. */
+    if (call && !sw_check_arity(b, call, 1, 3))
+        return NULL;
+    for (size_t i = 0; call && i < call->arg_count; i++)
+        if (!sw_bind_integer(b, call->args[i], "an argument of range", INT64_MIN,
+                             &values[i + (call->arg_count == 1)]))
+            return NULL;
+    if (call && !values[2])
+        return sw_sql_fail(b->sql, call->args[2]->place, "the step of range must not be 0");
+    sw_builder *builder = &b->sql->builder;
+    sw_table *table = sw_range_table(builder->arena, values[0], values[1], values[2], builder->err);
+    if (!table)
+        builder->status = SPILL_NO_MEMORY;
+    return table;
+}
+
+static bool bind_table(sw_binder *b, const sw_ast_from *from)
+{
+    sw_builder *builder = &b->sql->builder;
+    sw_table *table = NULL;
+    if (!from->name) {
+        table = bind_range(b, from->call);
+    } else {
+        builder->status = b->catalog->open(b->catalog->user, from->name, from->kind == SW_FROM_PATH,
+                                           &table, builder->err);
+        if (builder->status == SPILL_BAD_CALL)
+            sw_sql_locate(b->sql, from->place);
+    }
+    if (!table || builder->status != SPILL_OK)
+        return false;
+    b->query->table = table;
+    for (const sw_column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        size_t slot = sw_new_slot(b, column->name, column->type);
+        if (slot == SW_NONE)
+            return false;
+        if (from->kind != SW_FROM_NOTHING &&
+            !add_binding(b, &b->inputs, column->name, sw_expr_column(builder, slot, column->type)))
+            return false;
+    }
+    return true;
+}
+
+/* A subquery's columns are computed where it ends; its constants stay constants. */
+static bool bind_subquery(sw_binder *b, const sw_ast_from *from)
+{
+    sw_binder inner = {.sql = b->sql,
+                       .catalog = b->catalog,
+                       .query = b->query,
+                       .select = from->subquery,
+                       .nesting = b->nesting + 1};
+    if (inner.nesting > MAX_SELECTS)
+        return sw_sql_fail(b->sql, from->place, "the query has more than %d subqueries; split it",
+                           MAX_SELECTS);
+    if (!bind_select(&inner))
+        return false;
+    for (const sw_binding *output = inner.outputs.items;
+         output < inner.outputs.items + inner.outputs.count; output++) {
+        sw_expr *expr = output->expr;
+        if (expr->kind != SW_EXPR_CONSTANT) {
+            size_t slot = sw_slot_of(&inner, expr);
+            expr = slot == SW_NONE ? NULL : sw_expr_column(&b->sql->builder, slot, expr->type);
+        }
+        if (!add_binding(b, &b->inputs, output->name, expr))
+            return false;
+    }
+    return true;
+}
+
+static bool bind_from(sw_binder *b, const sw_ast_from *from)
+{
+    if (!(from->kind == SW_FROM_SUBQUERY ? bind_subquery(b, from) : bind_table(b, from)))
+        return false;
+    const sw_ast *renamed = from->column_aliases;
+    if (renamed && renamed->arg_count != b->inputs.count)
+        return sw_sql_fail(b->sql, renamed->place, "these are %zu names for %zu columns",
+                           renamed->arg_count, b->inputs.count);
+    for (size_t i = 0; i < b->inputs.count; i++) {
+        b->inputs.items[i].qualifier = from->alias;
+        if (renamed)
+            b->inputs.items[i].name = renamed->args[i]->name;
+    }
+    return true;
+}
+
+static bool bind_star(sw_binder *b, const sw_ast *star)
+{
+    for (size_t i = 0; i < star->arg_count; i++)
+        if (!sw_bind_expr(b, star->args[i]))
+            return false;
+    size_t before = b->outputs.count;
+    for (const sw_binding *input = b->inputs.items; input < b->inputs.items + b->inputs.count;
+         input++) {
+        bool wanted = sw_binding_matches(input, star);
+        for (size_t i = 0; i < star->arg_count; i++)
+            wanted &= !sw_binding_matches(input, star->args[i]);
+        if (wanted && !add_binding(b, &b->outputs, input->name, input->expr))
+            return false;
+    }
+    return b->outputs.count > before ||
+           sw_sql_fail(b->sql, star->place, "this matches no column; check the name after FROM");
+}
+
+static bool bind_items(sw_binder *b)
+{
+    for (const sw_ast_item *item = b->select->items;
+         item < b->select->items + b->select->item_count; item++) {
+        const sw_ast *node = item->expr;
+        if (node->kind == SW_AST_STAR) {
+            if (!bind_star(b, node))
+                return false;
+            continue;
+        }
+        sw_expr *expr = sw_bind_expr(b, node);
+        const char *name = item->alias                 ? item->alias
+                           : node->kind == SW_AST_NAME ? node->name
+                                                       : NULL;
+        if (!expr || !add_binding(b, &b->outputs,
+                                  name ? name : sw_sql_quote(b->sql, node->place, SIZE_MAX), expr))
+            return false;
+    }
+    return true;
+}
+
+static bool bind_condition(sw_binder *b, const sw_ast *node, sw_step *out)
+{
+    *out = (sw_step){.kind = SW_STEP_FILTER};
+    if (!node)
+        return true;
+    out->expr = sw_expr_condition(&b->sql->builder, sw_bind_expr(b, node));
+    return out->expr || sw_sql_locate(b->sql, node->place);
+}
+
+static bool orders_by_all(const sw_ast_keys *keys)
+{
+    const sw_ast *first = keys->count == 1 ? keys->items[0].expr : NULL;
+    return first && first->kind == SW_AST_NAME && first->place.end - first->place.start == 3 &&
+           strcasecmp(first->name, "all") == 0;
+}
+
+static sw_expr *bind_order_key(sw_binder *b, const sw_ast *node)
+{
+    if (node->kind != SW_AST_LITERAL || !sw_is_integer(node->type))
+        return sw_bind_expr(b, node);
+    if (node->value.integer < 1 || (size_t)node->value.integer > b->outputs.count)
+        return sw_sql_fail(b->sql, node->place, "ORDER BY takes a position from 1 to %zu here",
+                           b->outputs.count);
+    return b->outputs.items[node->value.integer - 1].expr;
+}
+
+/* Keys are bound before the windows' step, since they may add calls, and computed after it. */
+static sw_expr **bind_order_keys(sw_binder *b, size_t *count)
+{
+    const sw_ast_keys *keys = &b->select->order_by;
+    bool all = orders_by_all(keys);
+    *count = all ? b->outputs.count : keys->count;
+    sw_expr **exprs = sw_sql_array(b->sql, *count, sizeof(sw_expr *));
+    b->outputs_first = true;
+    for (size_t i = 0; exprs && i < *count; i++)
+        if (!(exprs[i] = all ? b->outputs.items[i].expr : bind_order_key(b, keys->items[i].expr)))
+            return NULL;
+    return exprs;
+}
+
+static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
+{
+    const sw_ast_select *select = b->select;
+    sw_sort_key *keys = sw_sql_array(b->sql, count, sizeof *keys);
+    sw_step step = {.keys = keys, .limit = UINT64_MAX};
+    for (size_t i = 0; keys && i < count; i++) {
+        if (exprs[i]->kind == SW_EXPR_CONSTANT)
+            continue;
+        size_t slot = sw_slot_of(b, exprs[i]);
+        if (slot == SW_NONE)
+            return false;
+        keys[step.key_count++] = sw_sort_key_of(
+            b, &select->order_by.items[spill_min(i, select->order_by.count - 1)], slot);
+    }
+    int64_t limit = 0;
+    b->forbids_windows = "LIMIT";
+    if (!keys || (select->limit && !sw_bind_integer(b, select->limit, "LIMIT", 0, &limit)))
+        return false;
+    if (select->limit)
+        step.limit = (uint64_t)limit;
+    step.kind = step.key_count ? SW_STEP_SORT : SW_STEP_LIMIT;
+    return (!step.key_count && !select->limit) || add_step(b, step);
+}
+
+static bool bind_select(sw_binder *b)
+{
+    const sw_ast_select *select = b->select;
+    sw_step filter;
+    b->forbids_windows = "FROM or WHERE";
+    if (!bind_from(b, &select->from) || !bind_condition(b, select->where, &filter) ||
+        (filter.expr && !add_step(b, filter)))
+        return false;
+    b->forbids_windows = NULL;
+    b->first_step = b->query->step_count;
+    b->windows.kind = SW_STEP_WINDOWS;
+    size_t key_count = 0;
+    sw_expr **keys = bind_items(b) && bind_condition(b, select->qualify, &filter)
+                         ? bind_order_keys(b, &key_count)
+                         : NULL;
+    return keys && (!b->windows.call_count || add_step(b, b->windows)) &&
+           (!filter.expr || add_step(b, filter)) && add_ordering(b, keys, key_count);
+}
+
+sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog)
+{
+    sw_query *query = SW_SQL_NEW(sql, sw_query);
+    sw_binder b = {.sql = sql, .catalog = catalog, .query = query, .select = select};
+    if (!query || !bind_select(&b))
+        return NULL;
+    query->output_count = b.outputs.count;
+    query->outputs = sw_sql_array(sql, b.outputs.count, sizeof(sw_column));
+    query->output_slots = sw_sql_array(sql, b.outputs.count, sizeof(size_t));
+    for (size_t i = 0; query->outputs && query->output_slots && i < b.outputs.count; i++) {
+        const sw_binding *output = &b.outputs.items[i];
+        query->outputs[i] = (sw_column){output->name, output->expr->type};
+        query->output_slots[i] = sw_slot_of(&b, output->expr);
+    }
+    return sql->builder.status == SPILL_OK ? query : NULL;
+}

@@ -1,0 +1,189 @@
+/* A window's keys and frame. */
+#include "column/calendar.h"
+#include "column/decimal.h"
+#include "column/parse.h"
+#include "column/print.h"
+#include "sql/binder.h"
+
+#include <strings.h>
+
+/* Adds to `window` what it inherits from the named windows it extends. */
+static bool inherit(sw_binder *b, sw_ast_window *window)
+{
+    const sw_ast_select *select = b->select;
+    for (size_t hops = 0; window->base; hops++) {
+        const sw_ast_window *base = NULL;
+        for (size_t i = 0; i < select->window_count; i++) {
+            if (strcasecmp(select->windows[i].name, window->base) != 0)
+                continue;
+            if (base)
+                return sw_sql_fail(b->sql, select->windows[i].place,
+                                   "the window %s is defined twice; rename one", window->base);
+            base = &select->windows[i];
+        }
+        if (!base)
+            return sw_sql_fail(b->sql, window->place,
+                               "unknown window %s; define it in a WINDOW clause", window->base);
+        if (hops == select->window_count)
+            return sw_sql_fail(b->sql, base->place, "the window %s extends itself", window->base);
+        if (window->partition_by.count || (window->order_by.count && base->order_by.count) ||
+            (window->has_frame && base->has_frame))
+            return sw_sql_fail(
+                b->sql, window->place,
+                "a window that extends %s may only add an ORDER BY or a frame that it lacks",
+                window->base);
+        sw_ast_window merged = window->has_frame ? *window : *base;
+        merged.place = window->place;
+        merged.base = base->base;
+        merged.partition_by = base->partition_by;
+        merged.order_by = window->order_by.count ? window->order_by : base->order_by;
+        *window = merged;
+    }
+    return true;
+}
+
+static bool measures_keys(const sw_ast_window *window)
+{
+    return window->has_frame && window->unit == SW_RANGE &&
+           (window->start.offset || window->end.offset);
+}
+
+/* Keys that cannot tell rows apart, being constant or repeated, are left out. */
+static bool bind_keys(sw_binder *b, const sw_ast_keys *list, bool keep_all, sw_sort_key *keys,
+                      size_t *count, sw_type *last_type)
+{
+    for (const sw_ast_key *item = list->items; item < list->items + list->count; item++) {
+        sw_expr *expr = sw_bind_expr(b, item->expr);
+        if (!expr)
+            return false;
+        *last_type = expr->type;
+        if (expr->kind == SW_EXPR_CONSTANT && !keep_all)
+            continue;
+        size_t slot = sw_slot_of(b, expr), earlier = 0;
+        if (slot == SW_NONE)
+            return false;
+        while (earlier < *count && keys[earlier].column != slot)
+            earlier++;
+        if (earlier == *count || keep_all)
+            keys[(*count)++] = sw_sort_key_of(b, item, slot);
+    }
+    return true;
+}
+
+/* The offset in the key's units. A fraction of one rounds into the frame. */
+static spill_int128 exact_delta(sw_big amount, sw_big unit, bool is_end)
+{
+    sw_big rest, whole = sw_big_divide(amount, unit, &rest);
+    if ((rest.low || rest.high) && amount.negative == is_end)
+        whole = sw_big_add(whole, sw_big_of(is_end ? -1 : 1));
+    spill_int128 delta, beyond_all = (spill_int128)(~(spill_uint128)0 >> 1);
+    if (sw_big_narrow(whole, SW_MAX_DIGITS, &delta))
+        return delta;
+    return amount.negative ? -beyond_all : beyond_all;
+}
+
+static bool bind_numeric_offset(sw_binder *b, const sw_ast_bound *bound, sw_expr *offset,
+                                sw_type key, bool is_end, sw_frame_bound *out)
+{
+    spill_vector value = sw_value_view(&offset->value, offset->type);
+    char digits[SW_MAX_PRINTED];
+    sw_text text = {digits, sw_print_value(digits, offset->type, &value, 0, SW_FLOATS_FOR_OUTPUT)};
+    sw_number number;
+    if (!sw_parse_number(text, &number))
+        return sw_sql_fail(b->sql, bound->offset->place,
+                           "the offset must be finite; write UNBOUNDED");
+    if (sw_is_floating(key)) {
+        spill_vector real = {.kind = SPILL_DOUBLE, .doubles = &out->real_delta};
+        if (!sw_parse_value(text, key, SW_REFUSE_LOSS, &real, 0)) /* Beyond a FLOAT. */
+            sw_parse_value(text, sw_type_of(SW_DOUBLE), SW_ALLOW_LOSS, &real, 0);
+        out->real_delta *= bound->preceding ? -1 : 1;
+        return true;
+    }
+    int shift = number.exponent + key.scale;
+    sw_big amount = sw_big_of(number.negative != bound->preceding ? -number.digits : number.digits);
+    sw_big unit = sw_big_of(
+        sw_power_of_ten(shift < 0 ? (unsigned)spill_min((size_t)-shift, SW_MAX_DIGITS) : 0));
+    out->delta = exact_delta(sw_big_shift(amount, shift > 0 ? shift : 0), unit, is_end);
+    return true;
+}
+
+static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type key, bool is_end,
+                              sw_frame_bound *out)
+{
+    sw_expr *offset = sw_bind_constant(b, bound->offset, "a frame's offset");
+    if (!offset)
+        return false;
+    sw_type by = offset->type;
+    if (key.id == SW_NULL) /* Every row is a peer of every other, whatever the offset. */
+        return true;
+    if (sw_is_numeric(by) && (sw_is_numeric(key) || key.id == SW_DATE))
+        return bind_numeric_offset(b, bound, offset, key, is_end, out);
+    if (by.id == SW_MONTHS && sw_is_datetime(key))
+        return sw_sql_fail(b->sql, bound->offset->place,
+                           "a frame's offset in months or years is not supported; give it in days");
+    if (!sw_is_interval(by) || (by.id != key.id && !sw_is_datetime(key)))
+        return sw_sql_fail(b->sql, bound->offset->place,
+                           "RANGE cannot measure a key of type %s by %s; use a number for numbers, "
+                           "an INTERVAL for dates "
+                           "and timestamps, or ROWS",
+                           sw_type_name(key).text, sw_type_name(by).text);
+    sw_big amount = sw_big_multiply(sw_big_of(offset->value.integer), bound->preceding ? -1 : 1);
+    out->delta = exact_delta(amount, sw_big_of(key.id == SW_DATE ? SW_MICROS_PER_DAY : 1), is_end);
+    return true;
+}
+
+static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, sw_window_call *call)
+{
+    const sw_ast_bound *bound = is_end ? &window->end : &window->start;
+    sw_frame_bound *out = is_end ? &call->frame.end : &call->frame.start;
+    *out = (sw_frame_bound){.kind = bound->kind};
+    if (bound->kind != SW_OFFSET)
+        return true;
+    if (window->unit == SW_RANGE)
+        return bind_range_offset(b, bound, call->range_key_type, is_end, out);
+    int64_t rows;
+    if (!sw_bind_integer(b, bound->offset, "a ROWS offset", INT64_MIN, &rows))
+        return false;
+    out->delta = bound->preceding ? -(spill_int128)rows : rows;
+    if (sw_magnitude(out->delta) < SW_FAR)
+        return true;
+    if ((out->delta > 0) == is_end)
+        *out = (sw_frame_bound){.kind = SW_UNBOUNDED};
+    else
+        out->delta = is_end ? -SW_FAR : SW_FAR;
+    return true;
+}
+
+bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call)
+{
+    sw_ast_window window = *over;
+    if (!inherit(b, &window))
+        return false;
+    if (call->function->method == SW_RANKING || call->function->method == SW_SHIFTED)
+        window.has_frame = false;
+    if (measures_keys(&window) && window.order_by.count != 1)
+        return sw_sql_fail(
+            b->sql, window.place,
+            "RANGE with an offset needs exactly one ORDER BY key; add one, or use ROWS");
+
+    size_t count = 0;
+    sw_sort_key *keys =
+        sw_sql_array(b->sql, window.partition_by.count + window.order_by.count, sizeof *keys);
+    if (!keys || !bind_keys(b, &window.partition_by, false, keys, &count, &call->range_key_type))
+        return false;
+    call->keys = keys;
+    call->partition_keys = count;
+    if (!bind_keys(b, &window.order_by, measures_keys(&window), keys, &count,
+                   &call->range_key_type))
+        return false;
+    call->order_keys = count - call->partition_keys;
+
+    call->frame =
+        (sw_frame){.unit = window.has_frame ? window.unit : SW_RANGE, .end.kind = SW_CURRENT_ROW};
+    if (window.has_frame &&
+        !(bind_bound(b, &window, false, call) && bind_bound(b, &window, true, call)))
+        return false;
+    if (call->frame.unit == SW_RANGE && !call->order_keys) /* All rows are peers. */
+        call->frame = (sw_frame){.unit = SW_RANGE};
+    return true;
+}

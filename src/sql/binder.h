@@ -1,0 +1,60 @@
+/* sql/binder.h: what the parts of the binder share. They return NULL or false on failure. */
+#ifndef SW_SQL_BINDER_H
+#define SW_SQL_BINDER_H
+
+#include "sql/query.h"
+
+enum { SW_QUOTED_BYTES = 100 };
+
+/* A name that an expression can use. */
+typedef struct {
+    const char *name, *qualifier;
+    sw_expr *expr;
+} sw_binding;
+
+typedef struct {
+    sw_binding *items;
+    size_t count;
+} sw_scope;
+
+/* The state of one SELECT. */
+typedef struct {
+    sw_sql *sql;
+    const sw_catalog *catalog;
+    sw_query *query;
+    const sw_ast_select *select;
+    sw_scope inputs, outputs;
+    bool outputs_first;          /* As in ORDER BY. */
+    const char *forbids_windows; /* Names the place being bound, if windows cannot stand there. */
+    size_t first_step;           /* What steps compute from here on can be used again. */
+    sw_step windows;             /* The calls so far. */
+    size_t window_slot_count;
+    size_t nodes_bound, nesting;
+} sw_binder;
+
+sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
+
+/* A constant expression, evaluated. `what` names it in messages. */
+sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what);
+bool sw_bind_integer(sw_binder *b, const sw_ast *node, const char *what, int64_t least,
+                     int64_t *out);
+
+/* Whether the binding answers to the name or star in `node`. */
+bool sw_binding_matches(const sw_binding *binding, const sw_ast *node);
+
+bool sw_check_arity(sw_binder *b, const sw_ast *call, size_t least, size_t most);
+
+/* These give SW_NONE on failure. */
+size_t sw_new_slot(sw_binder *b, const char *name, sw_type type);
+
+/* The slot that holds the expression's value, with a step to compute it if there is none yet. */
+size_t sw_slot_of(sw_binder *b, sw_expr *expr);
+
+sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slot);
+
+sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_function *function);
+
+/* Fills in the call's keys and frame. */
+bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call);
+
+#endif

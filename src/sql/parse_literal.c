@@ -1,0 +1,242 @@
+/* Literals and the names of types. */
+#include "column/decimal.h"
+#include "column/parse_time.h"
+#include "sql/parser.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static sw_text text_of(const sw_token *token)
+{
+    return (sw_text){token->text, token->text + token->length};
+}
+
+static bool is_unit(const sw_token *token)
+{
+    return token->kind == SW_TOKEN_WORD && sw_is_interval_unit(text_of(token));
+}
+
+/* The token after a quantity of an interval, or NULL. */
+static const sw_token *skip_amount(const sw_token *token)
+{
+    token += sw_token_is(token, "-") || sw_token_is(token, "+");
+    return token->kind == SW_TOKEN_NUMBER || token->kind == SW_TOKEN_STRING ? token + 1 : NULL;
+}
+
+bool sw_sees_literal(const sw_parser *p)
+{
+    static const char *const keywords[] = {"NULL", "TRUE", "FALSE", NULL};
+    static const char *const typed[] = {"DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "INTERVAL", NULL};
+    const sw_token *token = p->token;
+    if (token->kind == SW_TOKEN_NUMBER || token->kind == SW_TOKEN_STRING ||
+        token->kind == SW_TOKEN_HEX_STRING)
+        return true;
+    if (sw_sees(p, "-"))
+        return token[1].kind == SW_TOKEN_NUMBER;
+    if (sw_sees(p, "INTERVAL") && skip_amount(token + 1) &&
+        (token[1].kind == SW_TOKEN_NUMBER || is_unit(skip_amount(token + 1))))
+        return true;
+    return sw_sees_any(p, keywords) || (sw_sees_any(p, typed) && token[1].kind == SW_TOKEN_STRING);
+}
+
+static sw_type decimal_holding(const sw_number *number)
+{
+    int whole = number->significant ? number->significant + number->exponent : 0;
+    int precision = (whole > 0 ? whole : 0) + number->scale;
+    return sw_decimal_type(precision > 0 ? (unsigned)precision : 1, (unsigned)number->scale);
+}
+
+static bool number_type(const sw_number *number, sw_text text, const char *suffix, sw_type *out)
+{
+    static const struct {
+        const char *suffix;
+        sw_type_id id;
+    } suffixes[] = {
+        {"Y", SW_TINYINT}, {"S", SW_SMALLINT}, {"L", SW_BIGINT}, {"F", SW_FLOAT}, {"D", SW_DOUBLE}};
+    for (size_t i = 0; i < SPILL_COUNT(suffixes); i++) {
+        *out = sw_type_of(suffixes[i].id);
+        if (strcasecmp(suffix, suffixes[i].suffix) == 0)
+            return true;
+    }
+    *out = decimal_holding(number);
+    if (*suffix)
+        return strcasecmp(suffix, "BD") == 0;
+    if (strpbrk(text.at, "eE"))
+        *out = sw_type_of(SW_DOUBLE);
+    int64_t value;
+    spill_vector probe = {.kind = SPILL_INT64, .ints = &value};
+    if (number->is_whole && sw_parse_value(text, sw_type_of(SW_BIGINT), SW_REFUSE_LOSS, &probe, 0))
+        *out = sw_type_of(value == (int32_t)value ? SW_INT : SW_BIGINT);
+    return true;
+}
+
+static bool read_value(sw_text text, sw_loss loss, sw_ast *node)
+{
+    spill_vector slot = sw_value_view(&node->value, node->type);
+    return sw_parse_value(text, node->type, loss, &slot, 0);
+}
+
+static bool read_number(sw_parser *p, sw_ast *node)
+{
+    bool negative = sw_accept(p, "-");
+    const sw_token *token = p->token++;
+    char *spelled = sw_sql_array(p->sql, token->length + 2, 1);
+    if (!spelled)
+        return false;
+    spelled[0] = '-';
+    memcpy(spelled + negative, token->text, token->length);
+    sw_text text = {spelled, spelled + negative + token->length};
+    while (isalpha((unsigned char)text.end[-1]))
+        text.end--;
+    sw_number number;
+    if (!sw_parse_number(text, &number) || !number_type(&number, text, text.end, &node->type))
+        return sw_sql_fail(p->sql, node->place,
+                           "this is not a number; if it is a name, put it in backticks");
+    return read_value(text, SW_REFUSE_LOSS, node) ||
+           sw_sql_fail(p->sql, node->place,
+                       "this number does not fit %s; write it with fewer digits",
+                       sw_type_name(node->type).text);
+}
+
+/* Neighbouring strings join. */
+static bool read_string(sw_parser *p, sw_ast *node)
+{
+    size_t length = 0;
+    for (const sw_token *token = p->token; token->kind == SW_TOKEN_STRING; token++)
+        length += token->length;
+    char *text = sw_sql_array(p->sql, length, 1);
+    if (!text)
+        return false;
+    for (char *to = text; p->token->kind == SW_TOKEN_STRING; to += p->token++->length)
+        memcpy(to, p->token->text, p->token->length);
+    node->type = sw_type_of(SW_VARCHAR);
+    node->value.string = spill_string_make(text, length);
+    return true;
+}
+
+static bool read_hex(sw_parser *p, sw_ast *node)
+{
+    const sw_token *token = p->token++;
+    if (strspn(token->text, "0123456789abcdefABCDEF") != token->length)
+        return sw_sql_fail(p->sql, node->place, "a binary literal holds only hexadecimal digits");
+    size_t odd = token->length % 2, length = token->length / 2 + odd;
+    char *bytes = sw_sql_array(p->sql, length, 1);
+    if (!bytes)
+        return false;
+    for (size_t i = 0; i < token->length; i++) {
+        char *byte = &bytes[(i + odd) / 2];
+        *byte = (char)(*byte << 4 | strtol((char[]){token->text[i], 0}, NULL, 16));
+    }
+    node->type = sw_type_of(SW_BINARY);
+    node->value.string = spill_string_make(bytes, length);
+    return true;
+}
+
+/* The tokens are spelled out again, for the one parser of intervals. */
+static bool read_interval(sw_parser *p, sw_ast *node)
+{
+    const sw_token *first = p->token, *after;
+    while ((after = skip_amount(p->token)) && is_unit(after)) {
+        p->token = after + 1;
+        if (sw_sees(p, "TO") && is_unit(p->token + 1))
+            p->token += 2;
+    }
+    sw_text text = text_of(first);
+    if (p->token == first) {
+        p->token++;
+    } else {
+        char *to = sw_sql_array(p->sql, 3 * (p->token[-1].place.end - first->place.start) + 3, 1);
+        if (!to)
+            return false;
+        text.at = to;
+        for (const sw_token *token = first; token < p->token; token++) {
+            *to++ = '\'';
+            if (token->kind == SW_TOKEN_SYMBOL)
+                *to++ = token++->text[0];
+            to = (char *)memcpy(to, token->text, token->length) + token->length;
+            *to++ = '\'';
+        }
+        text.end = to;
+    }
+    return sw_parse_interval(text, &node->type, &node->value.integer) ||
+           sw_sql_fail(p->sql, node->place,
+                       "this is not a valid interval; write it as INTERVAL 7 DAYS or INTERVAL '1 "
+                       "02:30' DAY "
+                       "TO MINUTE, and do not mix years or months with shorter units");
+}
+
+static bool read_literal(sw_parser *p, sw_ast *node)
+{
+    const sw_token *token = p->token;
+    if (token->kind == SW_TOKEN_STRING)
+        return read_string(p, node);
+    if (token->kind == SW_TOKEN_HEX_STRING)
+        return read_hex(p, node);
+    if (token->kind != SW_TOKEN_WORD)
+        return read_number(p, node);
+    p->token++;
+    if (sw_token_is(token, "INTERVAL"))
+        return read_interval(p, node);
+    if (sw_type_named(token->text, &node->type))
+        return read_value(text_of(p->token++), SW_ALLOW_LOSS, node) ||
+               sw_sql_fail(p->sql, token[1].place, "this is not a valid %s; write it as '%s'",
+                           token->text,
+                           node->type.id == SW_DATE ? "2024-01-31" : "2024-01-31 23:59:00");
+    node->value.is_null = sw_token_is(token, "NULL");
+    node->value.integer = sw_token_is(token, "TRUE");
+    node->type = sw_type_of(node->value.is_null ? SW_NULL : SW_BOOLEAN);
+    return true;
+}
+
+sw_ast *sw_parse_literal(sw_parser *p)
+{
+    sw_ast *node = sw_ast_make(p, SW_AST_LITERAL, p->token->place.start);
+    if (!node || !read_literal(p, node))
+        return NULL;
+    node->place.end = p->token[-1].place.end;
+    return node;
+}
+
+static bool parse_size(sw_parser *p, unsigned long least, unsigned long most, unsigned long *out)
+{
+    char *end = NULL;
+    *out = p->token->kind == SW_TOKEN_NUMBER ? strtoul(p->token->text, &end, 10) : 0;
+    if (!end || *end || *out < least || *out > most)
+        return sw_sql_fail(p->sql, p->token->place, "expected a whole number from %lu to %lu",
+                           least, most);
+    p->token++;
+    return true;
+}
+
+static void parse_interval_fields(sw_parser *p, sw_type *out)
+{
+    for (; is_unit(p->token); sw_accept(p, "TO")) {
+        char example[32] = "1 ";
+        memcpy(example + 2, p->token->text, p->token->length);
+        int64_t unused;
+        sw_parse_interval((sw_text){example, example + 2 + p->token++->length}, out, &unused);
+    }
+}
+
+bool sw_parse_type(sw_parser *p, sw_type *out)
+{
+    if (p->token->kind != SW_TOKEN_WORD || !sw_type_named(p->token->text, out))
+        return sw_unexpected(p, "a type (BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, "
+                                "DECIMAL(p,s), DATE, TIMESTAMP, INTERVAL, VARCHAR or BINARY)");
+    p->token++;
+    if (out->id == SW_DOUBLE)
+        sw_accept(p, "PRECISION");
+    if (out->id == SW_INTERVAL)
+        parse_interval_fields(p, out);
+    unsigned long size, scale = 0;
+    if (out->id == SW_VARCHAR && sw_accept(p, "("))
+        return parse_size(p, 1, INT32_MAX, &size) && sw_expect(p, ")");
+    if (out->id != SW_DECIMAL || !sw_accept(p, "("))
+        return true;
+    if (!parse_size(p, 1, SW_MAX_DIGITS, &size) ||
+        (sw_accept(p, ",") && !parse_size(p, 0, size, &scale)))
+        return false;
+    *out = sw_decimal_type((unsigned)size, (unsigned)scale);
+    return sw_expect(p, ")");
+}

@@ -1,0 +1,137 @@
+/* The operands of operators: names, calls, CASE, CAST and parentheses. */
+#include "sql/parser.h"
+
+/* Any other keyword may name a column. */
+static const char *const never_names[] = {"SELECT", "FROM", "WHERE", "AND",      "OR",       "WHEN",
+                                          "THEN",   "ELSE", "AS",    "ORDER BY", "GROUP BY", NULL};
+
+sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node)
+{
+    do
+        node = node ? sw_ast_add(p, node, sw_parse_expr(p)) : NULL;
+    while (node && sw_accept(p, ","));
+    static const char *const null_treatments[] = {"IGNORE NULLS", NULL};
+    if (!node || !sw_refuse(p, null_treatments, "filter out the NULLs in a subquery"))
+        return NULL;
+    if (node->kind == SW_AST_CALL)
+        sw_accept(p, "RESPECT NULLS");
+    if (!sw_accept(p, ")"))
+        return sw_unexpected(p, "a comma or )");
+    node->place.end = p->token[-1].place.end;
+    return node;
+}
+
+static sw_ast *parse_when(sw_parser *p, sw_ast *subject)
+{
+    sw_ast *condition = sw_parse_expr(p);
+    if (!subject || !condition)
+        return condition;
+    sw_ast *equality = sw_ast_make(p, SW_AST_COMPARE, condition->place.start);
+    if (equality)
+        equality->variant = SW_EQUAL;
+    return sw_ast_add(p, sw_ast_add(p, equality, subject), condition);
+}
+
+static sw_ast *parse_case(sw_parser *p, size_t start)
+{
+    sw_ast *subject = NULL;
+    if (!sw_sees(p, "WHEN") && !(subject = sw_parse_expr(p)))
+        return NULL;
+    sw_ast *node = sw_expect(p, "WHEN") ? sw_ast_make(p, SW_AST_CASE, start) : NULL;
+    do {
+        node = node ? sw_ast_add(p, node, parse_when(p, subject)) : NULL;
+        node = node && sw_expect(p, "THEN") ? sw_ast_add(p, node, sw_parse_expr(p)) : NULL;
+    } while (node && sw_accept(p, "WHEN"));
+    if (!node)
+        return NULL;
+    bool has_else = sw_accept(p, "ELSE");
+    sw_ast *otherwise = has_else ? sw_parse_expr(p) : sw_ast_make(p, SW_AST_LITERAL, start);
+    if (!otherwise || !sw_expect(p, "END"))
+        return NULL;
+    otherwise->value.is_null |= !has_else;
+    return sw_ast_add(p, node, otherwise);
+}
+
+static sw_ast *parse_cast(sw_parser *p, size_t start, sw_cast_mode mode)
+{
+    sw_ast *operand = sw_parse_expr(p);
+    sw_type type;
+    if (!operand || !sw_expect(p, "AS") || !sw_parse_type(p, &type) || !sw_expect(p, ")"))
+        return NULL;
+    sw_ast *node = sw_ast_add(p, sw_ast_make(p, SW_AST_CAST, start), operand);
+    if (node) {
+        node->type = type;
+        node->variant = (int)mode;
+    }
+    return node;
+}
+
+static sw_ast *parse_call(sw_parser *p, sw_ast *node)
+{
+    static const char *const before[] = {"DISTINCT", NULL};
+    static const char *const after[] = {"IGNORE NULLS", "FILTER ( WHERE", "WITHIN GROUP", NULL};
+    node->kind = SW_AST_CALL;
+    if (!sw_refuse(p, before, "window functions here read every value of the frame"))
+        return NULL;
+    if (sw_accept(p, "* )"))
+        node = sw_ast_add(p, node, sw_ast_make(p, SW_AST_STAR, p->token[-2].place.start));
+    else if (!sw_accept(p, ")"))
+        node = sw_parse_arguments(p, node);
+    if (!node || !sw_refuse(p, after, "use CASE in the argument, or filter in a subquery"))
+        return NULL;
+    sw_accept(p, "RESPECT NULLS");
+    if (sw_accept(p, "OVER")) {
+        node->over = SW_SQL_NEW(p->sql, sw_ast_window);
+        if (!node->over || !sw_parse_window(p, node->over))
+            return NULL;
+    }
+    node->place.end = p->token[-1].place.end;
+    return node;
+}
+
+/* In `db.table.column` only the last qualifier counts. */
+static sw_ast *parse_name_or_call(sw_parser *p)
+{
+    const sw_token *first = p->token++;
+    sw_ast *node = sw_ast_make(p, SW_AST_NAME, first->place.start);
+    if (!node)
+        return NULL;
+    node->name = first->text;
+    if (sw_accept(p, "("))
+        return parse_call(p, node);
+    while (node->kind == SW_AST_NAME && sw_accept(p, ".")) {
+        node->qualifier = node->name;
+        if (sw_accept(p, "*"))
+            node->kind = SW_AST_STAR;
+        else if (!(node->name = sw_parse_name(p, "a column's name")))
+            return NULL;
+    }
+    node->place.end = p->token[-1].place.end;
+    return node;
+}
+
+sw_ast *sw_parse_primary(sw_parser *p)
+{
+    size_t start = p->token->place.start;
+    if (sw_sees_literal(p))
+        return sw_parse_literal(p);
+    if (sw_sees(p, "( SELECT") || (sw_sees(p, "SELECT") && sw_token_is(p->token - 1, "(")))
+        return sw_sql_fail(p->sql, p->token->place,
+                           "a subquery is supported only after FROM; move it there");
+    if (sw_accept(p, "(")) {
+        sw_ast *inner = sw_parse_expr(p);
+        if (!inner || !sw_expect(p, ")"))
+            return NULL;
+        inner->place = (sw_place){start, p->token[-1].place.end};
+        return inner;
+    }
+    if (sw_accept(p, "CAST ("))
+        return parse_cast(p, start, SW_CAST);
+    if (sw_accept(p, "TRY_CAST ("))
+        return parse_cast(p, start, SW_TRY_CAST);
+    if (sw_accept(p, "CASE"))
+        return parse_case(p, start);
+    if (!sw_sees_name(p) || sw_sees_any(p, never_names))
+        return sw_unexpected(p, "an expression");
+    return parse_name_or_call(p);
+}

@@ -1,0 +1,82 @@
+/* Sort keys, and what stands after OVER. */
+#include "sql/parser.h"
+
+static bool parse_key_list(sw_parser *p, bool ordered, sw_ast_keys *out)
+{
+    do {
+        sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
+        if (!key || !(key->expr = sw_parse_expr(p)))
+            return false;
+        if (!ordered)
+            continue;
+        key->descending = !sw_accept(p, "ASC") && sw_accept(p, "DESC");
+        if (sw_accept(p, "NULLS FIRST"))
+            key->nulls = SW_NULLS_FIRST;
+        else if (sw_accept(p, "NULLS LAST"))
+            key->nulls = SW_NULLS_LAST;
+    } while (sw_accept(p, ","));
+    return true;
+}
+
+bool sw_parse_keys(sw_parser *p, sw_ast_keys *out)
+{
+    return parse_key_list(p, true, out);
+}
+
+static bool parse_bound(sw_parser *p, bool is_end, sw_ast_bound *out)
+{
+    out->kind = SW_CURRENT_ROW;
+    if (sw_accept(p, "CURRENT ROW"))
+        return true;
+    out->kind = SW_UNBOUNDED;
+    if (sw_accept(p, "UNBOUNDED"))
+        return sw_expect(p, is_end ? "FOLLOWING" : "PRECEDING");
+    out->kind = SW_OFFSET;
+    out->offset = sw_parse_expr(p);
+    if (!out->offset)
+        return false;
+    out->preceding = sw_accept(p, "PRECEDING");
+    return out->preceding || sw_accept(p, "FOLLOWING") ||
+           sw_unexpected(p, "PRECEDING or FOLLOWING");
+}
+
+static bool parse_frame(sw_parser *p, sw_ast_window *out)
+{
+    static const char *const groups[] = {"GROUPS", NULL}, *const exclusions[] = {"EXCLUDE", NULL};
+    if (!sw_refuse(p, groups, "use RANGE over a dense_rank() from a subquery"))
+        return false;
+    out->unit = sw_sees(p, "ROWS") ? SW_ROWS : SW_RANGE;
+    out->has_frame = sw_accept(p, "ROWS") || sw_accept(p, "RANGE");
+    if (!out->has_frame)
+        return true;
+    bool between = sw_accept(p, "BETWEEN");
+    out->end.kind = SW_CURRENT_ROW;
+    if (!parse_bound(p, false, &out->start) ||
+        (between && !(sw_expect(p, "AND") && parse_bound(p, true, &out->end))))
+        return false;
+    sw_accept(p, "EXCLUDE NO OTHERS");
+    return sw_refuse(p, exclusions, "use one frame before the row and one after it");
+}
+
+bool sw_parse_window(sw_parser *p, sw_ast_window *out)
+{
+    static const char *const clauses[] = {"PARTITION", "DISTRIBUTE BY", "CLUSTER BY",
+                                          "ORDER",     "SORT BY",       "ROWS",
+                                          "RANGE",     "GROUPS",        NULL};
+    out->place = p->token->place;
+    if (!sw_accept(p, "(")) {
+        out->base = sw_parse_name(p, "( or a window's name");
+        return out->base;
+    }
+    if (sw_sees_name(p) && !sw_sees_any(p, clauses))
+        out->base = p->token++->text;
+    bool partitioned =
+        sw_accept(p, "PARTITION BY") || sw_accept(p, "DISTRIBUTE BY") || sw_accept(p, "CLUSTER BY");
+    if (partitioned && !parse_key_list(p, false, &out->partition_by))
+        return false;
+    if ((sw_accept(p, "ORDER BY") || sw_accept(p, "SORT BY")) && !sw_parse_keys(p, &out->order_by))
+        return false;
+    return parse_frame(p, out) &&
+           (sw_accept(p, ")") ||
+            sw_unexpected(p, out->has_frame ? ")" : "PARTITION BY, ORDER BY, ROWS, RANGE or )"));
+}

@@ -1,0 +1,111 @@
+#include "sql/parser.h"
+
+#include "column/print.h"
+
+#include <strings.h>
+
+enum { MAX_NESTING = 200 };
+
+static bool token_matches(const sw_token *token, const char *text, size_t length)
+{
+    return (token->kind == SW_TOKEN_WORD || token->kind == SW_TOKEN_SYMBOL) &&
+           token->length == length && strncasecmp(token->text, text, length) == 0;
+}
+
+bool sw_token_is(const sw_token *token, const char *text)
+{
+    return token_matches(token, text, strlen(text));
+}
+
+/* The token after the phrase, or NULL. */
+static const sw_token *match(const sw_token *token, const char *phrase)
+{
+    for (; *phrase; token++) {
+        size_t length = strcspn(phrase, " ");
+        if (!token_matches(token, phrase, length))
+            return NULL;
+        phrase += length + (phrase[length] == ' ');
+    }
+    return token;
+}
+
+bool sw_sees(const sw_parser *p, const char *phrase)
+{
+    return match(p->token, phrase);
+}
+
+bool sw_accept(sw_parser *p, const char *phrase)
+{
+    const sw_token *after = match(p->token, phrase);
+    if (after)
+        p->token = after;
+    return after;
+}
+
+bool sw_expect(sw_parser *p, const char *phrase)
+{
+    return sw_accept(p, phrase) || sw_unexpected(p, phrase);
+}
+
+const char *sw_sees_any(const sw_parser *p, const char *const *phrases)
+{
+    while (*phrases && !sw_sees(p, *phrases))
+        phrases++;
+    return *phrases;
+}
+
+void *sw_unexpected(sw_parser *p, const char *wanted)
+{
+    sw_place place = p->token->place;
+    if (p->token->kind == SW_TOKEN_END)
+        return sw_sql_fail(p->sql, place, "expected %s, but the text ends", wanted);
+    return sw_sql_fail(p->sql, place, "expected %s, but found %s", wanted,
+                       sw_excerpt_of(p->sql->text + place.start, place.end - place.start).text);
+}
+
+bool sw_refuse(sw_parser *p, const char *const *phrases, const char *advice)
+{
+    const char *found = sw_sees_any(p, phrases);
+    return !found || sw_sql_fail(p->sql, p->token->place, "%s is not supported; %s", found, advice);
+}
+
+bool sw_sees_name(const sw_parser *p)
+{
+    return p->token->kind == SW_TOKEN_WORD || p->token->kind == SW_TOKEN_QUOTED_NAME;
+}
+
+const char *sw_parse_name(sw_parser *p, const char *wanted)
+{
+    return sw_sees_name(p) ? p->token++->text : sw_unexpected(p, wanted);
+}
+
+bool sw_descend(sw_parser *p)
+{
+    return ++p->nesting <= MAX_NESTING ||
+           sw_sql_fail(p->sql, p->token->place,
+                       "the query nests more than %d levels deep; flatten it", MAX_NESTING);
+}
+
+sw_ast *sw_ast_make(sw_parser *p, sw_ast_kind kind, size_t start)
+{
+    sw_ast *node = SW_SQL_NEW(p->sql, sw_ast);
+    if (node)
+        *node = (sw_ast){.kind = kind, .place = {start, p->token[-1].place.end}};
+    return node;
+}
+
+sw_ast *sw_ast_add(sw_parser *p, sw_ast *node, sw_ast *operand)
+{
+    sw_ast **added = node && operand ? SW_SQL_PUSH(p->sql, node->args, node->arg_count) : NULL;
+    if (!added)
+        return NULL;
+    *added = operand;
+    node->place.end = p->token[-1].place.end;
+    node->depth = spill_max(node->depth, operand->depth + 1);
+    if (node->depth > SW_MAX_EXPR_DEPTH)
+        return sw_sql_fail(
+            p->sql, operand->place,
+            "this expression is more than %d levels deep; compute some of it in a subquery",
+            SW_MAX_EXPR_DEPTH);
+    return node;
+}

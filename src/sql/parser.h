@@ -1,0 +1,56 @@
+/* sql/parser.h: what the parts of the recursive-descent parser share. */
+#ifndef SW_SQL_PARSER_H
+#define SW_SQL_PARSER_H
+
+#include "sql/ast.h"
+#include "sql/lexer.h"
+
+typedef struct {
+    sw_sql *sql;
+    const sw_token *token; /* The next one. */
+    size_t nesting;
+} sw_parser;
+
+/* `text` is a keyword, in any letter case, or a symbol. */
+bool sw_token_is(const sw_token *token, const char *text);
+
+/* `phrase` is keywords or symbols with spaces between. These match all of it or nothing. */
+bool sw_sees(const sw_parser *p, const char *phrase);
+bool sw_accept(sw_parser *p, const char *phrase);
+bool sw_expect(sw_parser *p, const char *phrase);
+
+/* Whether one of the phrases, which a NULL ends, comes next; if so, which. */
+const char *sw_sees_any(const sw_parser *p, const char *const *phrases);
+
+/* Fails at the next token, saying what should have stood there. Returns NULL. */
+void *sw_unexpected(sw_parser *p, const char *wanted);
+
+/* Fails if one of the phrases comes next: they begin SQL that is valid elsewhere. */
+bool sw_refuse(sw_parser *p, const char *const *phrases, const char *advice);
+
+bool sw_sees_name(const sw_parser *p);
+const char *sw_parse_name(sw_parser *p, const char *wanted);
+
+/* Guards a recursion; leave with `p->nesting--`. */
+bool sw_descend(sw_parser *p);
+
+/* A node that runs from `start` to the last token taken. These two pass on NULL operands. */
+sw_ast *sw_ast_make(sw_parser *p, sw_ast_kind kind, size_t start);
+sw_ast *sw_ast_add(sw_parser *p, sw_ast *node, sw_ast *operand);
+
+sw_ast *sw_parse_expr(sw_parser *p);
+sw_ast *sw_parse_primary(sw_parser *p);
+
+/* Adds expressions, with commas between, to the node and takes the closing parenthesis. */
+sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node);
+
+bool sw_sees_literal(const sw_parser *p);
+sw_ast *sw_parse_literal(sw_parser *p);
+bool sw_parse_type(sw_parser *p, sw_type *out);
+
+bool sw_parse_keys(sw_parser *p, sw_ast_keys *out);
+
+/* A window's name, or its definition in parentheses. */
+bool sw_parse_window(sw_parser *p, sw_ast_window *out);
+
+#endif

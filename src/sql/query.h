@@ -1,0 +1,59 @@
+/* sql/query.h: a typed query. It reads one input, so with its subqueries it is one chain of steps.
+ * Every column that ever exists has a *slot*, a number of its own; the input's come first. */
+#ifndef SW_SQL_QUERY_H
+#define SW_SQL_QUERY_H
+
+#include "exec/table.h"
+#include "sql/ast.h"
+
+typedef enum {
+    SW_STEP_COMPUTE, /* `slot` gets `expr`. */
+    SW_STEP_FILTER,  /* On `expr`. */
+    SW_STEP_WINDOWS, /* Each call fills one of `slots`. */
+    SW_STEP_SORT,    /* By `keys`, keeping `limit` rows. */
+    SW_STEP_LIMIT,
+    SW_STEP_NUMBER, /* `slot` gets the rows' positions. Only the planner adds it. */
+} sw_step_kind;
+
+typedef struct {
+    sw_step_kind kind;
+    sw_expr *expr;
+    size_t slot;
+    sw_window_call *calls;
+    size_t *slots;
+    size_t call_count;
+    const sw_sort_key *keys;
+    size_t key_count;
+    uint64_t limit;
+} sw_step;
+
+typedef struct {
+    sw_table *table;
+    sw_column *slots;
+    size_t slot_count;
+    sw_step *steps;
+    size_t step_count;
+    sw_column *outputs;
+    size_t *output_slots;
+    size_t output_count;
+} sw_query;
+
+typedef enum {
+    SW_NULLS_SMALLEST,
+    SW_NULLS_LARGEST,
+    SW_NULLS_ALWAYS_FIRST,
+    SW_NULLS_ALWAYS_LAST
+} sw_null_order;
+
+typedef struct {
+    /* The table for a name or a path, which stays the catalog's. SPILL_BAD_CALL gets a caret. */
+    spill_status (*open)(void *user, const char *name, bool is_path, sw_table **out,
+                         spill_error *err);
+    void *user;
+    sw_null_order null_order;
+} sw_catalog;
+
+/* NULL on failure, with the cause in `sql`. */
+sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog);
+
+#endif

@@ -1,0 +1,36 @@
+/* sql/source.h: the text of a query, and errors that point into it. */
+#ifndef SW_SQL_SOURCE_H
+#define SW_SQL_SOURCE_H
+
+#include "expr/expr.h"
+
+/* Offsets into the text. */
+typedef struct {
+    size_t start, end;
+} sw_place;
+
+/* The lexer, parser and binder return NULL or false on failure, and leave the cause here. */
+typedef struct {
+    sw_builder builder;
+    const char *text;
+    bool placed; /* The error already points at its place. */
+} sw_sql;
+
+/* Records a mistake with a caret under its place, unless a failure is already recorded.
+ * Returns NULL. */
+void *sw_sql_fail(sw_sql *sql, sw_place place, const char *format, ...) SPILL_PRINTF(3, 4);
+
+/* Puts a caret under the place of a failure that the builder has recorded. Returns NULL. */
+void *sw_sql_locate(sw_sql *sql, sw_place place);
+
+/* These record a shortage of memory, and then return NULL. */
+void *sw_sql_array(sw_sql *sql, size_t count, size_t item_size);
+void *sw_sql_push(sw_sql *sql, void *array_at, size_t *count, size_t item_size);
+#define SW_SQL_NEW(sql, type) ((type *)sw_sql_array(sql, 1, sizeof(type)))
+#define SW_SQL_PUSH(sql, array, count) \
+    ((__typeof__(array))sw_sql_push(sql, &(array), &(count), sizeof(__typeof__(*(array)))))
+
+/* The text at a place on one line, cut with "..." beyond `most` bytes. */
+const char *sw_sql_quote(sw_sql *sql, sw_place place, size_t most);
+
+#endif
