@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.16)
+project(spillway VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPILLWAY_WERROR "Treat warnings as errors" OFF)
+option(SPILLWAY_TESTS "Build the tests, which need cmocka" OFF)
+set(SPILLWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE)
+# Kernels move values by width, whatever their type, so strict aliasing is off. Contraction is off
+# so that floating results are the same on every processor.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-std=c17> -g -Wall -Wextra -fno-strict-aliasing
+                    -ffp-contract=off -fno-math-errno $<$<BOOL:${SPILLWAY_WERROR}>:-Werror>)
+if(SPILLWAY_SANITIZE)
+    add_compile_options(-fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+add_subdirectory(spill)
+add_subdirectory(src)
+if(SPILLWAY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

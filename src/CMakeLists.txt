@@ -1,0 +1,17 @@
+# The engine, and the command over it.
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+find_path(LIBDIVIDE_INCLUDE_DIR libdivide.h REQUIRED)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.c *.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(engine STATIC ${engine_sources})
+target_include_directories(engine PUBLIC . include)
+target_include_directories(engine SYSTEM PRIVATE ${LIBDIVIDE_INCLUDE_DIR})
+target_compile_definitions(engine PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(engine PUBLIC spill PRIVATE PkgConfig::PCRE2)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(spillway ${command_sources})
+target_link_libraries(spillway PRIVATE engine)
+# Only float conversion comes from the C++ library. Loading all of it would cost 1.5 MiB of the cap.
+target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc)

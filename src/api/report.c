@@ -1,0 +1,66 @@
+#include "api/report.h"
+
+#include "api/machine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define REPORT_SECONDS 0.1
+
+bool sw_report_progress(void *reporter)
+{
+    sw_reporter *self = reporter;
+    spillway_query *query = self->query;
+    const sw_phase *phase = &self->job->phase;
+    if (!query->on_progress || !phase->name)
+        return !query->cancelled;
+    double now = sw_seconds_now();
+    if (phase->name != self->phase.name || phase->done < self->phase.done)
+        self->phase_started = now;
+    self->phase = *phase;
+    if (now - self->reported >= REPORT_SECONDS) {
+        self->reported = now;
+        spillway_progress progress = {
+            .phase = phase->name,
+            .rows = phase->rows,
+            .fraction = phase->total
+                            ? (double)spill_min(phase->done, phase->total) / (double)phase->total
+                            : -1,
+            .seconds = now - self->phase_started,
+            .spilled_bytes = spill_disk_statistics(self->job->spill->disk)->bytes_written};
+        query->on_progress(query->progress_user, &progress);
+    }
+    return !query->cancelled;
+}
+
+void sw_report_warning(void *reporter, const char *message)
+{
+    sw_reporter *self = reporter;
+    if (self->query->on_warning && !self->warned)
+        self->query->on_warning(self->query->warning_user, message);
+    self->warned = true;
+}
+
+void sw_report_stats(const sw_reporter *reporter)
+{
+    spillway_query *query = reporter->query;
+    const sw_job *job = reporter->job;
+    const sw_counters *counted = &job->counters;
+    const spill_disk_stats *disk = spill_disk_statistics(job->spill->disk);
+    uint64_t peak = query->whole_process ? sw_process_bytes("VmHWM") : 0;
+    if (!peak)
+        peak = spill_budget_peak(job->budget);
+    uint64_t micros =
+        (uint64_t)((sw_seconds_now() - reporter->started) * 1e6); /* %f would follow the locale. */
+    snprintf(query->stats, sizeof query->stats,
+             "{\"rows_in\": %" PRIu64 ", \"rows_out\": %" PRIu64 ", \"seconds\": %" PRIu64
+             ".%06" PRIu64 ", \"peak_memory_bytes\": %" PRIu64 ", \"sorts\": %" PRIu64
+             ", \"merge_passes\": %" PRIu64 ", \"largest_partition_rows\": %" PRIu64
+             ", \"spill_io\": \"%s\", \"spill_runs\": %" PRIu64 ", \"spill_bytes_raw\": %" PRIu64
+             ", \"spill_bytes_written\": %" PRIu64 ", \"spill_bytes_read\": %" PRIu64
+             ", \"spill_bytes_peak\": %" PRIu64 "}\n",
+             counted->rows_in, counted->rows_out, micros / 1000000, micros % 1000000, peak,
+             counted->sorts, counted->merge_passes, counted->largest_partition_rows,
+             disk->uses_ring ? "uring" : "sync", disk->runs, disk->bytes_plain, disk->bytes_written,
+             disk->bytes_read, disk->bytes_peak);
+}

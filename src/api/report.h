@@ -1,0 +1,23 @@
+/* api/report.h: what a run tells its caller: progress while it lasts, and figures at the end. */
+#ifndef SW_API_REPORT_H
+#define SW_API_REPORT_H
+
+#include "api/query.h"
+
+typedef struct {
+    spillway_query *query;
+    const sw_job *job;
+    double started;
+    double reported, phase_started;
+    sw_phase phase; /* As last seen. */
+    bool warned;
+} sw_reporter;
+
+/* These two are the spill library's callbacks; `reporter` is an sw_reporter. */
+bool sw_report_progress(void *reporter);
+void sw_report_warning(void *reporter, const char *message);
+
+/* Fills in the query's `stats`. */
+void sw_report_stats(const sw_reporter *reporter);
+
+#endif

@@ -1,0 +1,144 @@
+#include "cli/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+const char cli_help[] =
+    "Usage: spillway [options] 'SELECT ...'\n"
+    "       spillway [options] -f job.sql\n"
+    "\n"
+    "Runs a SQL window query over a CSV file of any size, inside a hard memory cap.\n"
+    "\n"
+    "  spillway -t t=flights.csv -o out.csv --memory 32MiB \\\n"
+    "    'SELECT *, row_number() OVER (PARTITION BY origin ORDER BY date) AS n FROM t'\n"
+    "\n"
+    "Input and output\n"
+    "  -t, --table NAME=PATH   FROM NAME reads PATH; - is standard input.\n"
+    "                          FROM 'PATH', FROM stdin and FROM range(n) need no option\n"
+    "  -f, --file PATH         read the query from PATH\n"
+    "  -o, --output PATH       write a .csv file, all or nothing (default: standard output)\n"
+    "      --overwrite         replace an output that exists\n"
+    "      --no-sync           do not wait for the output to reach the disk\n"
+    "      --schema 'a BIGINT, b DECIMAL(9,2)'\n"
+    "                          types for some or all columns; the rest are detected\n"
+    "      --null-order smallest|largest|first|last\n"
+    "                          where NULLs sort (default: smallest)\n"
+    "Resources\n"
+    "  -m, --memory SIZE       cap on the whole process, such as 256MiB or 2G; at least 32MiB\n"
+    "                          (default: a quarter of RAM or of the cgroup's limit)\n"
+    "  -j, --threads N         default: the cores that the process may use\n"
+    "      --spill-dir DIR     may repeat, to stripe over disks (default: $TMPDIR or /var/tmp)\n"
+    "      --spill-limit SIZE  the most disk to hold at once\n"
+    "      --spill-io auto|uring|sync\n"
+    "                          auto is io_uring, or pread and pwrite where that is refused\n"
+    "Reports\n"
+    "      --explain           print the plan and stop\n"
+    "      --progress, --no-progress\n"
+    "                          on standard error (default: on a terminal)\n"
+    "      --stats PATH        write the run's figures as JSON\n"
+    "  -h, --help, --version\n"
+    "\n"
+    "SQL: [WITH] SELECT FROM [WHERE] [WINDOW] [QUALIFY] [ORDER BY] [LIMIT], as in Spark.\n"
+    "  Window functions, over ROWS and RANGE frames: row_number rank dense_rank percent_rank\n"
+    "    cume_dist ntile lag lead first_value last_value nth_value first last count sum avg min "
+    "max\n"
+    "  Scalar functions: coalesce concat if ifnull nullif nvl\n"
+    "\n"
+    "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
+
+typedef struct {
+    const char *name;
+    char letter;
+    bool takes_value;
+} flag;
+
+/* Long flags are matched whole: an abbreviation would break as soon as a flag is added. */
+static const flag flags[] = {
+    {"table", 't', true},    {"file", 'f', true},      {"output", 'o', true},
+    {"overwrite", 0, false}, {"no-sync", 0, false},    {"schema", 0, true},
+    {"null-order", 0, true}, {"memory", 'm', true},    {"threads", 'j', true},
+    {"spill-dir", 0, true},  {"spill-limit", 0, true}, {"spill-io", 0, true},
+    {"explain", 0, false},   {"progress", 0, false},   {"no-progress", 0, false},
+    {"stats", 0, true},      {"help", 'h', false},     {"version", 0, false},
+};
+
+static spillway_status refuse(const char *problem, const char *argument)
+{
+    fprintf(stderr, "spillway: %s%.80s; see spillway --help\n", problem, argument);
+    return SPILLWAY_INVALID;
+}
+
+/* `*attached` gets a value that is part of the argument, as in -j4 or --threads=4. */
+static const flag *find_flag(const char *argument, const char **attached)
+{
+    bool is_long = argument[1] == '-';
+    size_t length = is_long ? strcspn(argument, "=") : 2;
+    *attached = argument[length] ? argument + length + is_long : NULL;
+    for (const flag *f = flags; f < flags + sizeof flags / sizeof flags[0]; f++)
+        if (is_long
+                ? strlen(f->name) == length - 2 && strncmp(f->name, argument + 2, length - 2) == 0
+                : f->letter == argument[1])
+            return f;
+    return NULL;
+}
+
+static spillway_status apply(const char *name, const char *value, spillway_query *query,
+                             cli_arguments *out)
+{
+    spillway_status status = SPILLWAY_OK;
+    if (strcmp(name, "file") == 0)
+        out->sql_path = value;
+    else if (strcmp(name, "explain") == 0)
+        out->action = CLI_EXPLAIN;
+    else if (strcmp(name, "help") == 0)
+        out->action = CLI_HELP;
+    else if (strcmp(name, "version") == 0)
+        out->action = CLI_VERSION;
+    else if (strstr(name, "progress"))
+        out->shows_progress = strcmp(name, "progress") == 0;
+    else if ((status = spillway_query_set(query, name, value)) != SPILLWAY_OK)
+        fprintf(stderr, "spillway: %s\n", spillway_query_error(query));
+    return status;
+}
+
+/* A query may begin with a comment, which looks like a flag up to its first space or line break. */
+static bool is_flag(const char *argument)
+{
+    return argument[0] == '-' && argument[1] &&
+           (argument[1] != '-' || strcspn(argument, " \n") >= strcspn(argument, "="));
+}
+
+spillway_status cli_parse_arguments(int argc, char **argv, spillway_query *query,
+                                    cli_arguments *out)
+{
+    *out = (cli_arguments){.shows_progress = isatty(STDERR_FILENO)};
+    bool flags_ended = false;
+    for (int i = 1; i < argc && out->action < CLI_HELP; i++) {
+        const char *argument = argv[i], *value;
+        if (!flags_ended && strcmp(argument, "--") == 0) {
+            flags_ended = true;
+        } else if (flags_ended || !is_flag(argument)) {
+            if (out->sql)
+                return refuse("the query must be one argument, in quotes, but it is followed by ",
+                              argument);
+            out->sql = argument;
+        } else {
+            const flag *found = find_flag(argument, &value);
+            if (!found)
+                return refuse("unknown option ", argument);
+            if (value && !found->takes_value)
+                return refuse("this option takes no value: ", argument);
+            if (!value && found->takes_value && !(value = argv[++i]))
+                return refuse("this option needs a value: ", argument);
+            spillway_status status = apply(found->name, value ? value : "true", query, out);
+            if (status != SPILLWAY_OK)
+                return status;
+        }
+    }
+    if (out->action < CLI_HELP && !out->sql == !out->sql_path)
+        return refuse(out->sql ? "give the query as an argument or with -f, not both"
+                               : "no query is given",
+                      "");
+    return SPILLWAY_OK;
+}

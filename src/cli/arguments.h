@@ -1,0 +1,21 @@
+/* cli/arguments.h: the command line, as options on a query. */
+#ifndef SW_CLI_ARGUMENTS_H
+#define SW_CLI_ARGUMENTS_H
+
+#include <spillway.h>
+
+#include <stdbool.h>
+
+typedef struct {
+    enum { CLI_RUN, CLI_EXPLAIN, CLI_HELP, CLI_VERSION } action;
+    const char *sql, *sql_path;
+    bool shows_progress;
+} cli_arguments;
+
+extern const char cli_help[];
+
+/* Prints any error itself. */
+spillway_status cli_parse_arguments(int argc, char **argv, spillway_query *query,
+                                    cli_arguments *out);
+
+#endif

@@ -1,0 +1,36 @@
+/* files/output.h: an output that appears whole or not at all.
+ * A file is written without a name and gets one only when it is complete. A stream (standard
+ * output, a pipe or a device) is written as the bytes come. */
+#ifndef SW_FILES_OUTPUT_H
+#define SW_FILES_OUTPUT_H
+
+#include "spill/budget.h"
+
+typedef struct sw_output sw_output;
+
+typedef struct {
+    const char *path; /* Borrowed. `-` is standard output. */
+    bool overwrite, sync;
+    spill_faults *faults;
+    const atomic_bool *cancelled; /* Checked while a pipe is full. May be NULL. */
+} sw_output_options;
+
+bool sw_output_is_stream(const char *path);
+
+SPILL_NODISCARD spill_status sw_output_open(spill_budget *budget, const sw_output_options *options,
+                                            sw_output **out, spill_error *err);
+
+/* Discards a file that was not committed. Accepts NULL. */
+void sw_output_close(sw_output *output);
+
+SPILL_NODISCARD spill_status sw_output_write(sw_output *output, const void *data, size_t size,
+                                             spill_error *err);
+
+/* Forgets what was written. False if it has already gone out. */
+bool sw_output_rewind(sw_output *output);
+
+/* Does all that can take long or run out of space, so that committing is quick and sure. */
+SPILL_NODISCARD spill_status sw_output_flush(sw_output *output, spill_error *err);
+SPILL_NODISCARD spill_status sw_output_commit(sw_output *output, spill_error *err);
+
+#endif
