@@ -69,7 +69,7 @@ static sw_ast *parse_cast(sw_parser *p, size_t start, sw_cast_mode mode)
 static sw_ast *parse_call(sw_parser *p, sw_ast *node)
 {
     static const char *const before[] = {"DISTINCT", NULL};
-    static const char *const after[] = {"IGNORE NULLS", "FILTER ( WHERE", "WITHIN GROUP", NULL};
+    static const char *const after[] = {"IGNORE NULLS", "FILTER (", "WITHIN GROUP", NULL};
     node->kind = SW_AST_CALL;
     if (!sw_refuse(p, before, "window functions here read every value of the frame"))
         return NULL;

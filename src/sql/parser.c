@@ -66,7 +66,11 @@ void *sw_unexpected(sw_parser *p, const char *wanted)
 bool sw_refuse(sw_parser *p, const char *const *phrases, const char *advice)
 {
     const char *found = sw_sees_any(p, phrases);
-    return !found || sw_sql_fail(p->sql, p->token->place, "%s is not supported; %s", found, advice);
+    if (!found)
+        return true;
+    int length = (int)strcspn(found, "("); /* A parenthesis only tells the keyword from a name. */
+    return sw_sql_fail(p->sql, p->token->place, "%.*s is not supported; %s",
+                       length - (found[length] != 0), found, advice);
 }
 
 bool sw_sees_name(const sw_parser *p)

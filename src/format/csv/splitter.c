@@ -7,6 +7,7 @@
 
 /* Read beyond a chunk's size, so that its last record is nearly always there already. */
 #define SLACK (8 * SPILL_KIB)
+#define LONGEST_RECORD (1024 * SPILL_MIB)
 enum { COUNTING_STEP = 1024, STALL_MILLISECONDS = 100 };
 
 SPILL_VECTORIZED size_t sw_count_lines(const char *text, size_t size)
@@ -119,12 +120,12 @@ spill_status sw_csv_splitter_open(sw_csv_splitter *s, spill_budget *budget,
                                   const sw_read_options *input, size_t first_bytes,
                                   spill_error *err)
 {
-    *s = (sw_csv_splitter){.budget = budget,
-                           .input = input,
-                           .delimiter = ',',
-                           .line = 1,
-                           .max_record = spill_min(spill_budget_limit(budget) / SW_ROWS_IN_TRANSIT,
-                                                   SPILL_MAX_STRING / 2)};
+    *s = (sw_csv_splitter){
+        .budget = budget,
+        .input = input,
+        .delimiter = ',',
+        .line = 1,
+        .max_record = spill_min(spill_budget_limit(budget) / SW_ROWS_IN_TRANSIT, LONGEST_RECORD)};
     struct stat status;
     off_t offset = lseek(input->descriptor, 0, SEEK_CUR);
     s->seekable = offset >= 0 && fstat(input->descriptor, &status) == 0 && S_ISREG(status.st_mode);
@@ -180,15 +181,45 @@ static size_t find_record_end(const char *text, size_t size, size_t target, char
     return 0;
 }
 
-static spill_status fail_long_record(const sw_csv_splitter *s, size_t seen, spill_error *err)
+/* Reads past the next record without keeping it, to learn its size; 0 if it has no end in reach. */
+static spill_status measure_record(sw_csv_splitter *s, size_t *out, spill_error *err)
 {
-    size_t needed = (2 * seen * SW_ROWS_IN_TRANSIT + s->input->overhead) / SPILL_MIB + 1;
+    enum { FIELD_START, PLAIN, QUOTED } state = FIELD_START;
+    for (*out = 1; *out <= LONGEST_RECORD; ++*out) {
+        if (s->start == s->end)
+            SPILL_TRY(fill(s, 16 * SLACK, err));
+        if (s->start == s->end)
+            break;
+        char c = s->buffer->data[s->start++];
+        if (state == QUOTED) /* After a quote, another one reopens the field. */
+            state = c == '"' ? FIELD_START : QUOTED;
+        else if (c == '\n')
+            return SPILL_OK;
+        else
+            state = c == s->delimiter                  ? FIELD_START
+                    : c == '"' && state == FIELD_START ? QUOTED
+                                                       : PLAIN;
+    }
+    *out = 0;
+    return SPILL_OK;
+}
+
+static spill_status fail_long_record(sw_csv_splitter *s, spill_error *err)
+{
+    size_t size;
+    unsigned long long line = s->line;
+    SPILL_TRY(measure_record(s, &size, err));
+    if (!size)
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "%s: the row at line %llu never ends, or is over %s long; look for an "
+                          "unclosed quote there",
+                          s->input->name, line, spill_describe_size(LONGEST_RECORD).text);
     return spill_fail(
         err, SPILL_BAD_DATA,
-        "%s: the row at line %llu is over %s long, more than this memory cap allows; look for an "
-        "unclosed quote there, or try --memory %zuMiB, which takes rows of up to %s",
-        s->input->name, (unsigned long long)s->line, spill_describe_size(s->max_record).text,
-        needed, spill_describe_size(2 * seen).text);
+        "%s: the row at line %llu is %s long, more than this memory cap allows; look for an "
+        "unclosed quote there, or pass --memory %zuMiB or more",
+        s->input->name, line, spill_describe_size(size).text,
+        (size * SW_ROWS_IN_TRANSIT + s->input->overhead) / SPILL_MIB + 2);
 }
 
 /* Cuts what is waiting, if it holds a record's end. */
@@ -221,7 +252,7 @@ spill_status sw_csv_split(sw_csv_splitter *s, size_t bytes, size_t lines, sw_csv
             break;
         if (waiting >= bytes + s->max_record) { /* Gives up only on a chunk of that one record. */
             if (bytes == 1)
-                return fail_long_record(s, s->max_record, err);
+                return fail_long_record(s, err);
             bytes = 1;
         } else {
             size_t more = spill_max(bytes + SLACK, waiting + waiting / 2);
