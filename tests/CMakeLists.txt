@@ -1,0 +1,29 @@
+# One program for each test_*.c, and one test for each cli/test_*.sh.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${programs})
+    string(REGEX REPLACE "/test_(.*)\\.c$" "_\\1" name ${source})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.sh)
+foreach(script ${scripts})
+    string(REGEX REPLACE "/test_(.*)\\.sh$" "_\\1" name ${script})
+    add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:spillway>)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endforeach()
+
+# A sanitizer's own memory is outside the cap.
+if(SPILLWAY_SANITIZE)
+    set_tests_properties(cli_memory PROPERTIES DISABLED ON)
+endif()

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# The cap is a promise, not a target: the whole process stays inside it whatever the data's shape.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+
+# Runs a query in 32 MiB, where it must spill, and compares it with a run that has plenty.
+assert_in_cap() {
+    local capped
+    capped=$("$spillway" -m 32MiB --spill-dir . --stats stats.json "$@" | cksum)
+    (($(stat_of peak_memory_bytes) <= 32 << 20)) || fail "peak $(stat_of peak_memory_bytes)"
+    (($(stat_of spill_bytes_written) > 0)) || fail 'nothing spilled'
+    assert_equal "$capped" "$("$spillway" -m 2GiB "$@" | cksum)"
+}
+
+test_one_partition_with_frames_wider_than_memory() {
+    assert_in_cap -j 64 'SELECT percent_rank() OVER w, lag(k, 3000000) OVER w, max(k) OVER (w ROWS 2500000 PRECEDING)
+        FROM (SELECT id, id * id % 1000003 AS k FROM range(4000000)) WINDOW w AS (ORDER BY id % 9973)'
+}
+
+test_one_row_in_each_partition_and_several_sorts() {
+    assert_in_cap "SELECT count(*) OVER (PARTITION BY id), row_number() OVER (PARTITION BY 'key ' || id % 1000),
+        min('a longer string ' || id) OVER (ORDER BY id % 77) FROM range(1000000)"
+}
+
+test_strings_of_a_mebibyte() {
+    local long i
+    long=$(head -c 786432 /dev/urandom | base64 -w 0)
+    {
+        echo n,s
+        for ((i = 0; i < 60; i++)); do
+            echo "$((i * 37 % 60)),$i$long"
+            seq -f "%.0f,short" 100
+        done
+    } >t.csv
+    assert_in_cap "SELECT n, s, lag(s) OVER (ORDER BY n) FROM 't.csv'"
+}
+
+test_a_thousand_columns() {
+    local columns='' i
+    for ((i = 0; i < 1000; i++)); do
+        columns+="id * $i % 9973 AS c$i, "
+    done
+    "$spillway" -o t.csv "SELECT $columns FROM range(8000)"
+    assert_in_cap "SELECT *, row_number() OVER (PARTITION BY c1 % 7 ORDER BY c500) FROM 't.csv'"
+}
+
+test_a_row_too_long_for_the_cap_says_what_it_needs() {
+    { echo s; head -c 5000000 /dev/zero | tr '\0' x; } >t.csv
+    local message
+    message=$("$spillway" -m 32MiB "SELECT s FROM 't.csv' ORDER BY s" 2>&1) && fail 'the run succeeded'
+    [[ $message =~ line\ 2.*--memory\ ([0-9]+MiB) ]] || fail "$message"
+    assert_equal "$("$spillway" -m "${BASH_REMATCH[1]}" "SELECT s FROM 't.csv' ORDER BY s" | wc -c)" 5000003
+}
+
+run_tests

@@ -1,0 +1,222 @@
+#include "support/queries.h"
+
+static const char *copy_of(const char *text)
+{
+    write_file("t.csv", text);
+    return output_of("SELECT * FROM t");
+}
+
+static void quotes_line_breaks_nulls_and_empty_strings_survive(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "a,\"b,\"\"c\"\"\"\n\"x,y\",\"line\nbreak\"\n,\"\"\n\"\"\"\",\" \r\n\"\n";
+    assert_string_equal(copy_of(text), text);
+    assert_string_equal(copy_of("one\na\n\n\"\"\n"), "one\na\n\n\"\"\n");
+}
+
+static void common_variations_give_the_same_rows(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {"a,b\r\n1,x\r\n2,5\" pipe\r\n",
+                                        "\xEF\xBB\xBF"
+                                        "a,b\n1,x\n2,5\" pipe",
+                                        "\na,b\n\n1,x\n\r\n2,5\" pipe\n\n",
+                                        "\"a\",\"b\"\r\n\"1\",\"x\"\r\n 2 ,\"5\"\" pipe\""};
+    for (size_t i = 0; i < SPILL_COUNT(forms); i++)
+        assert_string_equal(copy_of(forms[i]), "a,b\n1,x\n2,\"5\"\" pipe\"\n");
+    assert_string_equal(copy_of("a,,b\n"), "a,_c1,b\n");
+}
+
+static void chunks_may_end_anywhere_in_quoted_text(void **state)
+{
+    (void)state;
+    static const char *const bits[] = {"a", ",", "\n", "\"\"", "\r\n", "some longer text "};
+    seed_random(1);
+    char *text;
+    size_t size;
+    FILE *file = must(open_memstream(&text, &size));
+    fputs("n,s\n", file);
+    for (size_t row = 0; row < 30000; row++) {
+        fprintf(file, "%zu,\",", row);
+        for (size_t n = random_below(20); n > 0; n--)
+            fputs(RANDOM_OF(bits), file);
+        fputs("\"\n", file);
+    }
+    fclose(file);
+    assert_string_equal(copy_of(text), text);
+    new_query(NULL)->tuning.sizes.piece_bytes = 301;
+    assert_string_equal(copy_of(text), text);
+    free(text);
+}
+
+static void detection_never_rounds_strips_zeros_or_merges_ids(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *values, *type, *printed;
+    } cases[] = {
+        {"1\n-9223372036854775808", "BIGINT", NULL},
+        {"TRUE\nfalse", "BOOLEAN", "true\nfalse"},
+        {"1\n2.50\n1e3\n-inf\nNaN", "DOUBLE", "1.0\n2.5\n1000.0\n-Infinity\nNaN"},
+        {"0.30000000000000004\n-0.0", "DOUBLE", NULL},
+        {"0.1\n0.12345678901234567891", "DECIMAL(24,20)",
+         "0.10000000000000000000\n0.12345678901234567891"},
+        {"9007199254740993\n0.5", "DECIMAL(21,1)", "9007199254740993.0\n0.5"},
+        {"9223372036854775808\n1", "DECIMAL(38,0)", NULL},
+        {"123456789012345678901234567890123456789\n1", "VARCHAR", NULL},
+        {"007\n7", "VARCHAR", NULL},
+        {"+15551234\n1", "VARCHAR", NULL},
+        {"1e999\n1", "VARCHAR", NULL},
+        {"2024-02-29\n0001-01-01", "DATE", NULL},
+        {"2023-02-29", "VARCHAR", NULL},
+        {"01/02/2024", "VARCHAR", NULL},
+        {"2024-01-02\n2024-01-02T03:04:05.60Z\n2024-01-02 03:04+01:00", "TIMESTAMP",
+         "2024-01-02 00:00:00\n2024-01-02 03:04:05.6\n2024-01-02 02:04:00"},
+        {"2024-01-02 03:04:05.123456789", "VARCHAR", NULL},
+        {"2024-01-02 24:00:00", "VARCHAR", NULL},
+        {"1\nNA\nNULL\n\\N\n\"\"\n2", "BIGINT", "1\n\n\n\n\n2"},
+        {"NA\nUS", "VARCHAR", NULL},
+        {"1\ntrue", "VARCHAR", NULL},
+    };
+    for (size_t i = 0; i < SPILL_COUNT(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "v\n%s\n", cases[i].values);
+        write_file("t.csv", text);
+        snprintf(text, sizeof text, "t.csv: v %s\n", cases[i].type);
+        assert_contains(plan_of("SELECT v FROM t"), text);
+        assert_string_equal(rows_of("SELECT v FROM t"),
+                            cases[i].printed ? cases[i].printed : cases[i].values);
+    }
+}
+
+static void the_quick_parsers_agree_with_cast(void **state)
+{
+    (void)state;
+    seed_random(2);
+    FILE *file = must(fopen("t.csv", "w"));
+    fputs("i,x,ts,it,xt,tst\n", file);
+    for (size_t row = 0; row < 20000; row++) {
+        char fields[128];
+        snprintf(fields, sizeof fields, "%lld,%.*f,%04zu-%02zu-%02zu %02zu:%02zu:%0*.*f",
+                 (long long)random_bits() >> random_below(64), (int)random_below(11),
+                 (double)((int64_t)random_bits() >> (10 + random_below(54))) / 1024,
+                 1 + random_below(9999), 1 + random_below(12), 1 + random_below(28),
+                 random_below(24), random_below(60), row % 7 ? (int)(3 + row % 7) : 2,
+                 (int)(row % 7), (double)random_below(59000000) / 1e6);
+        fprintf(file, "%s,%s\n", fields, fields);
+    }
+    fclose(file);
+    new_query("schema", "i BIGINT, x DOUBLE, ts TIMESTAMP, it STRING, xt STRING, tst STRING", NULL);
+    assert_string_equal(
+        rows_of("SELECT count(*) OVER () FROM t WHERE i = it AND x = xt AND ts = tst LIMIT 1"),
+        "20000");
+}
+
+/* More than the sample of `early`, then one `late`. */
+static void write_late(const char *early, const char *late)
+{
+    FILE *file = must(fopen("t.csv", "w"));
+    fputs("n,v\n", file);
+    for (size_t row = 0; row < 200000; row++)
+        fprintf(file, "%zu,%s\n", row, early);
+    fprintf(file, "200000,%s\n", late);
+    fclose(file);
+}
+
+static void a_late_value_widens_its_column_by_a_restart(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"2", "0.5", "2.0\n0.5"},
+        {"2", "02", "2\n02"},
+        {"1.50", "n/a", "1.50\nn/a"},
+        {"", "7", "\n7"},
+        {"", "", "\n"},
+        {"0.5", "9007199254740993", "0.5\n9007199254740993.0"},
+        {"2024-01-01", "2024-01-01 10:00:00", "2024-01-01 00:00:00\n2024-01-01 10:00:00"}};
+    for (size_t i = 0; i < SPILL_COUNT(cases); i++) {
+        write_late(cases[i][0], cases[i][1]);
+        assert_string_equal(rows_of("SELECT v FROM t WHERE n % 200000 = 0"), cases[i][2]);
+        assert_int_equal(stat_of("rows_in"), 200001);
+    }
+    write_late("", "7");
+    assert_string_equal(rows_of("SELECT sum(v) OVER () FROM t LIMIT 1"), "7");
+}
+
+static void a_bad_row_gets_its_file_line_and_column_and_leaves_no_output(void **state)
+{
+    (void)state;
+    static const example cases[] = {
+        {"a,b\n1,\"x\ny\"\n2\n",
+         "t.csv: line 4, column 2: the row has 1 field, but the header has 2"},
+        {"a,b\n1,2,3\n", "t.csv: line 2, column 3: the row has 3 fields"},
+        {"a,b\n1,2\n3,\"open\n4,5\n",
+         "t.csv: line 3, column 2: the quote that opens this field is never closed"},
+        {"a,b\n\"1\"x,2\n", "t.csv: line 2, column 1: text follows"},
+        {"b,a\nx,1\ny,1.5\n", "t.csv: line 3, column 2 (a): '1.5' does not fit TINYINT"},
+        {"a\n128\n", "'128' does not fit TINYINT"},
+        {"a;b\n1;2\n", "semicolons"},
+        {"a,b\r1,2\r", "carriage return"},
+        {"\xFF\xFE"
+         "a",
+         "UTF-16"},
+        {"\x1F\x8B\x08", "gzip"},
+    };
+    new_query("schema", "a TINYINT", NULL);
+    for (size_t i = 0; i < SPILL_COUNT(cases); i++) {
+        write_file("t.csv", cases[i].given);
+        assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED), cases[i].expected);
+        assert_int_equal(count_entries("."), 1);
+    }
+    write_late("1", "1,1");
+    new_query(NULL);
+    assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED), "line 200002, column 3");
+}
+
+static void a_schema_types_some_columns_and_loses_no_digits(void **state)
+{
+    (void)state;
+    write_file("t.csv", "Zip,price,n\n00501,1.5,1\n");
+    new_query("schema", "zip INT, price DECIMAL(9,2)", NULL);
+    assert_string_equal(rows_of("SELECT * FROM t"), "501,1.50,1");
+    new_query("schema", "price DECIMAL(9,0)", NULL);
+    assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED),
+                    "'1.5' does not fit DECIMAL(9,0)");
+    new_query("schema", "cost INT", NULL);
+    assert_contains(error_of("SELECT * FROM t", SPILLWAY_INVALID),
+                    "--schema names the column cost");
+    new_query("schema", "zip INTT", NULL);
+    assert_contains(error_of("SELECT * FROM t", SPILLWAY_INVALID),
+                    "--schema: line 1, column 5: expected a type");
+}
+
+static void an_input_without_rows_runs_any_query(void **state)
+{
+    (void)state;
+    write_file("t.csv", "k,ts\n");
+    assert_string_equal(
+        output_of(
+            "SELECT sum(k) OVER (ORDER BY ts RANGE INTERVAL 1 DAY PRECEDING) s FROM t WHERE k > 1"),
+        "s\n");
+    write_file("t.csv", "");
+    assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED), "is empty");
+    new_query("schema", "k INT", NULL);
+    assert_string_equal(output_of("SELECT * FROM t"), "k\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        with_query(quotes_line_breaks_nulls_and_empty_strings_survive),
+        with_query(common_variations_give_the_same_rows),
+        with_query(chunks_may_end_anywhere_in_quoted_text),
+        with_query(detection_never_rounds_strips_zeros_or_merges_ids),
+        with_query(the_quick_parsers_agree_with_cast),
+        with_query(a_late_value_widens_its_column_by_a_restart),
+        with_query(a_bad_row_gets_its_file_line_and_column_and_leaves_no_output),
+        with_query(a_schema_types_some_columns_and_loses_no_digits),
+        with_query(an_input_without_rows_runs_any_query),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

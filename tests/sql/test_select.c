@@ -1,0 +1,147 @@
+#include "support/queries.h"
+
+static void clauses_names_and_aliases_resolve(void **state)
+{
+    (void)state;
+    write_file("t.csv",
+               "rank,Date,value,my col\n2,2024-01-02,b,x\n1,2024-01-01,a,y\n3,2024-01-03,a,z\n");
+    static const example examples[] = {
+        {"rank, t.VALUE, `my col`, \"date\" FROM t WHERE rank = 1", "1,a,y,2024-01-01"},
+        {"/*+ hint */ x.* EXCEPT (date, `my col`), -- why\n FROM 't.csv' x ORDER BY ALL LIMIT 1;",
+         "1,a"},
+        {"rank r FROM t ORDER BY value, 1 DESC", "3\n1\n2"},
+        {"-rank AS rank FROM t ORDER BY rank", "-3\n-2\n-1"},
+        {"rank, rank() OVER (PARTITION BY value ORDER BY date DESC) n FROM t QUALIFY n = 1 ORDER "
+         "BY 1",
+         "2,1\n3,1"},
+        {"rank + 1 AS a, a * 2 FROM t LIMIT 1", "3,6"},
+        {"value FROM t ORDER BY sum(rank) OVER (PARTITION BY value), rank", "b\na\na"},
+        {"n FROM (WITH a AS (SELECT 1), b(n) AS (SELECT rank FROM t WHERE rank > 2) SELECT * FROM "
+         "b)",
+         "3"},
+        {"n FROM range(10, 0, -4) AS r(n)", "10\n6\n2"},
+        {"id FROM range(9223372036854775807) LIMIT 2", "0\n1"},
+        {"id FROM range(5) LIMIT 0", ""},
+    };
+    assert_selects(examples);
+    assert_string_equal(output_of("SELECT rank  +  1, value, 2 AS `a,b` FROM t LIMIT 0"),
+                        "rank + 1,value,\"a,b\"\n");
+}
+
+static void a_mistake_gets_a_caret_under_its_place(void **state)
+{
+    (void)state;
+    assert_string_equal(error_of("SELECT id,\n\t'\xC3\xA9', idd\nFROM range(1)", SPILLWAY_INVALID),
+                        "line 2, column 7: unknown column idd; the input has `id`\n"
+                        "   '\xC3\xA9', idd\n"
+                        "        ^");
+    assert_int_equal(count_entries("."), 0);
+}
+
+static void wrong_sql_is_explained(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"", "expected SELECT, but the text ends"},
+        {"SELECT FROM t", "expected an expression, but found FROM"},
+        {"SELECT 'abc", "never closed"},
+        {"SELECT 1 /* abc", "never closed"},
+        {"SELECT (1", "expected )"},
+        {"SELECT 1 2", "expected the next clause"},
+        {"SELECT 12abc", "not a number"},
+        {"SELECT 1e999", "does not fit DOUBLE"},
+        {"SELECT DATE '2023-02-29'", "not a valid DATE"},
+        {"SELECT INTERVAL 1 MONTH 2 DAYS", "not a valid interval"},
+        {"SELECT CAST(1 AS DECIMAL(39))", "from 1 to 38"},
+        {"SELECT CAST(DATE '2024-01-01' AS INT)", "DATE cannot be cast to INT"},
+        {"SELECT \"US\" FROM range(1)", "for a string, write 'US'"},
+        {"SELECT * FROM nowhere", "--table nowhere=PATH"},
+        {"SELECT a FROM (SELECT 1 a, 2 a)", "more than one column"},
+        {"SELECT true + 1", "no operator BOOLEAN + INT"},
+        {"SELECT 1 = true", "no type in common"},
+        {"SELECT 1 WHERE 1", "must be BOOLEAN"},
+        {"SELECT 'a' RLIKE '('", "regular expression"},
+        {"SELECT 'a' LIKE 'a\\\\'", "escape character"},
+        {"SELECT nope(1)", "unknown function nope"},
+        {"SELECT sum(1)", "needs a window"},
+        {"SELECT rank(1) OVER ()", "takes 0 arguments, not 1"},
+        {"SELECT ntile(0) OVER ()", "at least 1"},
+        {"SELECT sum(true) OVER ()", "does not take BOOLEAN"},
+        {"SELECT lag(id, id) OVER () FROM range(1)", "must be a constant"},
+        {"SELECT sum(rank() OVER ()) OVER ()", "cannot stand in another window function"},
+        {"SELECT rank() OVER () r, sum(r) OVER ()", "cannot stand in another window function"},
+        {"SELECT 1 WHERE rank() OVER () = 1", "use QUALIFY"},
+        {"SELECT rank() OVER w", "unknown window w"},
+        {"SELECT rank() OVER w WINDOW w AS (v), v AS (w)", "extends itself"},
+        {"SELECT sum(1) OVER (RANGE 1 PRECEDING)", "exactly one ORDER BY key"},
+        {"SELECT sum(1) OVER (ORDER BY 'a' RANGE 1 PRECEDING)",
+         "cannot measure a key of type VARCHAR"},
+        {"SELECT sum(1) OVER (ROWS 1.5 PRECEDING)", "must be an integer"},
+        {"SELECT sum(1) OVER (ROWS UNBOUNDED FOLLOWING)", "expected PRECEDING"},
+        {"SELECT 1 ORDER BY 2", "from 1 to 1"},
+        {"SELECT 1 LIMIT -1", "at least 0"},
+    };
+    assert_failures(examples, SPILLWAY_INVALID);
+}
+
+static void unsupported_sql_is_refused_by_name_before_any_file_is_opened(void **state)
+{
+    (void)state;
+    static const example examples[] = {
+        {"SELECT * FROM t JOIN u ON a = b", "a join is not supported"},
+        {"SELECT * FROM t, u", "a join is not supported"},
+        {"SELECT * FROM t UNION SELECT 1", "UNION is not supported"},
+        {"SELECT a FROM t GROUP BY a", "GROUP BY is not supported"},
+        {"SELECT DISTINCT a FROM t", "DISTINCT is not supported"},
+        {"SELECT count(DISTINCT a) OVER () FROM t", "DISTINCT is not supported"},
+        {"SELECT lag(a) IGNORE NULLS OVER () FROM t", "IGNORE NULLS is not supported"},
+        {"SELECT sum(a) FILTER (WHERE a > 0) OVER () FROM t", "FILTER is not supported"},
+        {"SELECT sum(a) OVER (ORDER BY a GROUPS 1 PRECEDING) FROM t", "GROUPS is not supported"},
+        {"SELECT sum(a) OVER (ROWS 1 PRECEDING EXCLUDE TIES) FROM t", "EXCLUDE is not supported"},
+        {"SELECT (SELECT 1) FROM t", "only after FROM"},
+    };
+    assert_failures(examples, SPILLWAY_INVALID);
+}
+
+/* The caller frees it. */
+static char *repeated(const char *before, const char *after, size_t count)
+{
+    char *sql = must(malloc(count * (strlen(before) + strlen(after)) + 16)),
+         *to = stpcpy(sql, "SELECT ");
+    for (size_t i = 0; i < count; i++)
+        to = stpcpy(to, before);
+    to = stpcpy(to, "true");
+    for (size_t i = 0; i < count; i++)
+        to = stpcpy(to, after);
+    return sql;
+}
+
+static void deep_nesting_is_refused_but_a_long_list_of_conditions_runs(void **state)
+{
+    (void)state;
+    static const example too_deep[] = {
+        {"(", ")"}, {"NOT ", ""}, {"", " = true"}, {"* FROM (SELECT ", ")"}};
+    for (size_t i = 0; i < SPILL_COUNT(too_deep); i++) {
+        char *sql = repeated(too_deep[i].given, too_deep[i].expected, 5000);
+        assert_contains(error_of(sql, SPILLWAY_INVALID), "levels deep");
+        free(sql);
+    }
+    char *sql = repeated("(", " BETWEEN true AND true)", 60);
+    assert_int_not_equal(run_sql(sql), SPILLWAY_OK);
+    free(sql);
+    sql = repeated("false OR ", "", 5000);
+    assert_string_equal(rows_of(sql), "true");
+    free(sql);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        with_query(clauses_names_and_aliases_resolve),
+        with_query(a_mistake_gets_a_caret_under_its_place),
+        with_query(wrong_sql_is_explained),
+        with_query(unsupported_sql_is_refused_by_name_before_any_file_is_opened),
+        with_query(deep_nesting_is_refused_but_a_long_list_of_conditions_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,176 @@
+/* Seeded random queries against the naive model. SPILLWAY_SEEDS=FIRST:COUNT runs other seeds. */
+#include "support/queries.h"
+#include "support/random_query.h"
+
+#include <math.h>
+
+enum { MAX_CALLS = 5 };
+
+typedef struct {
+    char *sql;
+    model_rows rows; /* Those expected, in order. */
+    bool is_ordered;
+    size_t call_count;
+    model_value results[MAX_CALLS][MODEL_MAX_ROWS];
+} expectation;
+
+static void order_and_limit(FILE *sql, const char *null_order, model_rows *rows, bool *is_ordered)
+{
+    model_key keys[MODEL_MAX_KEYS];
+    size_t key_count = random_keys(sql, null_order, keys, 2);
+    model_sort(rows, keys, key_count);
+    *is_ordered = key_count > 0;
+    if (one_in(4)) {
+        size_t limit = random_below(one_in(2) ? 10 : MODEL_MAX_ROWS);
+        fprintf(sql, " LIMIT %zu", limit);
+        rows->count = spill_min(rows->count, limit);
+    }
+}
+
+static void keep_ids(model_rows *rows, size_t modulus)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->rows[i] % modulus != 1)
+            rows->rows[kept++] = rows->rows[i];
+    rows->count = kept;
+}
+
+/* The subquery's window is of no interest, but scrambles the rows that the outer ones get. */
+static void random_input(FILE *sql, const char *null_order, model_rows *rows)
+{
+    bool unused;
+    if (one_in(2)) {
+        fputs(" FROM t", sql);
+    } else {
+        fputs(" FROM (SELECT * FROM t", sql);
+        if (one_in(2)) {
+            fputs(" QUALIFY row_number() OVER (PARTITION BY g ORDER BY k DESC) > 0", sql);
+        }
+        order_and_limit(sql, null_order, rows, &unused);
+        fputs(")", sql);
+    }
+    if (one_in(4)) {
+        fputs(" WHERE id % 3 <> 1", sql);
+        keep_ids(rows, 3);
+    }
+}
+
+static void make_query(const char *null_order, size_t rows, expectation *out)
+{
+    size_t size;
+    FILE *sql = must(open_memstream(&out->sql, &size));
+    model_call calls[MAX_CALLS];
+    fputs("SELECT id", sql);
+    out->call_count = 1 + random_below(MAX_CALLS);
+    for (size_t i = 0; i < out->call_count; i++) {
+        fputs(",\n  ", sql);
+        calls[i] = random_call(sql, null_order, i ? &calls[i - 1] : NULL);
+    }
+    out->rows.count = rows;
+    for (size_t row = 0; row < rows; row++)
+        out->rows.rows[row] = row;
+    random_input(sql, null_order, &out->rows);
+    for (size_t i = 0; i < out->call_count; i++)
+        model_evaluate(&calls[i], &out->rows, out->results[i]);
+    if (one_in(4)) {
+        fputs(" QUALIFY id % 5 <> 1", sql);
+        keep_ids(&out->rows, 5);
+    }
+    order_and_limit(sql, null_order, &out->rows, &out->is_ordered);
+    fclose(sql);
+}
+
+/* Takes a field and the character before it. */
+static model_value take_field(const char **at)
+{
+    bool quoted = *++*at == '"';
+    model_value field = {.is_null = **at == ',' || **at == '\n'};
+    char *to = field.text;
+    for (*at += quoted; quoted ? **at != '"' || *++*at == '"' : **at != ',' && **at != '\n'; ++*at)
+        *to++ = **at;
+    return field;
+}
+
+static bool matches(const model_value *field, const model_value *expected)
+{
+    if (field->is_null || expected->is_null)
+        return field->is_null == expected->is_null;
+    if (!expected->is_real)
+        return strcmp(field->text, expected->text) == 0;
+    double real = strtod(field->text, NULL);
+    return real == expected->real || (isnan(real) && isnan(expected->real));
+}
+
+static void check_output(uint64_t seed, const expectation *expected, const char *output)
+{
+    bool wanted[MODEL_MAX_ROWS] = {0};
+    for (size_t i = 0; i < expected->rows.count; i++)
+        wanted[expected->rows.rows[i]] = true;
+    const char *at = must(strchr(output, '\n'));
+    size_t count = 0;
+    for (; at[1]; count++) {
+        size_t id = strtoul(take_field(&at).text, NULL, 10);
+        if (!wanted[id] || (expected->is_ordered && id != expected->rows.rows[count]))
+            fail_msg("seed %llu: row %zu has id %zu\n%s", (unsigned long long)seed, count, id,
+                     expected->sql);
+        wanted[id] = false;
+        for (size_t c = 0; c < expected->call_count; c++) {
+            model_value field = take_field(&at);
+            const model_value *value = &expected->results[c][id];
+            if (!matches(&field, value))
+                fail_msg("seed %llu: id %zu, call %zu gave '%s', not '%s' or %g\n%s",
+                         (unsigned long long)seed, id, c + 1, field.text, value->text, value->real,
+                         expected->sql);
+        }
+    }
+    assert_int_equal(count, expected->rows.count);
+}
+
+static void configure(const char *null_order)
+{
+    static const char *const threads[] = {"1", "2", "4"};
+    static const size_t pieces[] = {300, 1500, 8000}, block_rows[] = {1, 2, 5, 16, 64},
+                        holdables[] = {1, 20000, 200000};
+    static const uint64_t origins[] = {0, (UINT64_C(1) << 31) - 100, (UINT64_C(1) << 32) - 100};
+    spillway_query *query =
+        new_query("schema", random_schema, "null-order", null_order, "threads", RANDOM_OF(threads),
+                  "spill-io", one_in(4) ? "auto" : "sync", NULL);
+    if (!one_in(8))
+        query->tuning.sizes = (sw_sizes){.piece_bytes = RANDOM_OF(pieces),
+                                         .block_rows = RANDOM_OF(block_rows),
+                                         .io_bytes = 4096,
+                                         .holdable = RANDOM_OF(holdables),
+                                         .first_position = RANDOM_OF(origins)};
+}
+
+static void random_queries_agree_with_the_model(void **state)
+{
+    (void)state;
+    static const char *const null_orders[] = {"smallest", "largest", "first", "last"};
+    static expectation expected;
+    char *seeds = getenv("SPILLWAY_SEEDS");
+    uint64_t first = seeds ? strtoull(seeds, &seeds, 10) : 0,
+             count = seeds && *seeds ? strtoull(seeds + 1, NULL, 10) : 600;
+    uint64_t multi_pass = 0, spilled = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        seed_random(seed);
+        size_t rows = random_below(one_in(8) ? 4 : one_in(4) ? MODEL_MAX_ROWS : 120);
+        const char *null_order = RANDOM_OF(null_orders);
+        write_random_table(rows);
+        make_query(null_order, rows, &expected);
+        configure(null_order);
+        check_output(seed, &expected, output_of(expected.sql));
+        free(expected.sql);
+        spilled += stat_of("spill_runs") > 0;
+        multi_pass += stat_of("merge_passes") > stat_of("sorts");
+    }
+    assert_true(spilled >= count / 3);
+    assert_true(multi_pass >= count / 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {with_query(random_queries_agree_with_the_model)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
