@@ -45,3 +45,8 @@ build() {
         return 1
     fi
 }
+
+# stats_figure FILE KEY, from what --stats wrote.
+stats_figure() {
+    sed -E "s/.*\"$2\": \"?([^,}\"]*).*/\1/" "$1"
+}
