@@ -98,6 +98,12 @@ size_t spill_block_bytes(const spill_block *block)
     return sizes.fixed * block->rows + sizes.long_bytes;
 }
 
+size_t spill_block_longest_row(const spill_block *block)
+{
+    row_sizes sizes = measure(block);
+    return sizes.fixed + sizes.longest;
+}
+
 size_t spill_block_footprint(const spill_block *block)
 {
     size_t total = spill_charged(block);

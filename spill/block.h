@@ -47,6 +47,9 @@ spill_block *spill_block_from_bytes(spill_bytes *bytes, spill_error *err);
 /* The size of the rows if nothing were shared: what working on them takes. */
 size_t spill_block_bytes(const spill_block *block);
 
+/* No row is larger. */
+size_t spill_block_longest_row(const spill_block *block);
+
 /* What holding the block costs the budget. */
 size_t spill_block_footprint(const spill_block *block);
 

@@ -75,8 +75,10 @@ bool spill_budget_is_tight(const spill_budget *budget)
 static void *take_pages(spill_budget *budget, size_t size)
 {
     void *pages = spill_page_heap_take(&budget->heap, size);
-    if (pages && (budget->used += size) > budget->peak)
-        budget->peak = budget->used;
+    if (pages) {
+        budget->used += size;
+        budget->peak = spill_max(budget->peak, budget->used);
+    }
     return pages;
 }
 

@@ -57,13 +57,6 @@ void spill_codec_destroy(spill_codec *codec)
     spill_free(codec);
 }
 
-spill_status spill_fail_damaged(spill_error *err)
-{
-    return spill_fail(err, SPILL_IO,
-                      "a spilled block came back damaged (its checksum or layout is wrong); check "
-                      "the disk that holds the spill folder, or choose another with --spill-dir");
-}
-
 /* Sets `*size` to 0 where compression does not pay. `to` has room for `plain->size` bytes. */
 static spill_status compress(spill_codec *codec, const spill_bytes *plain, uint8_t *resting,
                              uint8_t *to, size_t *size)

@@ -42,6 +42,11 @@ SPILL_NODISCARD spill_status spill_decode(spill_codec *codec, const spill_buffer
                                           spill_error *err);
 
 /* The error for a record that is not as it was written. */
-spill_status spill_fail_damaged(spill_error *err);
+static inline spill_status spill_fail_damaged(spill_error *err)
+{
+    return spill_fail(err, SPILL_IO,
+                      "a spilled block came back damaged (its checksum or layout is wrong); check "
+                      "the disk that holds the spill folder, or choose another with --spill-dir");
+}
 
 #endif

@@ -258,12 +258,20 @@ static bool is_over_limit(const spill_store *store)
            spill_budget_is_tight(store->context->budget);
 }
 
+/* One block for each worker, unless they are large beside the store's memory. */
+static bool is_encoding_too_much(const spill_store *store)
+{
+    size_t blocks = store->unencoded - store->head;
+    return blocks > store->context->options.threads ||
+           (blocks && blocks * spill_block_footprint(entry_at(store, store->head)->block) >
+                          store->options.memory / 4);
+}
+
 static spill_status evict(spill_store *store, spill_error *err)
 {
-    size_t most_encoding = store->context->options.threads;
     while (store->unencoded < store->tail && is_over_limit(store)) {
         SPILL_TRY(start_encoding(store, err));
-        if (store->unencoded - store->head > most_encoding)
+        while (is_encoding_too_much(store))
             SPILL_TRY(write_oldest(store, err));
     }
     return SPILL_OK;

@@ -50,7 +50,8 @@ static spill_status open_table(void *user, const char *name, bool is_path, sw_ta
                                spill_error *err)
 {
     execution *x = user;
-    const char *path = is_path ? name : sw_table_path(x->query, name, strlen(name));
+    size_t length = strlen(name);
+    const char *path = is_path ? name : sw_table_path(x->query, name, length);
     if (!path && strcasecmp(name, "stdin") == 0)
         path = "-";
     if (!path)
@@ -95,6 +96,7 @@ static spill_status make_plan(execution *x)
     spillway_query *query = x->query;
     spill_context_destroy(x->job.spill);
     x->job = (sw_job){.budget = x->budget};
+    x->reporter.output_bytes = 0;
     sw_arena_clear(&x->attempt);
     sw_sql sql = {.builder = {.arena = &x->attempt, .err = x->err}, .text = x->sql};
     sw_query *bound = sw_bind(&sql, x->select, &(sw_catalog){open_table, x, query->null_order});
@@ -141,6 +143,8 @@ static spill_status copy_out(execution *x, sw_stream *result, const sw_encoder *
     for (bool first = true;; first = false) {
         spill_block *bytes;
         SPILL_TRY(sw_stream_next(result, &bytes, x->err));
+        sw_report_output(&x->reporter,
+                         (first ? encoder->header_size : 0) + (bytes ? bytes->rows : 0));
         spill_status status =
             first ? sw_output_write(x->output, encoder->header, encoder->header_size, x->err)
                   : SPILL_OK;

@@ -92,7 +92,7 @@ static spill_status set_flag(setting s, bool *out)
 /* The whole part of the number that starts the text, times `unit`. False beyond 2^62. */
 static bool parse_amount(sw_text text, uint64_t unit, uint64_t *out)
 {
-    double amount;
+    double amount = 0;
     spill_vector slot = {.kind = SPILL_DOUBLE, .doubles = &amount};
     if (!sw_parse_value(text, sw_type_of(SW_DOUBLE), SW_REFUSE_LOSS, &slot, 0) ||
         amount * (double)unit > 0x1p62)

@@ -27,10 +27,21 @@ bool sw_report_progress(void *reporter)
                             ? (double)spill_min(phase->done, phase->total) / (double)phase->total
                             : -1,
             .seconds = now - self->phase_started,
-            .spilled_bytes = spill_disk_statistics(self->job->spill->disk)->bytes_written};
+            .spilled_bytes = spill_disk_statistics(self->job->spill->disk)->bytes_written,
+            .output_bytes = self->output_bytes};
         query->on_progress(query->progress_user, &progress);
     }
     return !query->cancelled;
+}
+
+void sw_report_output(sw_reporter *reporter, size_t bytes)
+{
+    bool is_first = !reporter->output_bytes;
+    reporter->output_bytes += bytes;
+    if (is_first) {
+        reporter->reported = 0;
+        sw_report_progress(reporter);
+    }
 }
 
 void sw_report_warning(void *reporter, const char *message)

@@ -10,12 +10,16 @@ typedef struct {
     double started;
     double reported, phase_started;
     sw_phase phase; /* As last seen. */
+    uint64_t output_bytes;
     bool warned;
 } sw_reporter;
 
 /* These two are the spill library's callbacks; `reporter` is an sw_reporter. */
 bool sw_report_progress(void *reporter);
 void sw_report_warning(void *reporter, const char *message);
+
+/* Call it before writing that many bytes of output. */
+void sw_report_output(sw_reporter *reporter, size_t bytes);
 
 /* Fills in the query's `stats`. */
 void sw_report_stats(const sw_reporter *reporter);

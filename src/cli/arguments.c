@@ -87,6 +87,8 @@ static spillway_status apply(const char *name, const char *value, spillway_query
                              cli_arguments *out)
 {
     spillway_status status = SPILLWAY_OK;
+    if (strcmp(name, "output") == 0)
+        out->prints_rows = strcmp(value, "-") == 0;
     if (strcmp(name, "file") == 0)
         out->sql_path = value;
     else if (strcmp(name, "explain") == 0)
@@ -112,7 +114,7 @@ static bool is_flag(const char *argument)
 spillway_status cli_parse_arguments(int argc, char **argv, spillway_query *query,
                                     cli_arguments *out)
 {
-    *out = (cli_arguments){.shows_progress = isatty(STDERR_FILENO)};
+    *out = (cli_arguments){.shows_progress = isatty(STDERR_FILENO), .prints_rows = true};
     bool flags_ended = false;
     for (int i = 1; i < argc && out->action < CLI_HELP; i++) {
         const char *argument = argv[i], *value;

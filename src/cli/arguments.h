@@ -10,6 +10,7 @@ typedef struct {
     enum { CLI_RUN, CLI_EXPLAIN, CLI_HELP, CLI_VERSION } action;
     const char *sql, *sql_path;
     bool shows_progress;
+    bool prints_rows; /* On standard output. */
 } cli_arguments;
 
 extern const char cli_help[];

@@ -70,6 +70,8 @@ static spillway_status execute(spillway_query *query, const cli_arguments *argum
                                const char *sql)
 {
     cli_progress display = {.on_terminal = isatty(STDERR_FILENO)};
+    display.shares_terminal =
+        display.on_terminal && arguments->prints_rows && isatty(STDOUT_FILENO);
     spillway_query_on_warning(query, cli_show_warning, &display);
     if (arguments->shows_progress)
         spillway_query_on_progress(query, cli_show_progress, &display);

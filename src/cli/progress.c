@@ -24,6 +24,10 @@ void cli_show_progress(void *display, const spillway_progress *progress)
                                                                                     " MiB", " GiB",
                                                                                     " TiB"};
     cli_progress *self = display;
+    if (self->shares_terminal && progress->output_bytes) {
+        cli_clear_progress(self);
+        return;
+    }
     if (self->reports++ % REPORTS_PER_LOG_LINE && !self->on_terminal)
         return;
     char left[64] = "";
@@ -34,7 +38,6 @@ void cli_show_progress(void *display, const spillway_progress *progress)
                  seconds / 60, seconds % 60);
     }
     double rate = progress->seconds > 0 ? (double)progress->rows / progress->seconds : 0;
-    /* The cursor goes back to the line's start, so that rows on the same terminal overwrite it. */
     fprintf(stderr, "%s: %s rows, %s rows/s, %s spilled%s%s", progress->phase,
             scaled((double)progress->rows, 1000, counts).text, scaled(rate, 1000, counts).text,
             scaled((double)progress->spilled_bytes, 1024, sizes).text, left,

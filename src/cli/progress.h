@@ -6,10 +6,11 @@
 
 #include <stdbool.h>
 
-/* Start with only `on_terminal` set. A terminal has one line, redrawn; a log gets one now and then.
- */
+/* A terminal has one line, redrawn; a log gets a line now and then. */
 typedef struct {
-    bool on_terminal, line_is_open;
+    bool on_terminal;
+    bool shares_terminal; /* With the rows, so progress ends where they begin. */
+    bool line_is_open;
     unsigned reports;
 } cli_progress;
 

@@ -12,8 +12,7 @@ enum { E8 = 100000000 };
 
 static char *put_text(char *to, const char *text)
 {
-    size_t length = strlen(text);
-    return (char *)memcpy(to, text, length) + length;
+    return stpcpy(to, text);
 }
 
 static char *put_two(char *to, unsigned value)

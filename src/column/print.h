@@ -1,5 +1,5 @@
 /* column/print.h: values as text. Each function returns the end of what it wrote, and may touch
- * up to SW_MAX_PRINTED bytes. Nothing is terminated. */
+ * up to SW_MAX_PRINTED bytes. Do not count on a terminator. */
 #ifndef SW_PRINT_H
 #define SW_PRINT_H
 

@@ -35,16 +35,25 @@ typedef struct {
     spill_context *spill;
     spill_budget *budget;
     sw_sizes sizes;
-    size_t draining; /* The part of `holdable` that a sort keeps while it hands its rows on. */
+    size_t draining;    /* The part of `holdable` that a sort keeps while it hands its rows on. */
+    size_t largest_row; /* In any block so far that was larger than a piece. */
     sw_counters counters;
     sw_phase phase;
 } sw_job;
 
+/* What sorts and stores may hold. Rows larger than a piece need more room in transit than was
+ * planned, so once they appear the holders give way. */
+static inline size_t sw_job_holdable(const sw_job *job)
+{
+    size_t planned = job->sizes.holdable;
+    return planned - spill_min(job->largest_row * SW_ROWS_IN_TRANSIT, planned / 4 * 3);
+}
+
 /* A holder's allowance: its fraction of what the draining sort, if any, leaves. */
 static inline size_t sw_job_allowance(const sw_job *job, double fraction)
 {
-    size_t left = job->sizes.holdable - spill_min(job->draining, job->sizes.holdable * 3 / 4);
-    return (size_t)((double)left * fraction);
+    size_t holdable = sw_job_holdable(job);
+    return (size_t)((double)(holdable - spill_min(job->draining, holdable / 4 * 3)) * fraction);
 }
 
 #endif

@@ -28,6 +28,7 @@ struct sw_stream {
     bool claimed_all;
     oversized *oversized;
     size_t bytes_in_flight;
+    size_t recent_bytes; /* Of the last block delivered, if it exceeded a piece. */
     size_t head, tail;
     piece pieces[];
 };
@@ -117,12 +118,22 @@ static void run_piece(spill_task *task, size_t worker)
         self->status = advance(self->stream, &self->block, &self->pending, worker, &self->err);
 }
 
+/* A stream that is short of memory works on one piece at a time. */
+static bool has_room(const sw_stream *stream)
+{
+    const sw_job *job = stream->job;
+    size_t pieces = stream->tail - stream->head;
+    size_t spare = spill_budget_limit(job->budget) - spill_budget_used(job->budget);
+    return !pieces || (pieces < job->sizes.depth &&
+                       stream->bytes_in_flight < job->sizes.depth * job->sizes.piece_bytes &&
+                       spare > 2 * (stream->bytes_in_flight + job->largest_row));
+}
+
 static void claim_ahead(sw_stream *stream)
 {
     const sw_sizes *sizes = &stream->job->sizes;
     size_t max_rows = spill_max(sizes->piece_bytes / stream->row_bytes, 1);
-    while (!stream->claimed_all && stream->tail - stream->head < sizes->depth &&
-           stream->bytes_in_flight < sizes->depth * sizes->piece_bytes) {
+    while (!stream->claimed_all && has_room(stream)) {
         piece *next = piece_at(stream, stream->tail);
         *next = (piece){.task.run = run_piece, .stream = stream, .pending = stream->stages};
         next->status = stream->source->claim(stream->source, max_rows, &next->work, &next->err);
@@ -132,7 +143,7 @@ static void claim_ahead(sw_stream *stream)
             return;
         }
         stream->tail++;
-        next->bytes = next->work->bytes;
+        next->bytes = spill_max(next->work->bytes, stream->recent_bytes);
         stream->bytes_in_flight += next->bytes;
         spill_pool_submit(stream->job->spill->pool, &next->task);
     }
@@ -158,6 +169,11 @@ static spill_status take_piece(sw_stream *stream, spill_block **block, const sw_
     stream->bytes_in_flight -= oldest->bytes;
     *block = oldest->block;
     *pending = oldest->pending;
+    size_t bytes = spill_block_bytes(*block);
+    stream->recent_bytes = bytes > 2 * stream->job->sizes.piece_bytes ? bytes : 0;
+    if (stream->recent_bytes)
+        stream->job->largest_row =
+            spill_max(stream->job->largest_row, spill_block_longest_row(*block));
     return SPILL_OK;
 }
 

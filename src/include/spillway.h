@@ -34,6 +34,7 @@ typedef struct {
     double fraction; /* Of this phase, from 0 to 1; negative if unknown. */
     double seconds;  /* In this phase so far. */
     uint64_t spilled_bytes;
+    uint64_t output_bytes; /* Written or about to be: a report always precedes the first. */
 } spillway_progress;
 
 const char *spillway_version(void);

@@ -38,7 +38,9 @@ static bool settles_ties(const row_order *order, size_t key_count)
 static bool serves(const row_order *order, const sw_window_call *call)
 {
     size_t partition = call->partition_keys, total = partition + call->order_keys;
-    if (total > order->key_count)
+    if (!total)
+        return !sw_call_sees_ties(call) || settles_ties(order, 0);
+    if (!order->keys || total > order->key_count)
         return false;
     for (size_t i = 0; i < partition; i++) {
         size_t found = 0;
@@ -47,8 +49,7 @@ static bool serves(const row_order *order, const sw_window_call *call)
         if (found == partition)
             return false;
     }
-    return (!call->order_keys ||
-            sw_keys_equal(order->keys + partition, call->keys + partition, call->order_keys)) &&
+    return sw_keys_equal(order->keys + partition, call->keys + partition, call->order_keys) &&
            (!sw_call_sees_ties(call) || settles_ties(order, total));
 }
 

@@ -98,7 +98,7 @@ sw_table *sw_range_table(sw_arena *arena, int64_t start, int64_t end, int64_t st
                     .id = {"id", sw_type_of(SW_BIGINT)},
                     .start = (uint64_t)start,
                     .step = (uint64_t)step,
-                    .rows = distance > 0
+                    .rows = step && distance > 0
                                 ? (uint64_t)((spill_uint128)(distance - 1) / sw_magnitude(step) + 1)
                                 : 0};
     return &self->table;

@@ -31,7 +31,7 @@ SPILL_NODISCARD spill_status sw_limit_create(sw_job *job, sw_stream *input, uint
 SPILL_NODISCARD spill_status sw_numbering_create(sw_job *job, sw_stream *input, sw_source **out,
                                                  spill_error *err);
 
-/* One BIGINT column, `id`, from `start` by `step`, which is not 0, and short of `end`. */
+/* One BIGINT column, `id`, from `start` by `step` and short of `end`. */
 sw_table *sw_range_table(sw_arena *arena, int64_t start, int64_t end, int64_t step,
                          spill_error *err);
 

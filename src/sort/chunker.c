@@ -4,6 +4,7 @@
  * still reads segments of a useful length. */
 #define FIRST_CHUNK_BYTES (1 * SPILL_MIB)
 #define GROWTH_PER_CHUNK (8 * SPILL_KIB)
+#define LEAST_COLUMN_BYTES (16 * SPILL_KIB)
 
 typedef struct {
     sw_source source;
@@ -12,14 +13,15 @@ typedef struct {
     const sw_ordering *ordering;
     spill_block *block; /* What is left of the last one pulled. */
     size_t from;
-    size_t made;
+    size_t columns, made;
 } chunker;
 
 static spill_status fill(chunker *self, sw_slice *chunk, spill_error *err)
 {
     /* Sorting takes 20 bytes a row of its own, so narrow rows must not fill a whole piece. */
     size_t piece = self->job->sizes.piece_bytes, most_rows = piece / 16 + 1;
-    size_t target = spill_min(spill_max(FIRST_CHUNK_BYTES, self->made * GROWTH_PER_CHUNK), piece);
+    size_t least = spill_max(FIRST_CHUNK_BYTES, self->columns * LEAST_COLUMN_BYTES);
+    size_t target = spill_min(spill_max(least, self->made * GROWTH_PER_CHUNK), piece);
     size_t overhead = 0; /* Of holding many small blocks. */
     while (chunk->work.bytes + overhead < target && chunk->rows < most_rows) {
         if (!self->block) {
@@ -68,13 +70,17 @@ static void destroy(sw_source *source)
 }
 
 spill_status sw_chunker_create(sw_job *job, sw_stream *input, const sw_ordering *ordering,
-                               sw_stream **out, spill_error *err)
+                               size_t columns, sw_stream **out, spill_error *err)
 {
     chunker *self = spill_alloc(job->budget, sizeof *self, err);
     if (!self) {
         sw_stream_destroy(input);
         return SPILL_NO_MEMORY;
     }
-    *self = (chunker){.source = {claim, destroy}, .job = job, .input = input, .ordering = ordering};
+    *self = (chunker){.source = {claim, destroy},
+                      .job = job,
+                      .input = input,
+                      .ordering = ordering,
+                      .columns = columns};
     return sw_stream_create(job, &self->source, out, err);
 }

@@ -6,7 +6,7 @@
 
 /* Takes over `input`, even on failure. */
 SPILL_NODISCARD spill_status sw_chunker_create(sw_job *job, sw_stream *input,
-                                               const sw_ordering *ordering, sw_stream **out,
-                                               spill_error *err);
+                                               const sw_ordering *ordering, size_t columns,
+                                               sw_stream **out, spill_error *err);
 
 #endif

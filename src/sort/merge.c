@@ -9,6 +9,7 @@
 /* Slices are as small as cache likes, unless so many runs would cut them into crumbs. */
 #define CACHED_SLICE_BYTES (512 * SPILL_KIB)
 #define GOOD_SEGMENT_BYTES (4 * SPILL_KIB)
+enum { GOOD_SEGMENT_ROWS = 32 };
 
 /* A block that was used up within the slice being cut. */
 typedef struct used_block {
@@ -147,13 +148,16 @@ static spill_status start(merger *m, size_t max_rows, spill_error *err)
     for (input *in = m->inputs; in < m->inputs + m->count; in++) {
         if (in->run)
             SPILL_TRY(load_block(in, err));
+        if (!in->block) /* No run is written empty. */
+            return spill_fail_damaged(err);
         row_bytes = spill_min(row_bytes, spill_block_bytes(in->block) / in->block->rows);
     }
     /* Parts of granules can make a slice up to twice this. */
     size_t most = spill_min(m->job->sizes.piece_bytes, max_rows * row_bytes) * 3 / 4;
-    m->slice_bytes = spill_clamp(spill_max(m->count * GOOD_SEGMENT_BYTES, CACHED_SLICE_BYTES), 1,
-                                 spill_max(most, 1));
-    m->granule_bytes = m->slice_bytes / m->count;
+    size_t segment = spill_max(GOOD_SEGMENT_BYTES, GOOD_SEGMENT_ROWS * row_bytes);
+    m->slice_bytes =
+        spill_clamp(spill_max(m->count * segment, CACHED_SLICE_BYTES), 1, spill_max(most, 1));
+    m->granule_bytes = m->slice_bytes / spill_max(m->count, 1);
     for (; m->heap_size < m->count; m->heap_size++)
         m->heap[m->heap_size] = next_granule(m, m->heap_size);
     for (size_t at = m->heap_size / 2; at-- > 0;)
@@ -190,7 +194,7 @@ static spill_status pop_granules(merger *m, splitter *last, size_t *bytes, spill
         *last = (splitter){in->block, in->fence, index};
         *bytes += in->granule_bytes;
         in->popped = in->fence + 1;
-        if (in->popped == in->block->rows)
+        if (in->block && in->popped == in->block->rows)
             SPILL_TRY(retire_block(m, in, err));
         m->heap[0] = in->block ? next_granule(m, index) : m->heap[--m->heap_size];
         sift_down(m, 0);

@@ -41,7 +41,7 @@ static uint64_t rows_of(const sw_sorted_run *runs, size_t count)
 
 static size_t drain_memory(const sorter *s)
 {
-    return (size_t)((double)s->job->sizes.holdable * s->spec->drain_fraction);
+    return (size_t)((double)sw_job_holdable(s->job) * s->spec->drain_fraction);
 }
 
 /* Early runs get large records, which compress best. As runs multiply, records shrink so that one
@@ -224,7 +224,7 @@ spill_status sw_sort_create(sw_job *job, sw_stream *input, const sw_sort_spec *s
                             sw_source **out, spill_error *err)
 {
     sw_stream *chunks;
-    SPILL_TRY(sw_chunker_create(job, input, &spec->ordering, &chunks, err));
+    SPILL_TRY(sw_chunker_create(job, input, &spec->ordering, spec->columns, &chunks, err));
     sorter *s = spill_alloc(job->budget, sizeof *s, err);
     if (!s) {
         sw_stream_destroy(chunks);

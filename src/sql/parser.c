@@ -17,16 +17,17 @@ bool sw_token_is(const sw_token *token, const char *text)
     return token_matches(token, text, strlen(text));
 }
 
-/* The token after the phrase, or NULL. */
-static const sw_token *match(const sw_token *token, const char *phrase)
+/* How many tokens the phrase takes; 0 if it does not match. */
+static size_t match(const sw_token *tokens, const char *phrase)
 {
-    for (; *phrase; token++) {
+    size_t count = 0;
+    while (*phrase) {
         size_t length = strcspn(phrase, " ");
-        if (!token_matches(token, phrase, length))
-            return NULL;
+        if (!token_matches(&tokens[count++], phrase, length))
+            return 0;
         phrase += length + (phrase[length] == ' ');
     }
-    return token;
+    return count;
 }
 
 bool sw_sees(const sw_parser *p, const char *phrase)
@@ -36,10 +37,9 @@ bool sw_sees(const sw_parser *p, const char *phrase)
 
 bool sw_accept(sw_parser *p, const char *phrase)
 {
-    const sw_token *after = match(p->token, phrase);
-    if (after)
-        p->token = after;
-    return after;
+    size_t count = match(p->token, phrase);
+    p->token += count;
+    return count;
 }
 
 bool sw_expect(sw_parser *p, const char *phrase)

@@ -34,7 +34,7 @@ static spill_status add_to_queue(sw_middle *middle, int64_t first, const sw_stat
     if (!middle->summaries) {
         const sw_window_spec *spec = middle->feed->program->spec;
         size_t memory =
-            sw_job_allowance(middle->feed->job, spec->fraction) / (16 * spec->call_count);
+            sw_job_allowance(middle->feed->job, spec->fraction) / (4 * spec->call_count);
         SPILL_TRY(sw_summaries_create(middle->feed->job, middle->task->call->aggregate, memory,
                                       &middle->summaries, err));
     }

@@ -155,10 +155,9 @@ static bool middle_has_chunks(const sw_summaries *queue)
 static spill_status refill_front(sw_summaries *queue, spill_error *err)
 {
     if (middle_has_chunks(queue)) {
-        uint64_t first;
-        SPILL_TRY(spill_cursor_read(queue->cursor, spill_cursor_mark(queue->cursor), &queue->front,
-                                    &first, err));
+        uint64_t first = spill_cursor_mark(queue->cursor);
         SPILL_TRY(sw_summaries_drop_before(queue->above, (int64_t)first + 1, err));
+        SPILL_TRY(spill_cursor_read(queue->cursor, first, &queue->front, &first, err));
     } else {
         SPILL_TRY(back_as_block(queue, &queue->front, err));
         clear_back(queue);

@@ -18,11 +18,9 @@ static void quotes_line_breaks_nulls_and_empty_strings_survive(void **state)
 static void common_variations_give_the_same_rows(void **state)
 {
     (void)state;
-    static const char *const forms[] = {"a,b\r\n1,x\r\n2,5\" pipe\r\n",
-                                        "\xEF\xBB\xBF"
-                                        "a,b\n1,x\n2,5\" pipe",
-                                        "\na,b\n\n1,x\n\r\n2,5\" pipe\n\n",
-                                        "\"a\",\"b\"\r\n\"1\",\"x\"\r\n 2 ,\"5\"\" pipe\""};
+    static const char *const forms[] = {
+        "a,b\r\n1,x\r\n2,5\" pipe\r\n", "\357\273\277a,b\n1,x\n2,5\" pipe",
+        "\na,b\n\n1,x\n\r\n2,5\" pipe\n\n", "\"a\",\"b\"\r\n\"1\",\"x\"\r\n 2 ,\"5\"\" pipe\""};
     for (size_t i = 0; i < SPILL_COUNT(forms); i++)
         assert_string_equal(copy_of(forms[i]), "a,b\n1,x\n2,\"5\"\" pipe\"\n");
     assert_string_equal(copy_of("a,,b\n"), "a,_c1,b\n");

@@ -72,7 +72,7 @@ static spill_status fill(sw_csv_splitter *s, size_t bytes, spill_error *err)
         spill_buffer_create(s->budget, bytes, err); /* Workers may still read the old one. */
     if (!fresh)
         return SPILL_NO_MEMORY;
-    if (waiting)
+    if (s->buffer)
         memcpy(fresh->data, s->buffer->data + s->start, waiting);
     spill_buffer_release(s->buffer);
     s->buffer = fresh;

@@ -64,12 +64,21 @@ SPILL_INLINE char *put_value(char *to, sw_type type, const spill_vector *vector,
     return sw_print_value(to, type, vector, row, SW_FLOATS_FOR_OUTPUT);
 }
 
+static size_t quoted_length(const spill_string *string)
+{
+    const char *text = spill_string_data(string);
+    size_t quotes = 0;
+    for (size_t i = 0; i < string->length; i++)
+        quotes += text[i] == '"';
+    return string->length + quotes;
+}
+
 static size_t row_bound(const spill_block *block, size_t row)
 {
     size_t bytes = block->columns * (SW_MAX_PRINTED + 1);
     for (size_t c = 0; c < block->columns; c++)
         if (block->vectors[c].long_bytes)
-            bytes += 2 * (size_t)block->vectors[c].strings[row].length;
+            bytes += quoted_length(&block->vectors[c].strings[row]);
     return bytes;
 }
 
