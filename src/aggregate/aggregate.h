@@ -27,7 +27,7 @@ typedef struct {
     sw_stretch leaving, entering;
     const sw_state *core;
 
-    void *scratch; /* A state for each value in `leaving`, unless the aggregate subtracts. */
+    void *scratch; /* Two states, and one for each value of each distinct stretch. */
     sw_type argument_type, result_type;
 } sw_slide;
 

@@ -5,10 +5,10 @@
  *   SW_ADD(state, values, row)           adds a value that is not NULL
  *   SW_COMBINE(state, later)             adds the state of the rows that follow
  *   SW_FINISH(state, slide, out, row)    writes the value and its NULL flag; false on overflow
- *   SW_REMOVE(state, values, row)        optional, and only if it undoes SW_ADD exactly
+ *   SW_SUBTRACT(state, earlier)          optional, and only if it undoes SW_COMBINE exactly
  *   SW_HOLDS_STRING                      optional
  *
- * Without SW_REMOVE nothing is ever subtracted, so a value leaves no trace once it has left. */
+ * Without SW_SUBTRACT nothing is ever subtracted, so a value leaves no trace once it has left. */
 #include "aggregate/aggregate.h"
 
 #ifndef SW_PART
@@ -45,32 +45,42 @@ static void SW_PART(combine)(sw_state *stored, const sw_state *later)
     memcpy(stored, &left, sizeof left);
 }
 
-#ifdef SW_REMOVE
+#ifdef SW_SUBTRACT
 
+/* Gives each position of the stretch, its end included, `total` plus the values before it. */
+SPILL_INLINE void SW_PART(accumulate)(const sw_stretch *stretch, SW_STATE total, SW_STATE *totals)
+{
+    const spill_vector values = stretch->values;
+    size_t count = (size_t)(stretch->end - stretch->first);
+    for (size_t row = 0; row < count; row++) {
+        totals[row] = total;
+        SW_PART(add)(&total, &values, row);
+    }
+    totals[count] = total;
+}
+
+/* A frame is the difference of two running totals. */
 static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
 {
     const sw_slide slide = *shared; /* Copies that no store can alias. */
     spill_vector out = *result;
     const SW_STATE empty = {0};
-    SW_STATE state = empty; /* Of the rows from `low` up to `high`. */
-    int64_t low = slide.leaving.first, high = slide.entering.first;
+    SW_STATE *at_starts = slide.scratch, *at_ends = at_starts;
+    SW_PART(accumulate)(&slide.leaving, empty, at_starts);
     if (slide.core) {
-        sw_state whole = *slide.core;
-        SW_PART(fold)(&whole, &shared->leaving.values, (size_t)(slide.leaving.end - low));
-        memcpy(&state, &whole, sizeof state);
+        at_ends += slide.leaving.end - slide.leaving.first + 1;
+        SW_STATE core, total = at_ends[-1];
+        memcpy(&core, slide.core, sizeof core);
+        SW_COMBINE(&total, &core);
+        SW_PART(accumulate)(&slide.entering, total, at_ends);
     }
     bool fits = true;
     for (size_t i = 0; i < slide.rows; i++) {
-        int64_t start = slide.starts[i], end = slide.ends[i];
-        if (start >= high || end <= start) {
-            state = empty;
-            low = high = start;
+        SW_STATE state = empty;
+        if (slide.starts[i] < slide.ends[i]) {
+            state = at_ends[slide.ends[i] - slide.entering.first];
+            SW_SUBTRACT(&state, &at_starts[slide.starts[i] - slide.leaving.first]);
         }
-        for (; high < end; high++)
-            SW_PART(add)(&state, &slide.entering.values, (size_t)(high - slide.entering.first));
-        for (; low < start; low++)
-            if (!spill_is_null(&slide.leaving.values, (size_t)(low - slide.leaving.first)))
-                SW_REMOVE(&state, &slide.leaving.values, (size_t)(low - slide.leaving.first));
         fits &= SW_FINISH(&state, &slide, &out, i);
     }
     return fits;
@@ -134,7 +144,7 @@ static const sw_aggregate SW_NAME = {
 #ifdef SW_HOLDS_STRING
     .holds_string = true,
 #endif
-#ifdef SW_REMOVE
+#ifdef SW_SUBTRACT
     .subtracts = true,
 #endif
     .fold = SW_PART(fold),
@@ -147,5 +157,5 @@ static const sw_aggregate SW_NAME = {
 #undef SW_ADD
 #undef SW_COMBINE
 #undef SW_FINISH
-#undef SW_REMOVE
+#undef SW_SUBTRACT
 #undef SW_HOLDS_STRING

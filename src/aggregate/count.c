@@ -11,7 +11,7 @@ SPILL_INLINE bool finish(const int64_t *count, spill_vector *out, size_t row)
 #define SW_NAME count_values
 #define SW_STATE int64_t
 #define SW_ADD(state, values, row) (++*(state))
-#define SW_REMOVE(state, values, row) (--*(state))
+#define SW_SUBTRACT(state, earlier) (*(state) -= *(earlier))
 #define SW_COMBINE(state, later) (*(state) += *(later))
 #define SW_FINISH(state, slide, out, row) finish(state, out, row)
 #include "aggregate/aggregate_template.h"

@@ -57,18 +57,16 @@ SPILL_INLINE bool finish_integer_average(const narrow_total *total, spill_vector
     return finish_real(&(real_total){sum, total->count}, true, out, row);
 }
 
-SPILL_INLINE void add_wide(wide_total *total, spill_int128 value, int64_t sign)
+SPILL_INLINE void combine_wide(wide_total *total, const wide_total *other, int64_t sign)
 {
-    total->high += sign * (value >> 64);
-    total->low += sign * (spill_int128)(uint64_t)value;
-    total->count += sign;
+    total->high += sign * other->high;
+    total->low += sign * other->low;
+    total->count += sign * other->count;
 }
 
-SPILL_INLINE void combine_wide(wide_total *total, const wide_total *later)
+SPILL_INLINE void add_wide(wide_total *total, spill_int128 value)
 {
-    total->high += later->high;
-    total->low += later->low;
-    total->count += later->count;
+    combine_wide(total, &(wide_total){value >> 64, (uint64_t)value, 1}, 1);
 }
 
 static sw_big wide_sum(const wide_total *total)
@@ -94,7 +92,7 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_NAME integer_sum
 #define SW_STATE narrow_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->ints[row], 1)
-#define SW_REMOVE(state, values, row) ADD_TOTAL(state, -(spill_int128)(values)->ints[row], -1)
+#define SW_SUBTRACT(state, earlier) ADD_TOTAL(state, -(earlier)->sum, -(earlier)->count)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
 #define SW_FINISH(state, slide, out, row) finish_integer_sum(state, out, row)
 #include "aggregate/aggregate_template.h"
@@ -102,25 +100,25 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_NAME integer_average
 #define SW_STATE narrow_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->ints[row], 1)
-#define SW_REMOVE(state, values, row) ADD_TOTAL(state, -(spill_int128)(values)->ints[row], -1)
+#define SW_SUBTRACT(state, earlier) ADD_TOTAL(state, -(earlier)->sum, -(earlier)->count)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
 #define SW_FINISH(state, slide, out, row) finish_integer_average(state, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME decimal_sum
 #define SW_STATE wide_total
-#define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row), 1)
-#define SW_REMOVE(state, values, row) add_wide(state, sw_exact_at(values, row), -1)
-#define SW_COMBINE combine_wide
+#define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row))
+#define SW_SUBTRACT(state, earlier) combine_wide(state, earlier, -1)
+#define SW_COMBINE(state, later) combine_wide(state, later, 1)
 #define SW_FINISH(state, slide, out, row) \
     finish_big(wide_sum(state), (state)->count, false, slide, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME decimal_average
 #define SW_STATE wide_total
-#define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row), 1)
-#define SW_REMOVE(state, values, row) add_wide(state, sw_exact_at(values, row), -1)
-#define SW_COMBINE combine_wide
+#define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row))
+#define SW_SUBTRACT(state, earlier) combine_wide(state, earlier, -1)
+#define SW_COMBINE(state, later) combine_wide(state, later, 1)
 #define SW_FINISH(state, slide, out, row) \
     finish_big(wide_sum(state), (state)->count, true, slide, out, row)
 #include "aggregate/aggregate_template.h"

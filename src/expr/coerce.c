@@ -11,7 +11,7 @@ static sw_type decimal_for(sw_type type)
 
 sw_type sw_as_decimal(const sw_expr *expr)
 {
-    if (expr->kind == SW_EXPR_CONSTANT && sw_is_integer(expr->type))
+    if (expr->kind == SW_EXPR_CONSTANT && sw_is_integer(expr->type) && expr->type.id != SW_TINYINT)
         return sw_decimal_type(sw_digit_count(sw_magnitude(expr->value.integer)), 0);
     return decimal_for(expr->type);
 }

@@ -12,6 +12,7 @@ static bool set_argument(sw_binder *b, const sw_ast *node, sw_expr *argument, sw
     argument = sw_expr_cast(&b->sql->builder, argument, type, SW_CAST);
     if (!argument)
         return sw_sql_locate(b->sql, node->place);
+    sw_label(argument, call->sql);
     call->argument_type = type;
     call->argument = sw_slot_of(b, argument);
     return call->argument != SW_NONE;

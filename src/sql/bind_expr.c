@@ -130,14 +130,13 @@ static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
     }
 }
 
-/* Gives the nodes that one piece of SQL became, its implicit casts included, that SQL's text. */
-static void label(sw_expr *expr, const char *sql)
+void sw_label(sw_expr *expr, const char *sql)
 {
     if (expr->sql || expr->kind == SW_EXPR_COLUMN)
         return;
     expr->sql = sql;
     for (size_t i = 0; i < expr->arg_count; i++)
-        label(expr->args[i], sql);
+        sw_label(expr->args[i], sql);
 }
 
 static bool check_scalar_call(sw_binder *b, const sw_ast *node)
@@ -178,7 +177,7 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
     const char *sql = expr ? sw_sql_quote(b->sql, node->place, SW_QUOTED_BYTES) : NULL;
     if (!sql)
         return sw_sql_locate(b->sql, node->place);
-    label(expr, sql);
+    sw_label(expr, sql);
     return expr;
 }
 

@@ -34,6 +34,9 @@ typedef struct {
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
 
+/* Gives the nodes that one piece of SQL became, its implicit casts included, that SQL's text. */
+void sw_label(sw_expr *expr, const char *sql);
+
 /* A constant expression, evaluated. `what` names it in messages. */
 sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what);
 bool sw_bind_integer(sw_binder *b, const sw_ast *node, const char *what, int64_t least,

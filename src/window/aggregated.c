@@ -66,7 +66,9 @@ static spill_status gather_inputs(sw_piece *piece, const sw_task *task, sw_slide
         slide->entering.values.storage = NULL; /* Only `leaving` owns the values. */
     }
     const sw_aggregate *aggregate = task->call->aggregate;
-    size_t states = aggregate->subtracts ? 0 : (size_t)(slide->leaving.end - slide->leaving.first);
+    size_t states = 2 + (size_t)(slide->leaving.end - slide->leaving.first);
+    if (slide->core)
+        states += (size_t)(slide->entering.end - slide->entering.first);
     slide->scratch = spill_alloc(piece->budget, states * aggregate->state_bytes, err);
     return slide->scratch ? SPILL_OK : SPILL_NO_MEMORY;
 }

@@ -59,7 +59,7 @@ const char *sw_call_strategy(const sw_window_call *call)
     case SW_FRAME_SIZE:
         return "frame bounds";
     case SW_AGGREGATED:
-        return call->aggregate->subtracts ? "exact running total"
+        return call->aggregate->subtracts ? "the difference of two running totals"
                                           : "two stacks and block summaries";
     default:
         return "a cursor at the target row";

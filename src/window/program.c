@@ -147,8 +147,12 @@ static void measure(sw_program *p)
         p->plain_widths[c] = sw_type_plain_width(spec->types[c]);
         p->row_bytes += width_of(spec->types[c]);
     }
-    for (size_t i = 0; i < spec->call_count; i++)
-        p->row_bytes += width_of(spec->calls[i].type);
+    size_t state_bytes = 0;
+    for (const sw_window_call *call = spec->calls; call < spec->calls + spec->call_count; call++) {
+        p->row_bytes += width_of(call->type);
+        state_bytes = spill_max(state_bytes, call->aggregate ? call->aggregate->state_bytes : 0);
+    }
+    p->row_bytes += state_bytes;
     for (size_t i = 0; i < p->probe_count; i++) {
         sw_type type = spec->types[p->probes[i].column];
         p->row_bytes += width_of(type);
