@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(spillway VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SPILLWAY_WERROR "Treat warnings as errors" OFF)
