@@ -163,8 +163,3 @@ void spill_pool_abandon(spill_pool *pool, spill_task *task)
     }
     pthread_mutex_unlock(&pool->lock);
 }
-
-bool spill_task_is_done(const spill_task *task)
-{
-    return task->state == IDLE;
-}

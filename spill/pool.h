@@ -30,6 +30,4 @@ void spill_pool_wait(spill_pool *pool, spill_task *task);
 /* Returns once the task has run or never will. */
 void spill_pool_abandon(spill_pool *pool, spill_task *task);
 
-bool spill_task_is_done(const spill_task *task);
-
 #endif

@@ -119,7 +119,10 @@ static bool bind_subquery(sw_binder *b, const sw_ast_from *from)
         sw_expr *expr = output->expr;
         if (expr->kind != SW_EXPR_CONSTANT) {
             size_t slot = sw_slot_of(&inner, expr);
-            expr = slot == SW_NONE ? NULL : sw_expr_column(&b->sql->builder, slot, expr->type);
+            if (slot == SW_NONE)
+                return false;
+            b->query->slots[slot].name = output->name;
+            expr = sw_expr_column(&b->sql->builder, slot, expr->type);
         }
         if (!add_binding(b, &b->inputs, output->name, expr))
             return false;
