@@ -102,6 +102,7 @@ static spill_status make_plan(execution *x)
     sw_query *bound = sw_bind(&sql, x->select, &(sw_catalog){open_table, x, query->null_order});
     if (!bound)
         return sql.builder.status;
+    sw_report_doubtful_order(&x->reporter, bound);
     size_t left = spill_budget_limit(x->budget) - spill_budget_used(x->budget);
     sw_resources resources = {left, x->cap - left,
                               query->threads ? query->threads : sw_machine_cores()};

@@ -47,9 +47,39 @@ void sw_report_output(sw_reporter *reporter, size_t bytes)
 void sw_report_warning(void *reporter, const char *message)
 {
     sw_reporter *self = reporter;
-    if (self->query->on_warning && !self->warned)
+    if (self->query->on_warning && !self->warned_of_disk)
         self->query->on_warning(self->query->warning_user, message);
-    self->warned = true;
+    self->warned_of_disk = true;
+}
+
+static void check_keys(sw_reporter *self, const sw_table *table, const sw_sort_key *keys,
+                       size_t count)
+{
+    for (size_t k = 0; k < count && !self->warned_of_order; k++) {
+        size_t column = keys[k].column;
+        const char *caution =
+            column < table->column_count ? table->order_caution(table, column) : NULL;
+        if (!caution)
+            continue;
+        spill_error warning;
+        spill_error_set(&warning, "%s: column %zu (%s) %s", table->description, column + 1,
+                        table->columns[column].name, caution);
+        self->query->on_warning(self->query->warning_user, warning.message);
+        self->warned_of_order = true;
+    }
+}
+
+void sw_report_doubtful_order(sw_reporter *reporter, const sw_query *bound)
+{
+    if (!reporter->query->on_warning || !bound->table->order_caution)
+        return;
+    for (size_t i = 0; i < bound->step_count; i++) {
+        const sw_step *step = &bound->steps[i];
+        check_keys(reporter, bound->table, step->keys, step->key_count);
+        for (size_t c = 0; c < step->call_count; c++)
+            check_keys(reporter, bound->table, step->calls[c].keys + step->calls[c].partition_keys,
+                       step->calls[c].order_keys);
+    }
 }
 
 void sw_report_stats(const sw_reporter *reporter)

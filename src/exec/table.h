@@ -20,6 +20,9 @@ typedef struct sw_table {
     spill_status (*revise)(struct sw_table *table, sw_job *job, const size_t *columns, size_t count,
                            bool *revised, spill_error *err);
 
+    /* Why ordering by the column may not do what the user means; else NULL. May itself be NULL. */
+    const char *(*order_caution)(const struct sw_table *table, size_t column);
+
     void (*destroy)(struct sw_table *table);
 } sw_table;
 

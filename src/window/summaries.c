@@ -159,7 +159,10 @@ static spill_status refill_front(sw_summaries *queue, spill_error *err)
         SPILL_TRY(sw_summaries_drop_before(queue->above, (int64_t)first + 1, err));
         SPILL_TRY(spill_cursor_read(queue->cursor, first, &queue->front, &first, err));
     } else {
-        SPILL_TRY(back_as_block(queue, &queue->front, err));
+        spill_block *chunk;
+        spill_status status = back_as_block(queue, &chunk, err);
+        queue->front = chunk;
+        SPILL_TRY(status);
         clear_back(queue);
     }
     queue->dropped = 0;

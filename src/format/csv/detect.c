@@ -2,6 +2,8 @@
 
 #include "column/parse_time.h"
 
+#include <ctype.h>
+
 enum {
     MARKER = 1 << 0,
     TEXT = 1 << 1,
@@ -9,9 +11,10 @@ enum {
     DATE = 1 << 3,
     TIMESTAMP = 1 << 4,
     INTEGER = 1 << 5,
-    FRACTION = 1 << 6, /* Any finite number that a BIGINT would not give back. */
-    SPECIAL = 1 << 7,  /* NaN or an infinity. */
-    LOSSY = 1 << 8,    /* A number that a double would not give back. */
+    FRACTION = 1 << 6,   /* Any finite number that a BIGINT would not give back. */
+    SPECIAL = 1 << 7,    /* NaN or an infinity. */
+    LOSSY = 1 << 8,      /* A number that a double would not give back. */
+    OTHER_DATE = 1 << 9, /* Text such as 01/02/2024, whose day and month cannot be told apart. */
 };
 
 /* A DECIMAL gets more whole digits than were seen, so that a later, larger value seldom misfits. */
@@ -46,6 +49,26 @@ static unsigned add_number(sw_evidence *evidence, const sw_number *number, sw_te
     return fits ? INTEGER | lossy : FRACTION | LOSSY; /* A long id is never a double. */
 }
 
+/* Three short fields with a year at either end, and then perhaps a time. */
+static bool looks_like_date(sw_text value)
+{
+    size_t digits[3] = {0};
+    for (size_t field = 0; field < 3; field++) {
+        const char *start = value.at;
+        for (; value.at < value.end && isalnum((unsigned char)*value.at); value.at++)
+            digits[field] += sw_is_digit(*value.at);
+        size_t length = (size_t)(value.at - start);
+        bool is_month_name = !digits[field] && length == 3 && field < 2;
+        if (!is_month_name && (digits[field] != length || length == 0 || length == 3 || length > 4))
+            return false;
+        if (field < 2 && !sw_text_take(&value, '/') && !sw_text_take(&value, '.') &&
+            !sw_text_take(&value, '-') && !sw_text_take(&value, ' '))
+            return false;
+    }
+    return (digits[0] == 4) != (digits[2] == 4) && digits[1] != 4 && (digits[0] || digits[1]) &&
+           (value.at == value.end || *value.at == ' ');
+}
+
 void sw_evidence_add(sw_evidence *evidence, sw_text value)
 {
     if (evidence->forms & TEXT)
@@ -57,13 +80,16 @@ void sw_evidence_add(sw_evidence *evidence, sw_text value)
     if (sw_parse_number(value, &number))
         evidence->forms |= add_number(evidence, &number, value);
     else if (sw_parse_moment(value, &moment))
-        evidence->forms |= moment.loose || moment.truncated ? TEXT
-                           : moment.has_time                ? TIMESTAMP
-                                                            : DATE;
+        evidence->forms |= moment.loose && looks_like_date(value) ? OTHER_DATE
+                           : moment.loose || moment.truncated     ? TEXT
+                           : moment.has_time                      ? TIMESTAMP
+                                                                  : DATE;
     else if (sw_text_is(value, "true") || sw_text_is(value, "false"))
         evidence->forms |= BOOLEAN;
     else if (sw_parse_special_float(value, &special))
         evidence->forms |= SPECIAL;
+    else if (looks_like_date(value))
+        evidence->forms |= OTHER_DATE;
     else
         evidence->forms |= sw_is_null_marker(value) ? MARKER : TEXT;
 }
@@ -83,6 +109,11 @@ bool sw_evidence_decides(const sw_evidence *evidence)
 bool sw_evidence_is_text(const sw_evidence *evidence)
 {
     return sw_evidence_decides(evidence) && sw_evidence_type(evidence).id == SW_VARCHAR;
+}
+
+bool sw_evidence_suggests_dates(const sw_evidence *evidence)
+{
+    return (evidence->forms & ~(unsigned)(MARKER | DATE | TIMESTAMP)) == OTHER_DATE;
 }
 
 bool sw_evidence_fits(const sw_evidence *evidence, sw_type type)

@@ -17,6 +17,9 @@ void sw_evidence_merge(sw_evidence *evidence, const sw_evidence *more);
 bool sw_evidence_decides(const sw_evidence *evidence);
 bool sw_evidence_is_text(const sw_evidence *evidence);
 
+/* Whether the values are text only because of how their dates are spelled. */
+bool sw_evidence_suggests_dates(const sw_evidence *evidence);
+
 sw_type sw_evidence_type(const sw_evidence *evidence);
 
 /* Whether a column detected as `type`, which is not VARCHAR, holds all that the evidence shows. */

@@ -204,6 +204,14 @@ static spill_status revise(sw_table *table, sw_job *job, const size_t *columns, 
     return status;
 }
 
+static const char *order_caution(const sw_table *table, size_t column)
+{
+    if (!sw_evidence_suggests_dates(&((const sw_csv_table *)table)->columns[column].evidence))
+        return NULL;
+    return "holds dates that are not written YYYY-MM-DD, so it is ordered as text; rewrite them in "
+           "that form, or declare it VARCHAR in --schema";
+}
+
 static void destroy(sw_table *table)
 {
     sw_csv_table *self = (sw_csv_table *)table;
@@ -230,8 +238,11 @@ spill_status sw_csv_open(sw_arena *arena, const sw_read_options *options, sw_tab
         close(options->descriptor);
         return SPILL_NO_MEMORY;
     }
-    self->table = (sw_table){
-        .description = options->name, .scan = sw_csv_scan, .revise = revise, .destroy = destroy};
+    self->table = (sw_table){.description = options->name,
+                             .scan = sw_csv_scan,
+                             .revise = revise,
+                             .order_caution = order_caution,
+                             .destroy = destroy};
     self->input = *options;
     spill_status status = describe(arena, self, err);
     if (status == SPILL_OK)
