@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# One shuffled partition of any size, with frames that span most of it, checked in every row.
+# One shuffled partition of up to 4.6 billion rows, with frames that span most of it, checked in
+# every row. The shuffle's multiplication overflows beyond that.
 #
 #     bench/giant.sh [ROWS [MEMORY [SPILLWAY_OPTION...]]]
 #
