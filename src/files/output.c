@@ -28,15 +28,30 @@ struct sw_output {
     char path[PATH_MAX]; /* Links resolved, and cut before the name. */
 };
 
+/* The open descriptor that the path stands for, or -1. Opening such a path anew would give it an
+ * offset of its own, and the two would overwrite each other. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    for (size_t i = 0; i < SPILL_COUNT(folders); i++) {
+        if (strncmp(path, folders[i], strlen(folders[i])) != 0)
+            continue;
+        char *end;
+        const char *digits = path + strlen(folders[i]);
+        unsigned long number = strtoul(digits, &end, 10);
+        return end > digits && !*end && number <= INT_MAX ? (int)number : -1;
+    }
+    return -1;
+}
+
 bool sw_output_is_stream(const char *path)
 {
-    static const char *const descriptors[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/",
-                                              "/proc/self/fd/"};
-    for (size_t i = 0; i < SPILL_COUNT(descriptors); i++)
-        if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0)
-            return true;
     struct stat status;
-    return strcmp(path, "-") == 0 ||
+    return descriptor_named(path) >= 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -136,8 +151,9 @@ static spill_status open_file(sw_output *output, spill_error *err)
 static spill_status open_stream(sw_output *output, spill_error *err)
 {
     const char *path = output->options.path;
-    output->descriptor = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
-                                                : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int inherited = descriptor_named(path);
+    output->descriptor =
+        inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 3) : open(path, O_WRONLY | O_CLOEXEC);
     return output->descriptor < 0 ? fail(output, "open", errno, err) : SPILL_OK;
 }
 

@@ -22,6 +22,12 @@ test_a_query_comes_from_an_argument_or_a_file_with_flags_on_either_side() {
     assert_equal "$(echo $'a\n\n2' | "$spillway" --null-order last -t t=- 'SELECT a FROM t ORDER BY a LIMIT 1')" $'a\n2'
 }
 
+test_an_output_named_by_its_descriptor_shares_that_descriptors_place() {
+    { "$spillway" -o /dev/fd/1 --stats /dev/stdout 'SELECT 1 AS n'; echo after; } >log
+    assert_contains "$(<log)" $'n\n1\n{"rows_in": 1'
+    assert_contains "$(<log)" $'}\nafter'
+}
+
 test_help_version_and_explain_print_and_run_nothing() {
     assert_contains "$("$spillway" --help)" '--spill-limit SIZE'
     assert_contains "$("$spillway" --version)" 'spillway 0.'
