@@ -4,8 +4,10 @@
  *     spillway_query_set(query, "table", "t=flights.csv");
  *     spillway_query_set(query, "output", "out.csv");
  *     spillway_query_set(query, "memory", "256MiB");
- *     if (spillway_query_run(query, "SELECT *, rank() OVER (ORDER BY delay) FROM t") !=
- * SPILLWAY_OK) fprintf(stderr, "%s\n", spillway_query_error(query)); spillway_query_destroy(query);
+ *     const char *sql = "SELECT *, rank() OVER (ORDER BY delay) FROM t";
+ *     if (spillway_query_run(query, sql) != SPILLWAY_OK)
+ *         fprintf(stderr, "%s\n", spillway_query_error(query));
+ *     spillway_query_destroy(query);
  *
  * The library never exits, prints or installs a signal handler. Queries share nothing, so several
  * may run at once, each in its own cap; one query is used by one thread at a time. */

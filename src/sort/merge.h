@@ -15,7 +15,7 @@ typedef struct {
     size_t memory; /* The least that merging it takes. */
 } sw_sorted_run;
 
-/* A run on disk is given this many buffers of at least this size. */
+/* The least size of each read buffer of a run on disk. */
 #define SW_MERGE_BUFFER_BYTES (8 * SPILL_KIB)
 
 /* Releases what the run holds and leaves it empty. */

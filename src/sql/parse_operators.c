@@ -1,4 +1,4 @@
-/* Operators, from the loosest to the tightest. Spellings that only combine others, such as BETWEEN,
+/* Operators, from the tightest to the loosest. Spellings that only combine others, such as BETWEEN,
  * become those others here. */
 #include "sql/parser.h"
 
