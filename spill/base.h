@@ -10,6 +10,7 @@
 #define SPILL_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define SPILL_INLINE static inline __attribute__((always_inline))
 #define SPILL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define SPILL_EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 #define SPILL_KIB ((size_t)1 << 10)
 #define SPILL_MIB ((size_t)1 << 20)
 

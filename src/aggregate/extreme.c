@@ -2,7 +2,6 @@
 #include "aggregate/aggregate.h"
 #include "column/order.h"
 
-#define SIGN_BIT (UINT64_C(1) << 63)
 #define FOR_MIN UINT64_MAX
 #define FOR_MAX UINT64_C(0)
 
@@ -36,7 +35,7 @@ SPILL_INLINE uint64_t double_score(const spill_vector *values, size_t row)
 {
     uint64_t bits = (uint64_t)values->ints[row];
     bool is_nan = bits << 1 > UINT64_C(0x7FF) << 53;
-    return flip_negative(is_nan ? bits & ~SIGN_BIT : bits) ^ SIGN_BIT;
+    return flip_negative(is_nan ? bits & ~SW_SIGN_BIT : bits) ^ SW_SIGN_BIT;
 }
 
 SPILL_INLINE bool finish_score(const best_score *best, uint64_t bits, spill_vector *out, size_t row)

@@ -6,10 +6,10 @@
 #define SW_NAME EXTREME_JOIN(integer_, EXTREME)
 #define SW_STATE best_score
 #define SW_ADD(state, values, row) \
-    keep_score(state, (uint64_t)(values)->ints[row] ^ SIGN_BIT ^ FLIP, 1)
+    keep_score(state, (uint64_t)(values)->ints[row] ^ SW_SIGN_BIT ^ FLIP, 1)
 #define SW_COMBINE(state, later) keep_score(state, (later)->score, (later)->present)
 #define SW_FINISH(state, slide, out, row) \
-    finish_score(state, (state)->score ^ SIGN_BIT ^ FLIP, out, row)
+    finish_score(state, (state)->score ^ SW_SIGN_BIT ^ FLIP, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME EXTREME_JOIN(real_, EXTREME)
@@ -17,7 +17,7 @@
 #define SW_ADD(state, values, row) keep_score(state, double_score(values, row) ^ FLIP, 1)
 #define SW_COMBINE(state, later) keep_score(state, (later)->score, (later)->present)
 #define SW_FINISH(state, slide, out, row) \
-    finish_score(state, flip_negative((state)->score ^ SIGN_BIT ^ FLIP), out, row)
+    finish_score(state, flip_negative((state)->score ^ SW_SIGN_BIT ^ FLIP), out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME EXTREME_JOIN(wide_, EXTREME)

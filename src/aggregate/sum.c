@@ -35,12 +35,8 @@ static bool finish_big(sw_big sum, int64_t count, bool average, const sw_slide *
     if (average && count)
         sum = sw_big_divide_rounded(sw_big_shift(sum, type.scale - slide->argument_type.scale),
                                     sw_big_of(count));
-    spill_int128 value;
-    bool fits = sw_big_narrow(sum, type.id == SW_DECIMAL ? type.precision : SW_MAX_DIGITS, &value);
-    sw_exact_set(out, row, value);
     out->nulls[row] = !count;
-    return fits &&
-           (type.id == SW_DECIMAL || (value <= sw_type_max(type) && value >= ~sw_type_max(type)));
+    return sw_big_store(sum, type, out, row);
 }
 
 SPILL_INLINE bool finish_integer_sum(const narrow_total *total, spill_vector *out, size_t row)

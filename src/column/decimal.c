@@ -145,6 +145,15 @@ bool sw_big_narrow(sw_big value, unsigned precision, spill_int128 *out)
     return fits;
 }
 
+bool sw_big_store(sw_big value, sw_type type, spill_vector *out, size_t row)
+{
+    bool is_decimal = type.id == SW_DECIMAL;
+    spill_int128 narrow;
+    bool fits = sw_big_narrow(value, is_decimal ? type.precision : SW_MAX_DIGITS, &narrow);
+    sw_exact_set(out, row, narrow);
+    return fits && (is_decimal || (narrow <= sw_type_max(type) && narrow >= ~sw_type_max(type)));
+}
+
 double sw_decimal_to_double(spill_int128 unscaled, unsigned scale)
 {
     /* Both numbers are exact as doubles, so the division rounds only once. */

@@ -40,6 +40,9 @@ sw_big sw_big_shift(sw_big value, int exponent);
 /* False if the value has more than `precision` digits. */
 bool sw_big_narrow(sw_big value, unsigned precision, spill_int128 *out);
 
+/* Stores a value of a DECIMAL or of a type held in 64 bits. False if it does not fit. */
+bool sw_big_store(sw_big value, sw_type type, spill_vector *out, size_t row);
+
 /* The nearest double. */
 double sw_decimal_to_double(spill_int128 unscaled, unsigned scale);
 

@@ -5,6 +5,9 @@
 
 #include "column/type.h"
 
+/* Flipping it makes signed integers compare as unsigned ones. */
+#define SW_SIGN_BIT (UINT64_C(1) << 63)
+
 typedef struct {
     size_t column;
     bool descending;

@@ -89,6 +89,18 @@ bool sw_number_to_decimal(const sw_number *number, sw_type type, sw_loss loss, s
     return sw_big_narrow(sw_big_shift(value, shift), type.precision, out);
 }
 
+sw_number sw_number_of_double(double value)
+{
+    sw_float_digits shortest;
+    sw_float_shortest(fabs(value), false, &shortest);
+    sw_number number = {.exponent = shortest.exponent + 1 - shortest.count,
+                        .significant = shortest.count,
+                        .negative = value < 0};
+    for (int i = 0; i < shortest.count; i++)
+        number.digits = 10 * number.digits + (shortest.digits[i] - '0');
+    return number;
+}
+
 bool sw_number_fits_double(const sw_number *number, sw_text text)
 {
     int magnitude = number->significant + number->exponent;
@@ -97,12 +109,8 @@ bool sw_number_fits_double(const sw_number *number, sw_text text)
     double value;
     if (number->significant > 17 || !sw_float_parse(text.at, sw_text_length(text), false, &value))
         return false;
-    sw_float_digits shortest;
-    sw_float_shortest(fabs(value), false, &shortest);
-    int64_t digits = 0;
-    for (int i = 0; i < shortest.count; i++)
-        digits = 10 * digits + (shortest.digits[i] - '0');
-    return digits == number->digits && shortest.exponent + 1 == magnitude;
+    sw_number printed = sw_number_of_double(value);
+    return printed.digits == number->digits && printed.exponent == number->exponent;
 }
 
 bool sw_parse_special_float(sw_text text, double *out)

@@ -32,6 +32,12 @@ static inline size_t sw_text_length(sw_text text)
     return (size_t)(text.end - text.at);
 }
 
+static inline sw_text sw_text_of(const spill_string *string)
+{
+    const char *data = spill_string_data(string);
+    return (sw_text){data, data + string->length};
+}
+
 /* Consumes `c` if it comes next. */
 static inline bool sw_text_take(sw_text *text, char c)
 {
@@ -49,6 +55,9 @@ bool sw_parse_number(sw_text text, sw_number *out);
 
 /* Scales the number for a DECIMAL. False if it does not fit. */
 bool sw_number_to_decimal(const sw_number *number, sw_type type, sw_loss loss, spill_int128 *out);
+
+/* The digits and exponent that a finite double prints with. */
+sw_number sw_number_of_double(double value);
 
 /* Whether the nearest double prints as the same number. */
 bool sw_number_fits_double(const sw_number *number, sw_text text);

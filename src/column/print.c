@@ -10,11 +10,6 @@
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
 enum { E8 = 100000000 };
 
-static char *put_text(char *to, const char *text)
-{
-    return stpcpy(to, text);
-}
-
 static char *put_two(char *to, unsigned value)
 {
     to[0] = (char)('0' + value / 10);
@@ -115,20 +110,20 @@ static char *put_scientific(char *to, sw_float_digits *number, sw_float_style st
         number->digits[number->count++] = '0';
     to = put_pointed(to, number->digits, number->count, 1) - (number->count == 1);
     if (style == SW_FLOATS_FOR_CAST)
-        return sw_print_integer(put_text(to, "E"), number->exponent);
+        return sw_print_integer(stpcpy(to, "E"), number->exponent);
     unsigned size = (unsigned)(number->exponent < 0 ? -number->exponent : number->exponent);
-    return put_padded(put_text(to, number->exponent < 0 ? "e-" : "e+"), size, size < 100 ? 2 : 3);
+    return put_padded(stpcpy(to, number->exponent < 0 ? "e-" : "e+"), size, size < 100 ? 2 : 3);
 }
 
 char *sw_print_float(char *to, double value, bool single, sw_float_style style)
 {
     if (isnan(value))
-        return put_text(to, "NaN");
+        return stpcpy(to, "NaN");
     *to = '-';
     to += signbit(value) != 0;
     value = fabs(value);
     if (isinf(value))
-        return put_text(to, "Infinity");
+        return stpcpy(to, "Infinity");
 
     /* A decimal of at most 15 digits that reads back as the value is its shortest form. */
     if (!single && style == SW_FLOATS_FOR_OUTPUT && value >= 1e-4 && value < 1e9) {
@@ -181,15 +176,15 @@ char *sw_print_timestamp(char *to, int64_t micros)
 static char *put_interval(char *to, sw_type type, int64_t value)
 {
     uint64_t size = (uint64_t)sw_magnitude(value);
-    to = put_text(to, value < 0 ? "INTERVAL '-" : "INTERVAL '");
+    to = stpcpy(to, value < 0 ? "INTERVAL '-" : "INTERVAL '");
     if (type.id == SW_MONTHS) {
-        to = put_unsigned(put_text(put_unsigned(to, size / 12), "-"), size % 12);
-        return put_text(to, "' YEAR TO MONTH");
+        to = put_unsigned(stpcpy(put_unsigned(to, size / 12), "-"), size % 12);
+        return stpcpy(to, "' YEAR TO MONTH");
     }
     to = put_unsigned(to, size / SW_MICROS_PER_DAY);
     if (type.unit == SW_DAYS)
-        return put_text(to, "' DAY");
-    return put_text(put_time(to, size % SW_MICROS_PER_DAY), "' DAY TO SECOND");
+        return stpcpy(to, "' DAY");
+    return stpcpy(put_time(to, size % SW_MICROS_PER_DAY), "' DAY TO SECOND");
 }
 
 char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t row,
@@ -197,7 +192,7 @@ char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t 
 {
     switch (type.id) {
     case SW_BOOLEAN:
-        return put_text(to, vector->ints[row] ? "true" : "false");
+        return stpcpy(to, vector->ints[row] ? "true" : "false");
     case SW_DECIMAL:
         return sw_print_decimal(to, sw_exact_at(vector, row), type.scale);
     case SW_FLOAT:
@@ -229,7 +224,7 @@ sw_excerpt sw_excerpt_of(const char *text, size_t length)
         else
             *to++ = (char)byte;
     }
-    *put_text(to, shown < length ? "..." : "") = '\0';
+    stpcpy(to, shown < length ? "..." : "");
     return excerpt;
 }
 

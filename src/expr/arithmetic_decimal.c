@@ -28,19 +28,16 @@ static spill_status general(sw_call *call)
 {
     const sw_expr *expr = call->expr;
     sw_arithmetic op = (sw_arithmetic)expr->variant;
-    unsigned precision = op == SW_DIV ? SW_MAX_DIGITS : expr->type.precision;
     for (size_t i = 0; i < call->rows; i++) {
-        spill_int128 b = sw_exact_at(&call->args[1], i), result = 0;
-        if (op >= SW_DIVIDE && b == 0) {
+        spill_int128 b = sw_exact_at(&call->args[1], i);
+        sw_big exact = sw_big_of(0);
+        if (op >= SW_DIVIDE && b == 0)
             sw_call_set_null(call, i);
-        } else {
-            sw_big exact = calculate(op, sw_exact_at(&call->args[0], i), expr->args[0]->type.scale,
-                                     b, expr->args[1]->type.scale, expr->type.scale);
-            if (!sw_big_narrow(exact, precision, &result) ||
-                (op == SW_DIV && result != (int64_t)result))
-                SPILL_TRY(sw_call_overflow(call, i));
-        }
-        sw_exact_set(&call->out, i, result);
+        else
+            exact = calculate(op, sw_exact_at(&call->args[0], i), expr->args[0]->type.scale, b,
+                              expr->args[1]->type.scale, expr->type.scale);
+        if (!sw_big_store(exact, expr->type, &call->out, i))
+            SPILL_TRY(sw_call_overflow(call, i));
     }
     return SPILL_OK;
 }

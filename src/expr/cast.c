@@ -1,7 +1,6 @@
 /* CAST and TRY_CAST, as in Spark's ANSI mode. */
 #include "column/calendar.h"
 #include "column/decimal.h"
-#include "column/float_text.h"
 #include "column/parse.h"
 #include "column/print.h"
 #include "expr/kernel.h"
@@ -21,27 +20,18 @@ static spill_int128 units_per_one(sw_type type)
     return sw_power_of_ten(type.scale);
 }
 
-static bool store_exact(sw_big value, sw_type to, spill_vector *out, size_t row)
-{
-    spill_int128 narrow;
-    bool fits = sw_big_narrow(value, to.id == SW_DECIMAL ? to.precision : SW_MAX_DIGITS, &narrow);
-    sw_exact_set(out, row, narrow);
-    return fits &&
-           (to.id == SW_DECIMAL || (narrow <= sw_type_max(to) && narrow >= ~sw_type_max(to)));
-}
-
 static bool exact_to_exact(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
                            size_t row)
 {
     if (from.id == SW_TIMESTAMP && sw_is_integer(to))
-        return store_exact(sw_big_of(sw_floor_divide(in->ints[row], SW_MICROS_PER_SECOND)), to, out,
-                           row);
+        return sw_big_store(sw_big_of(sw_floor_divide(in->ints[row], SW_MICROS_PER_SECOND)), to,
+                            out, row);
     sw_big value = sw_big_multiply(sw_big_of(sw_exact_at(in, row)), units_per_one(to)), rest;
     sw_big divisor = sw_big_of(units_per_one(from));
     if (divisor.low > 1)
         value = to.id == SW_DECIMAL ? sw_big_divide_rounded(value, divisor)
                                     : sw_big_divide(value, divisor, &rest);
-    return store_exact(value, to, out, row);
+    return sw_big_store(value, to, out, row);
 }
 
 static bool number_to_floating(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
@@ -69,15 +59,13 @@ static bool floating_to_exact(const spill_vector *in, sw_type from, spill_vector
     if (to.id != SW_DECIMAL) {
         value *= (double)units_per_one(to);
         return value >= -0x1p63 && value < 0x1p63 &&
-               store_exact(sw_big_of((int64_t)value), to, out, row);
+               sw_big_store(sw_big_of((int64_t)value), to, out, row);
     }
-    sw_float_digits shortest;
-    sw_float_shortest(fabs(value), false, &shortest);
-    int64_t digits = 0;
-    for (int i = 0; i < shortest.count; i++)
-        digits = 10 * digits + (shortest.digits[i] - '0');
-    int shift = shortest.exponent + 1 - shortest.count + to.scale;
-    return store_exact(sw_big_shift(sw_big_of(value < 0 ? -digits : digits), shift), to, out, row);
+    sw_number number = sw_number_of_double(value);
+    spill_int128 scaled;
+    bool fits = sw_number_to_decimal(&number, to, SW_ALLOW_LOSS, &scaled);
+    sw_exact_set(out, row, scaled);
+    return fits;
 }
 
 static bool number_to_boolean(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
@@ -105,9 +93,7 @@ static bool text_to_value(const spill_vector *in, sw_type from, spill_vector *ou
                           size_t row)
 {
     (void)from;
-    const char *text = spill_string_data(&in->strings[row]);
-    return sw_parse_value((sw_text){text, text + in->strings[row].length}, to, SW_ALLOW_LOSS, out,
-                          row);
+    return sw_parse_value(sw_text_of(&in->strings[row]), to, SW_ALLOW_LOSS, out, row);
 }
 
 static bool counts_in_units(sw_type type, sw_type other)

@@ -54,6 +54,9 @@ typedef enum { SW_LESS = 1, SW_EQUAL = 2, SW_GREATER = 4, SW_NULL_SAFE = 8 } sw_
 
 typedef enum { SW_CAST, SW_TRY_CAST } sw_cast_mode;
 
+/* Zeroed; NULL if memory is short. */
+void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
+
 sw_expr *sw_expr_column(sw_builder *b, size_t slot, sw_type type);
 sw_expr *sw_expr_constant(sw_builder *b, sw_type type, sw_value value);
 sw_expr *sw_expr_null(sw_builder *b, sw_type type);

@@ -47,9 +47,6 @@ sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type ty
 /* Records a mistake in the query, and returns NULL. */
 sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
 
-/* Zeroed; NULL if memory is short. */
-void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
-
 /* The type that both convert to implicitly. False if there is none. */
 bool sw_common_type(sw_type a, sw_type b, sw_type *out);
 

@@ -37,12 +37,6 @@ sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count)
                           args, count);
 }
 
-static sw_text text_of(const spill_string *string)
-{
-    const char *data = spill_string_data(string);
-    return (sw_text){data, data + string->length};
-}
-
 static const char *after_character(const char *at, const char *end)
 {
     do
@@ -99,12 +93,12 @@ static spill_status like(sw_call *call)
         call->out.ints[i] = 0;
         if (!sw_call_wants(call, i))
             continue;
-        sw_text pattern = text_of(&call->args[1].strings[i]);
+        sw_text pattern = sw_text_of(&call->args[1].strings[i]);
         if (!checked && !escapes_are_valid(pattern, escape))
             return sw_call_fail(call, "'%s': %s",
                                 sw_excerpt_of(pattern.at, sw_text_length(pattern)).text,
                                 bad_escape);
-        call->out.ints[i] = is_like(text_of(&call->args[0].strings[i]), pattern, escape);
+        call->out.ints[i] = is_like(sw_text_of(&call->args[0].strings[i]), pattern, escape);
     }
     return SPILL_OK;
 }
@@ -114,7 +108,7 @@ sw_expr *sw_expr_like(sw_builder *b, sw_expr *text, sw_expr *pattern, char escap
     text = sw_expr_cast(b, text, sw_type_of(SW_VARCHAR), SW_CAST);
     pattern = sw_expr_cast(b, pattern, sw_type_of(SW_VARCHAR), SW_CAST);
     if (pattern && pattern->kind == SW_EXPR_CONSTANT &&
-        !escapes_are_valid(text_of(&pattern->value.string), escape))
+        !escapes_are_valid(sw_text_of(&pattern->value.string), escape))
         return sw_builder_fail(b, "%s", bad_escape);
     return sw_expr_binary(b, like, escape, sw_type_of(SW_BOOLEAN), text, pattern);
 }

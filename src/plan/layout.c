@@ -106,8 +106,7 @@ static spill_status add_projection(layout *l, size_t *next)
         return SPILL_NO_MEMORY;
     if (*next == first && keeps_all(p.kept, p.kept_count, before))
         return SPILL_OK;
-    sw_operator *op =
-        add_operator(l, SW_OP_PROJECT, *next > first ? &query->steps[*next - 1] : NULL);
+    sw_operator *op = add_operator(l, SW_OP_PROJECT, NULL);
     if (!op)
         return SPILL_NO_MEMORY;
     op->projection = p;

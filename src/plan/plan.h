@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     sw_operator_kind kind;
-    const sw_step *step; /* The last one that it carries out; NULL if it only drops columns. */
+    const sw_step *step; /* NULL for a projection, which may carry out many or none. */
     union {
         sw_projection projection;
         sw_sort_spec sort;

@@ -64,11 +64,11 @@ static uint64_t lead_of(const sw_sort_key *key, const spill_block *block, size_t
     const spill_vector *vector = &block->vectors[key->column];
     if (spill_is_null(vector, row))
         return key->nulls_first ? 0 : UINT64_MAX;
-    uint64_t lead = 0, sign = UINT64_C(1) << 63;
+    uint64_t lead = 0;
     if (vector->kind == SPILL_INT64)
-        lead = (uint64_t)vector->ints[row] ^ sign;
+        lead = (uint64_t)vector->ints[row] ^ SW_SIGN_BIT;
     else if (vector->kind == SPILL_DOUBLE)
-        lead = (uint64_t)sw_double_ordinal(vector->doubles[row]) ^ sign;
+        lead = (uint64_t)sw_double_ordinal(vector->doubles[row]) ^ SW_SIGN_BIT;
     else if (vector->kind == SPILL_STRING)
         lead = __builtin_bswap32((uint32_t)(vector->strings[row].head >> 32));
     return key->descending ? ~lead : lead;

@@ -60,22 +60,17 @@ void *sw_sql_fail(sw_sql *sql, sw_place place, const char *format, ...)
     return sw_sql_locate(sql, place);
 }
 
-static void *checked(sw_sql *sql, void *memory)
-{
-    if (!memory)
-        sql->builder.status = SPILL_NO_MEMORY;
-    return memory;
-}
-
 void *sw_sql_array(sw_sql *sql, size_t count, size_t item_size)
 {
-    return checked(sql, sw_arena_array(sql->builder.arena, count, item_size, sql->builder.err));
+    return sw_builder_array(&sql->builder, count, item_size);
 }
 
 void *sw_sql_push(sw_sql *sql, void *array_at, size_t *count, size_t item_size)
 {
-    return checked(sql,
-                   sw_arena_push(sql->builder.arena, array_at, count, item_size, sql->builder.err));
+    void *added = sw_arena_push(sql->builder.arena, array_at, count, item_size, sql->builder.err);
+    if (!added)
+        sql->builder.status = SPILL_NO_MEMORY;
+    return added;
 }
 
 const char *sw_sql_quote(sw_sql *sql, sw_place place, size_t most)

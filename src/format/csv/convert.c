@@ -5,8 +5,6 @@
 #include "column/calendar.h"
 #include "format/csv/detect.h"
 
-#define EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
-
 static const int64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
 
 SPILL_INLINE uint64_t load(const char *at)
@@ -19,13 +17,14 @@ SPILL_INLINE uint64_t load(const char *at)
 /* The high bit of each byte of `digits` that is not 0 to 9. */
 SPILL_INLINE uint64_t not_digits(uint64_t digits)
 {
-    return (((digits & EVERY_BYTE(0x7F)) + EVERY_BYTE(0x76)) | digits) & EVERY_BYTE(0x80);
+    return (((digits & SPILL_EVERY_BYTE(0x7F)) + SPILL_EVERY_BYTE(0x76)) | digits) &
+           SPILL_EVERY_BYTE(0x80);
 }
 
 /* From one to eight digits, combined by halves within one register. */
 SPILL_INLINE bool few_digits(const char *at, size_t count, int64_t *out)
 {
-    uint64_t digits = (load(at) ^ EVERY_BYTE('0')) << (64 - 8 * count);
+    uint64_t digits = (load(at) ^ SPILL_EVERY_BYTE('0')) << (64 - 8 * count);
     uint64_t twos = (digits * 10 + (digits >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
     uint64_t fours = (twos * 100 + (twos >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
     *out = (uint32_t)(fours * 10000 + (fours >> 32));
@@ -62,7 +61,7 @@ SPILL_INLINE bool quick_double(const char *at, size_t length, spill_vector *out,
     bool negative = *at == '-';
     at += negative;
     length -= negative;
-    uint64_t others = not_digits(load(at) ^ EVERY_BYTE('0'));
+    uint64_t others = not_digits(load(at) ^ SPILL_EVERY_BYTE('0'));
     size_t point = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
     while (point < length && sw_is_digit(at[point]))
         point++;

@@ -147,17 +147,6 @@ sw_csv_splitter sw_csv_splitter_fork(sw_csv_splitter *bookmark)
     return onward;
 }
 
-/* The byte after the quote that closes a field; NULL if that cannot be told yet. */
-static const char *skip_quoted(const char *at, const char *end)
-{
-    do {
-        at = memchr(at + 1, '"', (size_t)(end - at - 1));
-        if (!at || ++at == end)
-            return NULL;
-    } while (*at == '"');
-    return at;
-}
-
 /* The size up to the first record end at or after `target`; 0 if the text has none. A quote opens
  * a field only at its start, exactly as the tokenizer has it. */
 static size_t find_record_end(const char *text, size_t size, size_t target, char delimiter,
@@ -176,7 +165,7 @@ static size_t find_record_end(const char *text, size_t size, size_t target, char
             return (size_t)(line_end - text) + 1;
         *has_quotes = true;
         bool opens = quote == text || quote[-1] == delimiter || quote[-1] == '\n';
-        at = opens ? skip_quoted(quote, end) : quote + 1;
+        at = opens ? sw_csv_skip_quoted(quote, end) : quote + 1;
     }
     return 0;
 }

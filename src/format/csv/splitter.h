@@ -45,6 +45,17 @@ sw_csv_splitter sw_csv_splitter_fork(sw_csv_splitter *bookmark);
 SPILL_NODISCARD spill_status sw_csv_split(sw_csv_splitter *splitter, size_t bytes, size_t lines,
                                           sw_csv_chunk *out, spill_error *err);
 
+/* The byte after the quote that closes the field opened at `at`; NULL if the text ends first. */
+static inline const char *sw_csv_skip_quoted(const char *at, const char *end)
+{
+    do {
+        at = memchr(at + 1, '"', (size_t)(end - at - 1));
+        if (!at || ++at == end)
+            return NULL;
+    } while (*at == '"');
+    return at;
+}
+
 size_t sw_count_lines(const char *text, size_t size);
 
 #endif

@@ -42,13 +42,8 @@ SPILL_INLINE size_t next_separator(separators *s, const char *text, char delimit
 /* The offset after the closing quote; 0 if there is none. */
 static size_t skip_quoted(const sw_csv_chunk *chunk, size_t start)
 {
-    const char *at = chunk->text + start, *end = chunk->text + chunk->size;
-    do {
-        at = memchr(at + 1, '"', (size_t)(end - at - 1));
-        if (!at)
-            return 0;
-    } while (*++at == '"');
-    return (size_t)(at - chunk->text);
+    const char *after = sw_csv_skip_quoted(chunk->text + start, chunk->text + chunk->size);
+    return after ? (size_t)(after - chunk->text) : 0;
 }
 
 uint64_t sw_csv_line_at(const sw_csv_chunk *chunk, size_t offset)

@@ -2,8 +2,6 @@
 #include "column/print.h"
 #include "format/csv/csv.h"
 
-#define EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
-
 /* After this many rows their length predicts the block's. */
 enum { TRIAL_ROWS = 16 };
 
@@ -33,7 +31,7 @@ static char *put_carefully(char *to, const char *text, size_t length)
 
 SPILL_INLINE uint64_t zero_bytes(uint64_t word)
 {
-    return (word - EVERY_BYTE(1)) & ~word;
+    return (word - SPILL_EVERY_BYTE(1)) & ~word;
 }
 
 /* Copies by words, into the padding on both sides, and starts again if a byte may need quoting. */
@@ -46,11 +44,13 @@ SPILL_INLINE char *put_string(char *to, const spill_string *string)
         uint64_t word;
         memcpy(&word, text + at, 8);
         memcpy(to + at, &word, 8);
-        uint64_t found = zero_bytes(word ^ EVERY_BYTE(',')) | zero_bytes(word ^ EVERY_BYTE('"')) |
-                         zero_bytes(word & EVERY_BYTE(0xF0));
+        uint64_t found = zero_bytes(word ^ SPILL_EVERY_BYTE(',')) |
+                         zero_bytes(word ^ SPILL_EVERY_BYTE('"')) |
+                         zero_bytes(word & SPILL_EVERY_BYTE(0xF0));
         suspect |= found << (64 - 8 * spill_min(length - at, 8));
     }
-    return length && !(suspect & EVERY_BYTE(0x80)) ? to + length : put_carefully(to, text, length);
+    return length && !(suspect & SPILL_EVERY_BYTE(0x80)) ? to + length
+                                                         : put_carefully(to, text, length);
 }
 
 SPILL_INLINE char *put_value(char *to, sw_type type, const spill_vector *vector, size_t row)
