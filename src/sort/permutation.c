@@ -6,9 +6,6 @@
 
 #include "sort/radix.h"
 
-#include <stdlib.h>
-
-#define SIGN_BIT (UINT64_C(1) << 63)
 enum { LIMB_BYTES = 7, LENGTH_BITS = 4, FEW_ROWS = 6, MAX_DEPTH = 24 };
 
 /* The next limb to read. */
@@ -95,15 +92,15 @@ SPILL_VECTORIZED static void load_number_limbs(const spill_vector *vector, row_s
     if (vector->kind == SPILL_INT64) {
         const int64_t *restrict values = vector->ints;
         for (size_t i = 0; i < set.count; i++)
-            limbs[i] = (uint64_t)values[ROW(set, i)] ^ SIGN_BIT;
+            limbs[i] = (uint64_t)values[ROW(set, i)] ^ SW_SIGN_BIT;
     } else if (vector->kind == SPILL_DOUBLE) {
         const double *restrict values = vector->doubles;
         for (size_t i = 0; i < set.count; i++)
-            limbs[i] = (uint64_t)sw_double_ordinal(values[ROW(set, i)]) ^ SIGN_BIT;
+            limbs[i] = (uint64_t)sw_double_ordinal(values[ROW(set, i)]) ^ SW_SIGN_BIT;
     } else { /* Biased, so that values which fit 64 bits share their first limb. */
         for (size_t i = 0; i < set.count; i++) {
-            spill_uint128 biased = (spill_uint128)vector->wides[ROW(set, i)] + SIGN_BIT;
-            limbs[i] = first ? (uint64_t)(biased >> 64) ^ SIGN_BIT : (uint64_t)biased;
+            spill_uint128 biased = (spill_uint128)vector->wides[ROW(set, i)] + SW_SIGN_BIT;
+            limbs[i] = first ? (uint64_t)(biased >> 64) ^ SW_SIGN_BIT : (uint64_t)biased;
         }
     }
 }
@@ -154,7 +151,7 @@ SPILL_VECTORIZED static bool pack_limbs(uint64_t *restrict words, const uint64_t
     int64_t least = INT64_MAX, most = INT64_MIN; /* Signed, because that compares in vectors. */
     uint64_t differing = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t limb = (int64_t)(limbs[i] ^ SIGN_BIT);
+        int64_t limb = (int64_t)(limbs[i] ^ SW_SIGN_BIT);
         least = limb < least ? limb : least;
         most = limb > most ? limb : most;
         differing |= limbs[i] ^ limbs[0];
@@ -166,35 +163,31 @@ SPILL_VECTORIZED static bool pack_limbs(uint64_t *restrict words, const uint64_t
     unsigned kept = (unsigned)spill_min(needed, *top - floor), drop = high - kept,
              lift = *top - kept;
     uint64_t flip = descending ? UINT64_MAX : 0,
-             origin = (uint64_t)(descending ? most : least) ^ SIGN_BIT ^ flip;
+             origin = (uint64_t)(descending ? most : least) ^ SW_SIGN_BIT ^ flip;
     for (size_t i = 0; i < count; i++)
         words[i] |= ((limbs[i] ^ flip) - origin) >> drop << lift;
     *top = lift;
     return kept == needed;
 }
 
-static int compare_indexes(const void *a, const void *b, void *opaque)
+static bool precedes(const sorter *s, size_t first_key, uint32_t a, uint32_t b)
 {
-    const sorter *s = opaque;
-    uint32_t i = *(const uint32_t *)a, j = *(const uint32_t *)b;
-    int order = sw_compare_rows(s->keys, s->key_count, s->vectors, i, s->vectors, j);
-    return order ? order : SW_COMPARE(i, j);
+    return sw_compare_rows(s->keys + first_key, s->key_count - first_key, s->vectors, a, s->vectors,
+                           b) < 0;
 }
 
-static void sort_by_comparing(sorter s, size_t first_key, uint32_t *rows, size_t count)
+/* A stable merge sort through the spare words: qsort would allocate outside the budget. */
+static void sort_by_comparing(const sorter *s, size_t first_key, uint32_t *rows, size_t count)
 {
-    s.keys += first_key;
-    s.key_count -= first_key;
-    if (count > FEW_ROWS) {
-        qsort_r(rows, count, sizeof *rows, compare_indexes, &s);
+    if (count < 2)
         return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        uint32_t row = rows[i];
-        size_t at = i;
-        for (; at > 0 && compare_indexes(&rows[at - 1], &row, &s) > 0; at--)
-            rows[at] = rows[at - 1];
-        rows[at] = row;
+    size_t half = count / 2;
+    sort_by_comparing(s, first_key, rows, half);
+    sort_by_comparing(s, first_key, rows + half, count - half);
+    const uint32_t *earlier = memcpy(s->spare, rows, half * sizeof *rows);
+    for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        bool later_first = right < count && precedes(s, first_key, rows[right], earlier[left]);
+        rows[to] = later_first ? rows[right++] : earlier[left++];
     }
 }
 
@@ -225,7 +218,7 @@ static void sort_rows(const sorter *s, limb_place place, uint32_t *order, uint64
         if (end - start > FEW_ROWS && depth < MAX_DEPTH)
             sort_rows(s, place, order + start, words + start, end - start, depth + 1);
         else if (end - start > 1)
-            sort_by_comparing(*s, place.key, order + start, end - start);
+            sort_by_comparing(s, place.key, order + start, end - start);
     }
 }
 
