@@ -52,4 +52,15 @@ test_a_row_too_long_for_the_cap_says_what_it_needs() {
     assert_equal "$("$spillway" -m "${BASH_REMATCH[1]}" "SELECT s FROM 't.csv' ORDER BY s" | wc -c)" 5000003
 }
 
+test_spilling_to_a_tmpfs_warns_once() {
+    local warnings expected=0
+    memory_folder=$(mktemp -d /dev/shm/spillway-test-XXXXXX)
+    trap 'rmdir "$memory_folder"' EXIT
+    [[ $(stat -f -c %T "$memory_folder") != tmpfs ]] || expected=1
+    "$spillway" -m 32MiB --spill-dir "$memory_folder" -o out.csv 2>messages \
+        'SELECT id FROM range(3000000) ORDER BY id * id % 1000003'
+    warnings=$(grep -c "$memory_folder is a tmpfs" messages || true)
+    assert_equal "$warnings" "$expected"
+}
+
 run_tests
