@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -27,14 +24,6 @@ static int start_ring(spill_disk *disk)
     return 0;
 }
 
-static spill_status fail_folder(const char *folder, int error, spill_error *err)
-{
-    return spill_fail(
-        err, SPILL_IO,
-        "cannot create a spill file in %s: %s; choose another folder with --spill-dir", folder,
-        strerror(error));
-}
-
 spill_status spill_disk_create(spill_budget *budget, spill_faults *faults,
                                const spill_disk_options *options, spill_disk **out,
                                spill_error *err)
@@ -44,7 +33,7 @@ spill_status spill_disk_create(spill_budget *budget, spill_faults *faults,
     for (size_t i = 0; i < options->folder_count; i++) {
         int folder = open(options->folders[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (folder < 0)
-            return fail_folder(options->folders[i], errno, err);
+            return spill_fail_folder(options->folders[i], errno, err);
         close(folder);
     }
     spill_disk *disk = spill_zalloc(budget, sizeof *disk, err);
@@ -53,9 +42,11 @@ spill_status spill_disk_create(spill_budget *budget, spill_faults *faults,
     disk->budget = budget;
     disk->faults = faults;
     disk->options = *options;
+    disk->own_space.limit = options->limit;
+    if (!options->scratch)
+        disk->options.scratch = &disk->own_space;
     if (!options->folder_count) {
-        const char *temporary = getenv("TMPDIR");
-        disk->default_folder = temporary && *temporary ? temporary : "/var/tmp";
+        disk->default_folder = spill_default_folder();
         disk->options.folders = &disk->default_folder;
         disk->options.folder_count = 1;
     }
@@ -82,23 +73,6 @@ spill_disk_stats *spill_disk_statistics(spill_disk *disk)
     return &disk->stats;
 }
 
-/* A descriptor, or -1 with errno set. */
-static int open_anonymous(const char *folder)
-{
-    int descriptor = open(folder, O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-    if (descriptor >= 0 || (errno != EOPNOTSUPP && errno != EISDIR && errno != EINVAL))
-        return descriptor;
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/.spillway-XXXXXX", folder) >= (int)sizeof path) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        unlink(path);
-    return descriptor;
-}
-
 static void warn_of_tmpfs(spill_disk *disk, int descriptor, const char *folder)
 {
     struct statfs system;
@@ -117,12 +91,7 @@ static void warn_of_tmpfs(spill_disk *disk, int descriptor, const char *folder)
 static spill_status open_part(spill_disk *disk, const char *folder, spill_stripe_file *part,
                               spill_error *err)
 {
-    int error = spill_fault(disk->faults, SPILL_FAULT_OPEN);
-    if (error)
-        return fail_folder(folder, error, err);
-    part->descriptor = open_anonymous(folder);
-    if (part->descriptor < 0)
-        return fail_folder(folder, errno, err);
+    SPILL_TRY(spill_open_anonymous(folder, disk->faults, &part->descriptor, err));
     warn_of_tmpfs(disk, part->descriptor, folder);
     part->direct = disk->stats.uses_ring && !spill_fault(disk->faults, SPILL_FAULT_DIRECT) &&
                    fcntl(part->descriptor, F_SETFL, O_DIRECT) == 0;
@@ -182,6 +151,7 @@ void spill_file_release(spill_file *file)
     for (size_t i = 0; i < disk->options.folder_count; i++)
         close(file->parts[i].descriptor);
     disk->stats.bytes_held -= file->held;
+    disk->options.scratch->held -= file->held;
     spill_free(file);
 }
 
@@ -195,6 +165,7 @@ void spill_file_discard(spill_file *file, uint64_t offset, uint64_t size)
                       (off_t)place.size) == 0) {
             file->held -= place.size;
             file->disk->stats.bytes_held -= place.size;
+            file->disk->options.scratch->held -= place.size;
         }
         offset += place.size;
     }

@@ -5,6 +5,7 @@
 #define SPILL_DISK_H
 
 #include "spill/budget.h"
+#include "spill/scratch.h"
 
 /* Buffers, offsets and sizes of requests are multiples of this. */
 enum { SPILL_ALIGNMENT = 4096 };
@@ -18,6 +19,7 @@ typedef struct {
     spill_io_mode mode;
     void (*warn)(void *user, const char *message); /* May be NULL. */
     void *user;
+    spill_scratch_space *scratch; /* If set, its limit holds instead, for its files and these. */
 } spill_disk_options;
 
 typedef struct {

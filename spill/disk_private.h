@@ -29,6 +29,7 @@ struct spill_disk {
     spill_faults *faults;
     spill_disk_options options;
     const char *default_folder;
+    spill_scratch_space own_space;
     bool warned;
     spill_file *files;
     struct io_uring ring;

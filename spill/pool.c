@@ -136,6 +136,11 @@ static void await_helper(spill_pool *pool, const spill_task *task)
         pthread_cond_wait(&pool->task_finished, &pool->lock);
 }
 
+bool spill_task_is_done(const spill_task *task)
+{
+    return task->state == IDLE;
+}
+
 void spill_pool_wait(spill_pool *pool, spill_task *task)
 {
     if (task->state == IDLE)

@@ -24,6 +24,9 @@ void spill_pool_destroy(spill_pool *pool);
 
 void spill_pool_submit(spill_pool *pool, spill_task *task);
 
+/* Whether waiting for it would return at once. */
+bool spill_task_is_done(const spill_task *task);
+
 /* Returns once the task has run. */
 void spill_pool_wait(spill_pool *pool, spill_task *task);
 

@@ -92,14 +92,9 @@ static spill_status charge_write(const spill_request *request, spill_error *err)
 {
     spill_file *file = request->file;
     spill_disk_stats *stats = &file->disk->stats;
-    uint64_t limit = file->disk->options.limit;
-    if (limit && stats->bytes_held + request->size > limit)
-        return spill_fail(
-            err, SPILL_IO,
-            "the spill files in %s have reached the --spill-limit of %s; raise it, or "
-            "raise --memory so that less spills",
-            file->disk->options.folders[next_place(request).folder],
-            spill_describe_size(limit).text);
+    const spill_disk_options *options = &file->disk->options;
+    SPILL_TRY(spill_scratch_hold(options->scratch, options->folders[next_place(request).folder],
+                                 request->size, err));
     file->end = request->offset + request->size;
     file->held += request->size;
     stats->bytes_written += request->size;
