@@ -1,5 +1,7 @@
 # The engine, and the command over it.
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(ENGINE_DEPS REQUIRED IMPORTED_TARGET libpcre2-8 zlib liblz4 libbrotlidec)
+# Snappy's shared library would load the whole C++ library, as below.
+find_library(SNAPPY_LIBRARY NAMES libsnappy.a snappy REQUIRED)
 find_path(LIBDIVIDE_INCLUDE_DIR libdivide.h REQUIRED)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.c *.cpp)
@@ -8,10 +10,10 @@ add_library(engine STATIC ${engine_sources})
 target_include_directories(engine PUBLIC . include)
 target_include_directories(engine SYSTEM PRIVATE ${LIBDIVIDE_INCLUDE_DIR})
 target_compile_definitions(engine PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(engine PUBLIC spill PRIVATE PkgConfig::PCRE2)
+target_link_libraries(engine PUBLIC spill PRIVATE PkgConfig::ENGINE_DEPS ${SNAPPY_LIBRARY})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(spillway ${command_sources})
 target_link_libraries(spillway PRIVATE engine)
-# Only float conversion comes from the C++ library. Loading all of it would cost 1.5 MiB of the cap.
+# Only float conversion and Snappy need the C++ library. Loading all of it would cost 1.5 MiB of the cap.
 target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc)

@@ -1,10 +1,10 @@
 /* One run, from SQL to a committed output. It may take more than one attempt: if a text column
  * turns out wider than it was guessed, the query is bound and planned again with the true type. */
 #include "api/machine.h"
+#include "api/outputs.h"
 #include "api/report.h"
-#include "files/formats.h"
 #include "files/input.h"
-#include "files/output.h"
+#include "files/overlap.h"
 #include "plan/plan.h"
 
 #include <stdlib.h>
@@ -22,28 +22,29 @@ typedef struct {
     sw_arena attempt; /* For one binding and its plan. */
     const sw_ast_select *select;
     const char *sql;
+    sw_catalog catalog;
+    const char *unknown_column;
+    spill_scratch_space scratch;
     sw_read_options reading;
+    sw_listing listing;
     sw_table *input;
-    const sw_format *format;
-    sw_output *output, *stats;
+    sw_outputs outputs;
     sw_plan plan;
     sw_job job;
     sw_reporter reporter;
 } execution;
 
-static spill_status refuse_overwriting(const char *input, const char *output, spill_error *err)
+static spill_status open_input(execution *x, const char *path, spill_error *err)
 {
-    if (!output || !sw_is_same_file(input, output))
-        return SPILL_OK;
-    return spill_fail(err, SPILL_BAD_CALL,
-                      "%s is an input too, and input is never changed; write to another file",
-                      strcmp(output, "-") == 0 ? "standard output" : output);
-}
-
-static spill_status check_outputs(const spillway_query *query, const char *input, spill_error *err)
-{
-    SPILL_TRY(refuse_overwriting(input, query->output, err));
-    return refuse_overwriting(input, query->stats_path, err);
+    static const char local[] = "file://";
+    if (strncmp(path, local, strlen(local)) == 0 && path[strlen(local)] == '/')
+        path += strlen(local);
+    SPILL_TRY(sw_refuse_url(path, err));
+    SPILL_TRY(sw_outputs_check_input(x->query, path, err));
+    SPILL_TRY(sw_list_files(&x->arena, path, &x->query->cancelled, &x->listing, err));
+    for (size_t i = 0; i < x->listing.count && !x->listing.is_single; i++)
+        SPILL_TRY(sw_outputs_check_input(x->query, x->listing.paths[i], err));
+    return sw_input_open(&x->arena, path, &x->listing, x->reading, &x->input, err);
 }
 
 static spill_status open_table(void *user, const char *name, bool is_path, sw_table **out,
@@ -58,27 +59,35 @@ static spill_status open_table(void *user, const char *name, bool is_path, sw_ta
         return spill_fail(
             err, SPILL_BAD_CALL,
             "unknown table %s; pass --table %s=PATH, or write a path in single quotes", name, name);
-    if (!x->input) {
-        SPILL_TRY(check_outputs(x->query, path, err));
-        SPILL_TRY(sw_input_open(&x->arena, path, x->reading, &x->input, err));
-    }
+    if (!x->input)
+        SPILL_TRY(open_input(x, path, err));
     *out = x->input;
     return SPILL_OK;
 }
 
+static spill_status fail_option(const sw_sql *sql, const char *option)
+{
+    spill_error cause = *sql->builder.err;
+    return spill_fail(sql->builder.err, sql->builder.status, "%s: %s", option, cause.message);
+}
+
 static spill_status parse(execution *x)
 {
+    const spillway_query *query = x->query;
     sw_sql sql = {.builder = {.arena = &x->arena, .err = x->err}, .text = x->sql};
-    x->select = sw_parse_query(&sql);
-    if (!x->select || !x->query->schema)
+    x->catalog = (sw_catalog){open_table, x, query->null_order, .keep_order = query->keep_order,
+                              .unknown_column = &x->unknown_column};
+    if (!(x->select = sw_parse_query(&sql)))
         return sql.builder.status;
     sw_column *declared = NULL;
-    sql.text = x->query->schema;
-    if (!sw_parse_schema(&sql, &declared, &x->reading.declared_count)) {
-        spill_error cause = *x->err;
-        return spill_fail(x->err, sql.builder.status, "--schema: %s", cause.message);
-    }
+    if ((sql.text = query->schema) && !sw_parse_schema(&sql, &declared, &x->reading.declared_count))
+        return fail_option(&sql, "--schema");
     x->reading.declared = declared;
+    if ((sql.text = query->sorted_by) && !sw_parse_columns(&sql, true, &x->catalog.sorted_by))
+        return fail_option(&sql, "--sorted-by");
+    if ((sql.text = query->partition_by) &&
+        !sw_parse_columns(&sql, false, &x->catalog.partition_by))
+        return fail_option(&sql, "--partition-by");
     return SPILL_OK;
 }
 
@@ -88,7 +97,32 @@ static void tune(sw_sizes *sizes, const sw_sizes *forced)
     sizes->block_rows = forced->block_rows ? forced->block_rows : sizes->block_rows;
     sizes->io_bytes = forced->io_bytes ? forced->io_bytes : sizes->io_bytes;
     sizes->holdable = forced->holdable ? forced->holdable : sizes->holdable;
+    sizes->reading = forced->reading ? forced->reading : sizes->reading;
+    sizes->writing = forced->writing ? forced->writing : sizes->writing;
     sizes->first_position = forced->first_position;
+}
+
+/* A column that the input lacks may yet turn up in a late row. */
+static spill_status bind(execution *x, sw_query **out)
+{
+    for (bool again = true; again;) {
+        sw_arena_clear(&x->attempt);
+        sw_sql sql = {.builder = {.arena = &x->attempt, .err = x->err}, .text = x->sql};
+        x->unknown_column = NULL;
+        again = false;
+        if (!(*out = sw_bind(&sql, x->select, &x->catalog)) && x->unknown_column && x->input &&
+            x->input->expect)
+            SPILL_TRY(x->input->expect(x->input, x->unknown_column, &again, x->err));
+        if (!*out && !again)
+            return sql.builder.status;
+    }
+    return SPILL_OK;
+}
+
+static sw_result result_of(const execution *x, const sw_query *bound)
+{
+    return (sw_result){bound->outputs, bound->output_count, bound->partition_columns,
+                       x->catalog.partition_by.count};
 }
 
 static spill_status make_plan(execution *x)
@@ -97,22 +131,20 @@ static spill_status make_plan(execution *x)
     spill_context_destroy(x->job.spill);
     x->job = (sw_job){.budget = x->budget};
     x->reporter.output_bytes = 0;
-    sw_arena_clear(&x->attempt);
-    sw_sql sql = {.builder = {.arena = &x->attempt, .err = x->err}, .text = x->sql};
-    sw_query *bound = sw_bind(&sql, x->select, &(sw_catalog){open_table, x, query->null_order});
-    if (!bound)
-        return sql.builder.status;
-    sw_report_doubtful_order(&x->reporter, bound);
+    sw_query *bound = NULL;
+    SPILL_TRY(bind(x, &bound));
     size_t left = spill_budget_limit(x->budget) - spill_budget_used(x->budget);
     sw_resources resources = {left, x->cap - left,
-                              query->threads ? query->threads : sw_machine_cores()};
+                              query->threads ? query->threads : sw_machine_cores(),
+                              sw_outputs_appetite(&x->outputs)};
     SPILL_TRY(sw_plan_create(&x->attempt, bound, &resources, &x->plan, x->err));
     tune(&x->plan.sizes, &query->tuning.sizes);
     x->job.sizes = x->plan.sizes;
     spill_options options = {.threads = x->plan.sizes.threads,
                              .disk = {(const char *const *)query->spill_folders.items,
                                       query->spill_folders.count, query->spill_limit,
-                                      query->spill_io, sw_report_warning, &x->reporter},
+                                      query->spill_io, sw_report_disk_warning, &x->reporter,
+                                      &x->scratch},
                              .faults = query->tuning.faults,
                              .keep_going = sw_report_progress,
                              .user = &x->reporter};
@@ -123,9 +155,7 @@ static spill_status revise_types(execution *x, bool *revised, spill_error *err)
 {
     *revised = false;
     sw_table *table = x->plan.query->table;
-    return table->revise
-               ? table->revise(table, &x->job, x->plan.scanned, x->plan.scanned_count, revised, err)
-               : SPILL_OK;
+    return table->revise ? table->revise(table, &x->job, &x->plan.scan, revised, err) : SPILL_OK;
 }
 
 /* Plans until every column that is read has a type. */
@@ -138,39 +168,15 @@ static spill_status prepare(execution *x)
     return SPILL_OK;
 }
 
-/* The header waits for the first rows, so a failure before them leaves a stream untouched. */
-static spill_status copy_out(execution *x, sw_stream *result, const sw_encoder *encoder)
-{
-    for (bool first = true;; first = false) {
-        spill_block *bytes;
-        SPILL_TRY(sw_stream_next(result, &bytes, x->err));
-        sw_report_output(&x->reporter,
-                         (first ? encoder->header_size : 0) + (bytes ? bytes->rows : 0));
-        spill_status status =
-            first ? sw_output_write(x->output, encoder->header, encoder->header_size, x->err)
-                  : SPILL_OK;
-        if (!bytes)
-            return status;
-        if (status == SPILL_OK)
-            status = sw_output_write(x->output, bytes->vectors[0].bytes, bytes->rows, x->err);
-        spill_block_release(bytes);
-        SPILL_TRY(status);
-    }
-}
-
 static spill_status write_result(execution *x)
 {
-    const sw_query *bound = x->plan.query;
-    sw_encoder *encoder =
-        x->format->encoder(&x->attempt, bound->outputs, bound->output_count, x->err);
-    if (!encoder)
-        return SPILL_NO_MEMORY;
-    sw_stream *result;
-    SPILL_TRY(sw_plan_open(&x->plan, &x->job, &result, x->err));
-    sw_stream_add(result, &encoder->stage);
-    spill_status status = copy_out(x, result, encoder);
-    sw_stream_destroy(result);
-    x->job.counters.rows_out = *encoder->rows;
+    sw_result result = result_of(x, x->plan.query);
+    sw_stream *rows;
+    SPILL_TRY(sw_destination_check(x->outputs.destination, &result, x->err));
+    SPILL_TRY(sw_plan_open(&x->plan, &x->job, &rows, x->err));
+    spill_status status =
+        sw_destination_write(x->outputs.destination, &x->job, &result, rows, x->err);
+    sw_stream_destroy(rows);
     return status;
 }
 
@@ -179,7 +185,7 @@ static spill_status attempt_until_typed(execution *x)
     for (;;) {
         SPILL_TRY(prepare(x));
         spill_status status = write_result(x);
-        if (status != SPILL_BAD_DATA || !sw_output_rewind(x->output))
+        if (status != SPILL_BAD_DATA || !sw_outputs_rewind(&x->outputs))
             return status;
         bool revised;
         SPILL_TRY(revise_types(x, &revised, x->err));
@@ -188,42 +194,14 @@ static spill_status attempt_until_typed(execution *x)
     }
 }
 
-static spill_status open_outputs(execution *x)
-{
-    const spillway_query *query = x->query;
-    if (!query->output)
-        return spill_fail(x->err, SPILL_BAD_CALL,
-                          "no output is set; set the option output to a path, or to -");
-    for (size_t i = 0; i < query->tables.count; i++)
-        SPILL_TRY(check_outputs(query, strchr(query->tables.items[i], '=') + 1, x->err));
-    bool is_stream = sw_output_is_stream(query->output);
-    if (query->stats_path && !is_stream &&
-        (strcmp(query->stats_path, query->output) == 0 ||
-         sw_is_same_file(query->output, query->stats_path)))
-        return spill_fail(x->err, SPILL_BAD_CALL,
-                          "--stats and --output both name %s; give them different files",
-                          query->output);
-    SPILL_TRY(sw_output_format(query->output, is_stream, &x->format, x->err));
-    sw_output_options options = {query->output, query->overwrite, !query->no_sync,
-                                 query->tuning.faults, &query->cancelled};
-    SPILL_TRY(sw_output_open(x->budget, &options, &x->output, x->err));
-    if (!query->stats_path)
-        return SPILL_OK;
-    return sw_output_open(x->budget, &(sw_output_options){query->stats_path, .overwrite = true},
-                          &x->stats, x->err);
-}
-
 static spill_status run(execution *x)
 {
-    SPILL_TRY(open_outputs(x));
+    SPILL_TRY(sw_outputs_open(&x->outputs, x->err));
     SPILL_TRY(attempt_until_typed(x));
-    SPILL_TRY(sw_output_flush(x->output, x->err));
+    SPILL_TRY(sw_outputs_flush(&x->outputs, x->err));
     SPILL_TRY(spill_context_poll(x->job.spill, x->err));
-    sw_report_stats(&x->reporter);
-    if (x->stats)
-        SPILL_TRY(sw_output_write(x->stats, x->query->stats, strlen(x->query->stats), x->err));
-    SPILL_TRY(sw_output_commit(x->output, x->err));
-    return x->stats ? sw_output_commit(x->stats, x->err) : SPILL_OK;
+    sw_report_stats(&x->reporter, &x->scratch, x->outputs.rejects.rows);
+    return sw_outputs_commit(&x->outputs, x->err);
 }
 
 static spill_status explain(execution *x)
@@ -248,8 +226,18 @@ static spill_status open_budget(execution *x)
     size_t reserve = query->whole_process
                          ? spill_min(sw_process_bytes("VmRSS") + PROCESS_GROWTH, x->cap / 2)
                          : 0;
-    x->reading = (sw_read_options){
-        .overhead = reserve, .faults = query->tuning.faults, .cancelled = &query->cancelled};
+    x->scratch =
+        (spill_scratch_space){query->spill_folders.count ? query->spill_folders.items[0] : NULL,
+                              query->spill_limit, .faults = query->tuning.faults};
+    x->reading = (sw_read_options){.format = query->input_format,
+                                   .text = query->text,
+                                   .rejects = query->rejects_path ? &x->outputs.rejects : NULL,
+                                   .overhead = reserve,
+                                   .scratch = &x->scratch,
+                                   .faults = query->tuning.faults,
+                                   .cancelled = &query->cancelled,
+                                   .warn = sw_report_warning,
+                                   .user = &x->reporter};
     SPILL_TRY(spill_budget_create(x->cap - reserve, query->tuning.faults, &x->budget, x->err));
     x->arena.budget = x->attempt.budget = x->budget;
     return SPILL_OK;
@@ -275,11 +263,12 @@ spill_status sw_execute(spillway_query *query, const char *sql, bool only_explai
     SPILL_TRY(open_budget(&x));
     spill_status status = parse(&x);
     if (status == SPILL_OK)
+        status = sw_outputs_create(&x.outputs, x.budget, &x.reporter, &x.scratch, x.err);
+    if (status == SPILL_OK)
         status = only_explain ? explain(&x) : run(&x);
     if (status == SPILL_NO_MEMORY)
         advise_on_memory(&x);
-    sw_output_close(x.output);
-    sw_output_close(x.stats);
+    sw_outputs_close(&x.outputs);
     spill_context_destroy(x.job.spill);
     if (x.input)
         x.input->destroy(x.input);

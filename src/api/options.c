@@ -2,6 +2,8 @@
 #include "api/query.h"
 
 #include "column/parse.h"
+#include "format/text/source.h"
+#include "format/text/spelling.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -20,16 +22,20 @@ static spill_status refuse(setting s, const char *wanted)
     return spill_fail(s.err, SPILL_BAD_CALL, "--%s takes %s, not '%s'", s.name, wanted, s.value);
 }
 
-static spill_status set_text(setting s, char **out)
+static spill_status set_any_text(setting s, char **out)
 {
-    if (!*s.value)
-        return spill_fail(s.err, SPILL_BAD_CALL, "--%s is empty; give it a value", s.name);
     char *copy = strdup(s.value);
     if (!copy)
         return spill_fail(s.err, SPILL_NO_MEMORY, "the system has no memory left");
     free(*out);
     *out = copy;
     return SPILL_OK;
+}
+
+static spill_status set_text(setting s, char **out)
+{
+    return *s.value ? set_any_text(s, out)
+                    : spill_fail(s.err, SPILL_BAD_CALL, "--%s is empty; give it a value", s.name);
 }
 
 static spill_status add_text(setting s, sw_strings *list)
@@ -120,13 +126,60 @@ static spill_status set_size(setting s, uint64_t least, const char *wanted, uint
     return SPILL_OK;
 }
 
-static spill_status set_threads(setting s, uint64_t *out)
+static spill_status set_count(setting s, uint64_t least, uint64_t most, uint64_t *out)
 {
     uint64_t count;
-    if (s.value[strspn(s.value, "0123456789")] ||
-        !parse_amount((sw_text){s.value, strchr(s.value, 0)}, 1, &count) || !count)
-        return refuse(s, "a whole number from 1");
-    *out = spill_min(count, MAX_THREADS);
+    if (s.value[strspn(s.value, "0123456789")] || !parse_amount(sw_text_from(s.value), 1, &count) ||
+        count < least)
+        return refuse(s, least ? "a whole number from 1" : "a whole number");
+    *out = spill_min(count, most);
+    return SPILL_OK;
+}
+
+static spill_status set_delimiter(setting s, char *out)
+{
+    char *end = NULL;
+    long code = strcmp(s.value, "\\t") == 0 || strcasecmp(s.value, "tab") == 0 ? '\t'
+                : *s.value != '\\' || !s.value[1]        ? (*s.value && !s.value[1] ? *s.value : 0)
+                : s.value[1] == 'x' || s.value[1] == 'u' ? strtol(s.value + 2, &end, 16)
+                                                         : strtol(s.value + 1, &end, 8);
+    if ((end && *end) || code != (signed char)code || !sw_can_delimit((char)code))
+        return refuse(s, "one ASCII character that is no letter, digit, quote or line end, such as "
+                         "';', '\\t' or '\\x01'");
+    *out = (char)code;
+    return SPILL_OK;
+}
+
+static spill_status set_format(setting s, const char *choices, sw_format_id *out)
+{
+    SPILL_TRY(choose(s, choices, out));
+    ++*out;
+    return SPILL_OK;
+}
+
+static spill_status set_date_format(setting s, char **out)
+{
+    const char *problem = sw_date_format_problem(s.value);
+    return problem ? spill_fail(s.err, SPILL_BAD_CALL,
+                                "--date-format '%s' %s; write it as dd/MM/yyyy, 'MM/dd/yy h:mm a' "
+                                "or %%d.%%m.%%Y",
+                                s.value, problem)
+                   : set_text(s, out);
+}
+
+static spill_status set_encoding(setting s, char **out)
+{
+    iconv_t converter;
+    SPILL_TRY(sw_open_converter(s.value, &converter, s.err));
+    iconv_close(converter);
+    return set_text(s, out);
+}
+
+static spill_status set_decimal_mark(setting s, char *out)
+{
+    unsigned index;
+    SPILL_TRY(choose(s, ".|,", &index));
+    *out = ".,"[index];
     return SPILL_OK;
 }
 
@@ -135,25 +188,12 @@ static bool is(setting s, const char *name)
     return strcmp(s.name, name) == 0;
 }
 
-spill_status sw_set_option(spillway_query *query, const char *name, const char *value)
+static spill_status set_resource_option(setting s, spillway_query *query)
 {
-    if (!name || !value)
-        return spill_fail(&query->error, SPILL_BAD_CALL, "an option needs a name and a value");
-    setting s = {name, value, &query->error};
-    if (is(s, "table"))
-        return add_table(s, query);
-    if (is(s, "output"))
-        return set_text(s, &query->output);
-    if (is(s, "schema"))
-        return set_text(s, &query->schema);
     if (is(s, "stats"))
         return set_text(s, &query->stats_path);
     if (is(s, "spill-dir"))
         return add_text(s, &query->spill_folders);
-    if (is(s, "overwrite"))
-        return set_flag(s, &query->overwrite);
-    if (is(s, "no-sync"))
-        return set_flag(s, &query->no_sync);
     if (is(s, "whole-process"))
         return set_flag(s, &query->whole_process);
     if (is(s, "memory"))
@@ -162,11 +202,87 @@ spill_status sw_set_option(spillway_query *query, const char *name, const char *
     if (is(s, "spill-limit"))
         return set_size(s, 1, "a size above 0, such as 500MiB or 2T", &query->spill_limit);
     if (is(s, "threads"))
-        return set_threads(s, &query->threads);
+        return set_count(s, 1, MAX_THREADS, &query->threads);
     if (is(s, "spill-io"))
         return choose(s, "auto|uring|sync", &query->spill_io);
+    return spill_fail(s.err, SPILL_BAD_CALL, "unknown option %s; spillway.h lists the options",
+                      s.name);
+}
+
+static spill_status set_output_option(setting s, spillway_query *query)
+{
+    sw_write_options *writing = &query->writing;
+    if (is(s, "output"))
+        return set_text(s, &query->output);
+    if (is(s, "output-format"))
+        return set_format(s, "csv|tsv|hive|jsonl|parquet|table", &writing->format);
+    if (is(s, "compression")) {
+        SPILL_TRY(choose(s, "none|zstd|snappy|gzip", &writing->compression));
+        query->names_compression = true;
+        return SPILL_OK;
+    }
+    if (is(s, "output-delimiter"))
+        return set_delimiter(s, &writing->delimiter);
+    if (is(s, "output-null"))
+        return set_any_text(s, &writing->null_text);
+    if (is(s, "no-output-header"))
+        return set_flag(s, &writing->no_header);
+    if (is(s, "partition-by"))
+        return set_text(s, &query->partition_by);
+    if (is(s, "max-file-size"))
+        return set_size(s, SPILL_KIB, "a size of at least 1KiB, such as 128MiB",
+                        &writing->max_file_size);
+    if (is(s, "overwrite"))
+        return set_flag(s, &query->overwrite);
+    if (is(s, "overwrite-partitions"))
+        return set_flag(s, &query->overwrite_partitions);
+    if (is(s, "no-sync"))
+        return set_flag(s, &query->no_sync);
+    if (is(s, "keep-order"))
+        return set_flag(s, &query->keep_order);
     if (is(s, "null-order"))
         return choose(s, "smallest|largest|first|last", &query->null_order);
-    return spill_fail(s.err, SPILL_BAD_CALL, "unknown option %s; spillway.h lists the options",
-                      name);
+    return set_resource_option(s, query);
+}
+
+static spill_status set_input_option(setting s, spillway_query *query)
+{
+    sw_text_options *text = &query->text;
+    if (is(s, "table"))
+        return add_table(s, query);
+    if (is(s, "input-format"))
+        return set_format(s, "csv|tsv|hive|jsonl|parquet", &query->input_format);
+    if (is(s, "sorted-by"))
+        return set_text(s, &query->sorted_by);
+    if (is(s, "schema"))
+        return set_text(s, &query->schema);
+    if (is(s, "delimiter"))
+        return set_delimiter(s, &text->delimiter);
+    if (is(s, "no-header"))
+        return set_flag(s, &text->no_header);
+    if (is(s, "skip-lines")) {
+        SPILL_TRY(set_count(s, 0, UINT64_MAX, &text->skipped_lines));
+        text->skips_lines = true;
+        return SPILL_OK;
+    }
+    if (is(s, "empty-rows"))
+        return choose(s, "auto|skip|keep", &text->empty_rows);
+    if (is(s, "null"))
+        return set_any_text(s, &text->null_text);
+    if (is(s, "date-format"))
+        return set_date_format(s, &text->date_format);
+    if (is(s, "decimal-mark"))
+        return set_decimal_mark(s, &text->decimal_mark);
+    if (is(s, "encoding"))
+        return set_encoding(s, &text->encoding);
+    if (is(s, "rejects"))
+        return set_text(s, &query->rejects_path);
+    return set_output_option(s, query);
+}
+
+spill_status sw_set_option(spillway_query *query, const char *name, const char *value)
+{
+    if (!name || !value)
+        return spill_fail(&query->error, SPILL_BAD_CALL, "an option needs a name and a value");
+    return set_input_option((setting){name, value, &query->error}, query);
 }

@@ -2,6 +2,7 @@
 #ifndef SW_API_QUERY_H
 #define SW_API_QUERY_H
 
+#include "format/format.h"
 #include "sql/query.h"
 
 #include <spillway.h>
@@ -23,8 +24,12 @@ typedef struct {
 struct spillway_query {
     sw_strings tables; /* Each NAME=PATH. */
     sw_strings spill_folders;
-    char *output, *schema, *stats_path;
-    bool overwrite, no_sync, whole_process;
+    char *output, *schema, *stats_path, *rejects_path, *sorted_by, *partition_by;
+    bool overwrite, overwrite_partitions, no_sync, keep_order, whole_process;
+    sw_format_id input_format;
+    sw_text_options text;
+    sw_write_options writing;
+    bool names_compression;
     uint64_t memory, spill_limit, threads; /* 0 for the default. */
     spill_io_mode spill_io;
     sw_null_order null_order;

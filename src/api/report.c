@@ -34,8 +34,9 @@ bool sw_report_progress(void *reporter)
     return !query->cancelled;
 }
 
-void sw_report_output(sw_reporter *reporter, size_t bytes)
+void sw_report_output(void *self, size_t bytes)
 {
+    sw_reporter *reporter = self;
     bool is_first = !reporter->output_bytes;
     reporter->output_bytes += bytes;
     if (is_first) {
@@ -46,43 +47,21 @@ void sw_report_output(sw_reporter *reporter, size_t bytes)
 
 void sw_report_warning(void *reporter, const char *message)
 {
+    const spillway_query *query = ((sw_reporter *)reporter)->query;
+    if (query->on_warning)
+        query->on_warning(query->warning_user, message);
+}
+
+void sw_report_disk_warning(void *reporter, const char *message)
+{
     sw_reporter *self = reporter;
-    if (self->query->on_warning && !self->warned_of_disk)
-        self->query->on_warning(self->query->warning_user, message);
+    if (!self->warned_of_disk)
+        sw_report_warning(reporter, message);
     self->warned_of_disk = true;
 }
 
-static void check_keys(sw_reporter *self, const sw_table *table, const sw_sort_key *keys,
-                       size_t count)
-{
-    for (size_t k = 0; k < count && !self->warned_of_order; k++) {
-        size_t column = keys[k].column;
-        const char *caution =
-            column < table->column_count ? table->order_caution(table, column) : NULL;
-        if (!caution)
-            continue;
-        spill_error warning;
-        spill_error_set(&warning, "%s: column %zu (%s) %s", table->description, column + 1,
-                        table->columns[column].name, caution);
-        self->query->on_warning(self->query->warning_user, warning.message);
-        self->warned_of_order = true;
-    }
-}
-
-void sw_report_doubtful_order(sw_reporter *reporter, const sw_query *bound)
-{
-    if (!reporter->query->on_warning || !bound->table->order_caution)
-        return;
-    for (size_t i = 0; i < bound->step_count; i++) {
-        const sw_step *step = &bound->steps[i];
-        check_keys(reporter, bound->table, step->keys, step->key_count);
-        for (size_t c = 0; c < step->call_count; c++)
-            check_keys(reporter, bound->table, step->calls[c].keys + step->calls[c].partition_keys,
-                       step->calls[c].order_keys);
-    }
-}
-
-void sw_report_stats(const sw_reporter *reporter)
+void sw_report_stats(const sw_reporter *reporter, const spill_scratch_space *scratch,
+                     uint64_t rejected)
 {
     spillway_query *query = reporter->query;
     const sw_job *job = reporter->job;
@@ -99,9 +78,10 @@ void sw_report_stats(const sw_reporter *reporter)
              ", \"merge_passes\": %" PRIu64 ", \"largest_partition_rows\": %" PRIu64
              ", \"spill_io\": \"%s\", \"spill_runs\": %" PRIu64 ", \"spill_bytes_raw\": %" PRIu64
              ", \"spill_bytes_written\": %" PRIu64 ", \"spill_bytes_read\": %" PRIu64
-             ", \"spill_bytes_peak\": %" PRIu64 "}\n",
+             ", \"spill_bytes_peak\": %" PRIu64 ", \"rows_rejected\": %" PRIu64 "}\n",
              counted->rows_in, counted->rows_out, micros / 1000000, micros % 1000000, peak,
              counted->sorts, counted->merge_passes, counted->largest_partition_rows,
-             disk->uses_ring ? "uring" : "sync", disk->runs, disk->bytes_plain, disk->bytes_written,
-             disk->bytes_read, disk->bytes_peak);
+             disk->uses_ring ? "uring" : "sync", disk->runs, disk->bytes_plain,
+             disk->bytes_written + scratch->written, disk->bytes_read, (uint64_t)scratch->peak,
+             rejected);
 }

@@ -11,20 +11,19 @@ typedef struct {
     double reported, phase_started;
     sw_phase phase; /* As last seen. */
     uint64_t output_bytes;
-    bool warned_of_disk, warned_of_order; /* A restart must not repeat them. */
+    bool warned_of_disk; /* A restart must not repeat it. */
 } sw_reporter;
 
-/* These two are the spill library's callbacks; `reporter` is an sw_reporter. */
+/* These are callbacks, for which `reporter` is an sw_reporter. */
 bool sw_report_progress(void *reporter);
 void sw_report_warning(void *reporter, const char *message);
-
-/* Warns if the query, not yet planned, orders by a column that its table has doubts about. */
-void sw_report_doubtful_order(sw_reporter *reporter, const sw_query *bound);
+void sw_report_disk_warning(void *reporter, const char *message);
 
 /* Call it before writing that many bytes of output. */
-void sw_report_output(sw_reporter *reporter, size_t bytes);
+void sw_report_output(void *reporter, size_t bytes);
 
 /* Fills in the query's `stats`. */
-void sw_report_stats(const sw_reporter *reporter);
+void sw_report_stats(const sw_reporter *reporter, const spill_scratch_space *scratch,
+                     uint64_t rejected);
 
 #endif

@@ -26,10 +26,19 @@ void spillway_query_destroy(spillway_query *query)
         return;
     free_strings(&query->tables);
     free_strings(&query->spill_folders);
-    free(query->output);
-    free(query->schema);
-    free(query->stats_path);
-    free(query->plan);
+    char *texts[] = {query->output,
+                     query->schema,
+                     query->stats_path,
+                     query->rejects_path,
+                     query->sorted_by,
+                     query->partition_by,
+                     query->text.null_text,
+                     query->text.date_format,
+                     query->text.encoding,
+                     query->writing.null_text,
+                     query->plan};
+    for (size_t i = 0; i < SPILL_COUNT(texts); i++)
+        free(texts[i]);
     free(query);
 }
 

@@ -8,20 +8,39 @@ const char cli_help[] =
     "Usage: spillway [options] 'SELECT ...'\n"
     "       spillway [options] -f job.sql\n"
     "\n"
-    "Runs a SQL window query over a CSV file of any size, inside a hard memory cap.\n"
+    "Runs a SQL window query over files of any size, inside a hard memory cap.\n"
     "\n"
-    "  spillway -t t=flights.csv -o out.csv --memory 32MiB \\\n"
+    "  spillway -t t=flights/ -o out.parquet --memory 32MiB \\\n"
     "    'SELECT *, row_number() OVER (PARTITION BY origin ORDER BY date) AS n FROM t'\n"
     "\n"
-    "Input and output\n"
-    "  -t, --table NAME=PATH   FROM NAME reads PATH; - is standard input.\n"
-    "                          FROM 'PATH', FROM stdin and FROM range(n) need no option\n"
+    "Input\n"
     "  -f, --file PATH         read the query from PATH\n"
-    "  -o, --output PATH       write a .csv file, all or nothing (default: standard output)\n"
-    "      --overwrite         replace an output that exists\n"
-    "      --no-sync           do not wait for the output to reach the disk\n"
+    "  -t, --table NAME=PATH   FROM NAME reads a file, a folder, a glob, or - for standard input.\n"
+    "                          FROM 'PATH', FROM stdin and FROM range(n) need no option\n"
+    "      --input-format csv|tsv|hive|jsonl|parquet\n"
+    "                          default: by the ending and the content; text may be .gz or .zst\n"
+    "      --sorted-by 'k, ts DESC'\n"
+    "                          the input is in this order: no sort; verified while reading\n"
+    "Text input, where detection is not enough\n"
     "      --schema 'a BIGINT, b DECIMAL(9,2)'\n"
-    "                          types for some or all columns; the rest are detected\n"
+    "                          types for some or all columns; their names if there is no header\n"
+    "      --delimiter C, --no-header, --skip-lines N, --empty-rows auto|skip|keep\n"
+    "      --null TEXT, --decimal-mark ',', --date-format dd/MM/yyyy, --encoding NAME\n"
+    "      --rejects PATH      set bad rows aside there, and go on\n"
+    "Output\n"
+    "  -o, --output PATH       a .parquet, .csv, .tsv or .jsonl file, or a folder; all or nothing\n"
+    "                          (default: CSV on standard output, or a table on a terminal)\n"
+    "      --output-format csv|tsv|hive|jsonl|parquet|table\n"
+    "      --compression zstd|snappy|gzip|none\n"
+    "                          default: zstd for Parquet; for text, by an ending .gz or .zst\n"
+    "      --output-delimiter C, --output-null TEXT, --no-output-header\n"
+    "      --partition-by COLS, --max-file-size SIZE\n"
+    "                          write a folder, laid out as Spark does\n"
+    "      --overwrite         replace an output that exists\n"
+    "      --overwrite-partitions\n"
+    "                          replace only the key=value folders that this run writes\n"
+    "      --no-sync           do not wait for the output to reach the disk\n"
+    "      --keep-order        rows come out in input order\n"
     "      --null-order smallest|largest|first|last\n"
     "                          where NULLs sort (default: smallest)\n"
     "Resources\n"
@@ -43,7 +62,8 @@ const char cli_help[] =
     "  Window functions, over ROWS and RANGE frames: row_number rank dense_rank percent_rank\n"
     "    cume_dist ntile lag lead first_value last_value nth_value first last count sum avg min "
     "max\n"
-    "  Scalar functions: coalesce concat if ifnull nullif nvl\n"
+    "  Scalar functions: coalesce concat if ifnull nullif nvl input_file_name\n"
+    "    monotonically_increasing_id\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
 
@@ -55,12 +75,44 @@ typedef struct {
 
 /* Long flags are matched whole: an abbreviation would break as soon as a flag is added. */
 static const flag flags[] = {
-    {"table", 't', true},    {"file", 'f', true},      {"output", 'o', true},
-    {"overwrite", 0, false}, {"no-sync", 0, false},    {"schema", 0, true},
-    {"null-order", 0, true}, {"memory", 'm', true},    {"threads", 'j', true},
-    {"spill-dir", 0, true},  {"spill-limit", 0, true}, {"spill-io", 0, true},
-    {"explain", 0, false},   {"progress", 0, false},   {"no-progress", 0, false},
-    {"stats", 0, true},      {"help", 'h', false},     {"version", 0, false},
+    {"table", 't', true},
+    {"file", 'f', true},
+    {"output", 'o', true},
+    {"overwrite", 0, false},
+    {"no-sync", 0, false},
+    {"schema", 0, true},
+    {"null-order", 0, true},
+    {"memory", 'm', true},
+    {"threads", 'j', true},
+    {"spill-dir", 0, true},
+    {"spill-limit", 0, true},
+    {"spill-io", 0, true},
+    {"explain", 0, false},
+    {"progress", 0, false},
+    {"no-progress", 0, false},
+    {"stats", 0, true},
+    {"help", 'h', false},
+    {"version", 0, false},
+    {"input-format", 0, true},
+    {"sorted-by", 0, true},
+    {"delimiter", 0, true},
+    {"no-header", 0, false},
+    {"skip-lines", 0, true},
+    {"empty-rows", 0, true},
+    {"null", 0, true},
+    {"decimal-mark", 0, true},
+    {"date-format", 0, true},
+    {"encoding", 0, true},
+    {"rejects", 0, true},
+    {"output-format", 0, true},
+    {"compression", 0, true},
+    {"output-delimiter", 0, true},
+    {"output-null", 0, true},
+    {"no-output-header", 0, false},
+    {"partition-by", 0, true},
+    {"max-file-size", 0, true},
+    {"overwrite-partitions", 0, false},
+    {"keep-order", 0, false},
 };
 
 static spillway_status refuse(const char *problem, const char *argument)

@@ -2,6 +2,7 @@
 #include "column/calendar.h"
 
 enum { DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461, MARCH_0000_TO_EPOCH = 719468 };
+enum { FIRST_GREGORIAN_DAY = -141427 };
 
 unsigned sw_days_in_month(int64_t year, unsigned month)
 {
@@ -39,6 +40,16 @@ sw_civil_date sw_civil_from_days(int64_t days)
     return (sw_civil_date){.year = cycle * 400 + year + (months >= 10),
                            .month = (months + 2) % 12 + 1,
                            .day = day_of_year - days_before_month(months) + 1};
+}
+
+int64_t sw_days_from_hybrid(int64_t days)
+{
+    if (days >= FIRST_GREGORIAN_DAY)
+        return days;
+    int64_t quarter_days = 4 * (days + MARCH_0000_TO_EPOCH + 2) + 3;
+    unsigned day_of_year = (unsigned)sw_floor_modulo(quarter_days, DAYS_IN_4_YEARS) / 4;
+    sw_civil_date march = {sw_floor_divide(quarter_days, DAYS_IN_4_YEARS), 3, 1};
+    return sw_days_from_civil(march) + day_of_year;
 }
 
 int64_t sw_add_months(int64_t days, int64_t months)

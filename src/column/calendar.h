@@ -28,9 +28,19 @@ static inline int64_t sw_interval_unit_micros(sw_interval_unit unit)
     return seconds[unit] * SW_MICROS_PER_SECOND;
 }
 
+/* How many stored units of a DATE or TIMESTAMP make a day. */
+static inline int64_t sw_ticks_per_day(sw_type type)
+{
+    return type.id == SW_DATE ? 1 : SW_MICROS_PER_DAY * sw_ticks_per_micro(type);
+}
+
 unsigned sw_days_in_month(int64_t year, unsigned month);
 int64_t sw_days_from_civil(sw_civil_date date);
 sw_civil_date sw_civil_from_days(int64_t days);
+
+/* The day with the same date as the given one has in the calendar of Java and of Spark 2, which is
+ * Julian before 15 October 1582. */
+int64_t sw_days_from_hybrid(int64_t days);
 
 /* A day that the new month lacks becomes its last. */
 int64_t sw_add_months(int64_t days, int64_t months);

@@ -38,6 +38,22 @@ static inline sw_text sw_text_of(const spill_string *string)
     return (sw_text){data, data + string->length};
 }
 
+static inline sw_text sw_text_from(const char *terminated)
+{
+    return (sw_text){terminated, terminated + strlen(terminated)};
+}
+
+static inline bool sw_text_equal(sw_text a, sw_text b)
+{
+    return sw_text_length(a) == sw_text_length(b) && memcmp(a.at, b.at, sw_text_length(a)) == 0;
+}
+
+/* -1 if it is not one. */
+static inline int sw_hex_digit(char c)
+{
+    return sw_is_digit(c) ? c - '0' : (unsigned)((c | 32) - 'a') < 6 ? (c | 32) - 'a' + 10 : -1;
+}
+
 /* Consumes `c` if it comes next. */
 static inline bool sw_text_take(sw_text *text, char c)
 {

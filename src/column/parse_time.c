@@ -57,6 +57,9 @@ static bool take_time(sw_text *text, sw_moment *moment)
     if (has_second && sw_text_take(text, '.')) {
         for (int places = take_digits(text, 6, &fraction); places < 6; places++)
             fraction *= 10;
+        for (int places = take_digits(text, 3, &moment->nanos); places < 3; places++)
+            moment->nanos *= 10;
+        moment->truncated = moment->nanos;
         for (; text->at < text->end && sw_is_digit(*text->at); text->at++)
             moment->truncated |= *text->at != '0';
     }
@@ -69,6 +72,7 @@ static bool take_time(sw_text *text, sw_moment *moment)
 static bool take_offset(sw_text text, sw_moment *moment)
 {
     sw_text_take(&text, ' ');
+    moment->has_offset = true;
     if (sw_text_is(text, "Z") || sw_text_is(text, "UTC"))
         return true;
     bool west = sw_text_take(&text, '-');

@@ -7,7 +7,8 @@
 typedef struct {
     int64_t days;   /* The date as written. */
     int64_t micros; /* In UTC if the text has an offset. */
-    bool has_time;
+    unsigned nanos; /* Beyond the microseconds. */
+    bool has_time, has_offset;
     bool truncated; /* It has digits beyond microseconds. */
     bool loose;     /* A field is missing or short, as in 2024-1-2 or 2024-01. */
 } sw_moment;

@@ -3,6 +3,7 @@
 #include "column/calendar.h"
 #include "column/decimal.h"
 #include "column/float_text.h"
+#include "column/utf8.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -173,6 +174,19 @@ char *sw_print_timestamp(char *to, int64_t micros)
     return put_time(to, (uint64_t)sw_floor_modulo(micros, SW_MICROS_PER_DAY));
 }
 
+static char *put_nanos(char *to, int64_t nanos)
+{
+    uint32_t fraction = (uint32_t)sw_floor_modulo(nanos, 1000000000);
+    to = sw_print_timestamp(to, sw_floor_divide(nanos, 1000000000) * SW_MICROS_PER_SECOND);
+    if (!fraction)
+        return to;
+    *to++ = '.';
+    to = put_padded(put_padded(to, fraction / 10, 8), fraction % 10, 1);
+    while (to[-1] == '0')
+        to--;
+    return to;
+}
+
 static char *put_interval(char *to, sw_type type, int64_t value)
 {
     uint64_t size = (uint64_t)sw_magnitude(value);
@@ -201,7 +215,7 @@ char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t 
     case SW_DATE:
         return put_date(to, vector->ints[row]);
     case SW_TIMESTAMP:
-        return sw_print_timestamp(to, vector->ints[row]);
+        return (sw_counts_nanos(type) ? put_nanos : sw_print_timestamp)(to, vector->ints[row]);
     case SW_INTERVAL:
     case SW_MONTHS:
         return put_interval(to, type, vector->ints[row]);
@@ -217,9 +231,10 @@ sw_excerpt sw_excerpt_of(const char *text, size_t length)
     while (shown && shown < length && (text[shown] & 0xC0) == 0x80) /* Keep characters whole. */
         shown--;
     char *to = excerpt.text;
+    bool is_utf8 = sw_is_utf8((sw_text){text, text + shown});
     for (size_t i = 0; i < shown; i++) {
         unsigned char byte = (unsigned char)text[i];
-        if (byte < ' ' || byte == 0x7F)
+        if (byte < ' ' || byte == 0x7F || (byte > 0x7F && !is_utf8))
             to += snprintf(to, 5, "\\x%02X", byte);
         else
             *to++ = (char)byte;

@@ -23,16 +23,26 @@ static const struct {
     [SW_MONTHS] = {"INTERVAL YEAR TO MONTH", SPILL_INT64, 4},
     [SW_VARCHAR] = {"VARCHAR", SPILL_STRING, 4},
     [SW_BINARY] = {"BINARY", SPILL_STRING, 4},
+    [SW_CARRIED] = {"", SPILL_STRING, 4},
 };
 
 static const struct {
     const char *name;
     sw_type_id id;
 } synonyms[] = {
-    {"BOOL", SW_BOOLEAN},    {"BYTE", SW_TINYINT}, {"SHORT", SW_SMALLINT},
-    {"INTEGER", SW_INT},     {"LONG", SW_BIGINT},  {"DEC", SW_DECIMAL},
-    {"NUMERIC", SW_DECIMAL}, {"REAL", SW_FLOAT},   {"STRING", SW_VARCHAR},
-    {"TEXT", SW_VARCHAR},    {"CHAR", SW_VARCHAR}, {"TIMESTAMP_NTZ", SW_TIMESTAMP},
+    {"BOOL", SW_BOOLEAN},
+    {"BYTE", SW_TINYINT},
+    {"SHORT", SW_SMALLINT},
+    {"INTEGER", SW_INT},
+    {"LONG", SW_BIGINT},
+    {"DEC", SW_DECIMAL},
+    {"NUMERIC", SW_DECIMAL},
+    {"REAL", SW_FLOAT},
+    {"STRING", SW_VARCHAR},
+    {"TEXT", SW_VARCHAR},
+    {"CHAR", SW_VARCHAR},
+    {"TIMESTAMP_NTZ", SW_TIMESTAMP},
+    {"TIMESTAMP_LTZ", SW_TIMESTAMP},
 };
 
 static bool is_wide(sw_type type)
@@ -50,8 +60,11 @@ sw_type_text sw_type_name(sw_type type)
     sw_type_text name;
     if (type.id == SW_DECIMAL)
         snprintf(name.text, sizeof name.text, "DECIMAL(%d,%d)", type.precision, type.scale);
+    else if (type.id == SW_TIMESTAMP && type.unit != SW_MICROS)
+        snprintf(name.text, sizeof name.text, "TIMESTAMP(%d)", type.unit == SW_NANOS ? 9 : 3);
     else
-        snprintf(name.text, sizeof name.text, "%s", types[type.id].name);
+        snprintf(name.text, sizeof name.text, "%s",
+                 type.shape ? type.shape->name : types[type.id].name);
     return name;
 }
 
@@ -68,13 +81,14 @@ int64_t sw_type_max(sw_type type)
 bool sw_type_named(const char *name, sw_type *out)
 {
     sw_type_id id = SW_NULL;
-    for (size_t i = 0; i < SPILL_COUNT(types); i++)
+    for (size_t i = 0; i < SW_CARRIED; i++)
         if (strcasecmp(name, types[i].name) == 0)
             id = (sw_type_id)i;
     for (size_t i = 0; i < SPILL_COUNT(synonyms); i++)
         if (strcasecmp(name, synonyms[i].name) == 0)
             id = synonyms[i].id;
     *out = id == SW_DECIMAL ? sw_decimal_type(10, 0) : sw_type_of(id);
+    out->is_instant = id == SW_TIMESTAMP && strcasecmp(name, "TIMESTAMP_NTZ") != 0;
     return id != SW_NULL;
 }
 

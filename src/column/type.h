@@ -1,7 +1,7 @@
 /* column/type.h: SQL types, and how each lies in a vector.
  * Few physical kinds keep kernels few: every integer, BOOLEAN, DATE (days), TIMESTAMP and INTERVAL
  * (microseconds) and DECIMAL of up to 18 digits is 64 bits wide, and a FLOAT is held as a double.
- */
+ * Only a TIMESTAMP in nanoseconds counts anything but microseconds. */
 #ifndef SW_TYPE_H
 #define SW_TYPE_H
 
@@ -23,17 +23,28 @@ typedef enum {
     SW_MONTHS, /* A year-month interval, as a number of months. */
     SW_VARCHAR,
     SW_BINARY,
+    SW_CARRIED, /* A list, map or the like: bytes that only their format understands. */
 } sw_type_id;
 
 /* The finest field that an INTERVAL names. */
 typedef enum { SW_SECONDS, SW_MINUTES, SW_HOURS, SW_DAYS } sw_interval_unit;
+
+/* What a TIMESTAMP's source counted. */
+typedef enum { SW_MICROS, SW_MILLIS, SW_NANOS } sw_timestamp_unit;
+
+/* The start of a format's own description of a carried type. */
+typedef struct {
+    const char *name;
+} sw_shape;
 
 enum { SW_MAX_DIGITS = 38, SW_MAX_NARROW_DIGITS = 18 };
 
 typedef struct {
     sw_type_id id;
     uint8_t precision, scale; /* Of a DECIMAL. */
-    uint8_t unit;             /* Of an INTERVAL: an sw_interval_unit. */
+    uint8_t unit;             /* An sw_interval_unit or an sw_timestamp_unit. */
+    bool is_instant;          /* Of a TIMESTAMP: it is in UTC, and not a wall clock's reading. */
+    const sw_shape *shape;    /* Of a carried type. */
 } sw_type;
 
 typedef struct {
@@ -53,7 +64,7 @@ typedef struct {
 } sw_value;
 
 typedef struct {
-    char text[24];
+    char text[32];
 } sw_type_text;
 
 static inline sw_type sw_type_of(sw_type_id id)
@@ -95,7 +106,19 @@ static inline bool sw_is_interval(sw_type type)
 
 static inline bool sw_type_equal(sw_type a, sw_type b)
 {
-    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.unit == b.unit;
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.unit == b.unit &&
+           a.is_instant == b.is_instant && a.shape == b.shape;
+}
+
+static inline bool sw_counts_nanos(sw_type type)
+{
+    return type.id == SW_TIMESTAMP && type.unit == SW_NANOS;
+}
+
+/* How many of a TIMESTAMP's or an INTERVAL's stored units make a microsecond. */
+static inline int64_t sw_ticks_per_micro(sw_type type)
+{
+    return sw_counts_nanos(type) ? 1000 : 1;
 }
 
 spill_kind sw_type_kind(sw_type type);

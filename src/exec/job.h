@@ -7,6 +7,11 @@
 /* A row may take at most this part of the budget, since a plan has about as many in flight. */
 enum { SW_ROWS_IN_TRANSIT = 24 };
 
+/* The memory that a reader or a writer can use beyond its pieces. It must work with less. */
+typedef struct {
+    size_t fixed, per_column, per_thread;
+} sw_appetite;
+
 /* How the planner divided the budget. */
 typedef struct {
     size_t threads;
@@ -15,6 +20,7 @@ typedef struct {
     size_t block_rows;       /* The most rows in a piece where cache matters more than memory. */
     size_t io_bytes;         /* Of one request to the disk, at most. */
     size_t holdable;         /* For the rows that sorts and stores hold. */
+    size_t reading, writing; /* For a format's own buffers, as far as its appetite goes. */
     uint64_t first_position; /* Where stores start counting. */
 } sw_sizes;
 

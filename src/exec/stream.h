@@ -33,6 +33,10 @@ typedef struct sw_stage {
     struct sw_stage *next;
 } sw_stage;
 
+/* Work that is already done. Takes over `block`, even on failure. */
+SPILL_NODISCARD spill_status sw_work_of_block(spill_budget *budget, spill_block *block,
+                                              sw_work **out, spill_error *err);
+
 typedef struct sw_stream sw_stream;
 
 /* Takes over `source`, even on failure, and destroys it as soon as its last block is delivered. */

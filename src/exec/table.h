@@ -5,23 +5,39 @@
 #include "column/type.h"
 #include "exec/stream.h"
 
+struct sw_expr;
+
+typedef struct {
+    const size_t *columns; /* They ascend. */
+    size_t count;
+
+    /* A scan may leave out rows that cannot pass all of these. Slot n is the table's column n. */
+    const struct sw_expr *const *conditions;
+    size_t condition_count;
+
+    bool wants_every_column; /* Even one that turns up only in a late row. */
+} sw_scan_request;
+
 typedef struct sw_table {
     const char *description; /* For the plan. */
     sw_column *columns;
     size_t column_count;
+    bool has_file_names; /* In its last column, which only input_file_name() sees. */
+    sw_appetite appetite;
 
-    /* Reads the listed columns, which ascend. The list and the table outlive the source. */
-    spill_status (*scan)(struct sw_table *table, sw_job *job, const size_t *columns, size_t count,
+    /* The request and the table outlive the source. */
+    spill_status (*scan)(struct sw_table *table, sw_job *job, const sw_scan_request *request,
                          sw_source **out, spill_error *err);
 
-    /* For formats whose types are guessed; else NULL. If the listed columns have no type yet, or
+    /* For formats whose types are guessed; else NULL. If the requested columns have no type yet, or
      * a scan failed on a value that a wider type would hold, it settles their types for good and
      * sets `*revised`: the query must then be bound and run again. */
-    spill_status (*revise)(struct sw_table *table, sw_job *job, const size_t *columns, size_t count,
+    spill_status (*revise)(struct sw_table *table, sw_job *job, const sw_scan_request *request,
                            bool *revised, spill_error *err);
 
-    /* Why ordering by the column may not do what the user means; else NULL. May itself be NULL. */
-    const char *(*order_caution)(const struct sw_table *table, size_t column);
+    /* For formats whose rows name their own columns; else NULL. Adds a column that the query names
+     * and that may yet turn up, and sets `*added`. `revise` removes it again if it does not. */
+    spill_status (*expect)(struct sw_table *table, const char *name, bool *added, spill_error *err);
 
     void (*destroy)(struct sw_table *table);
 } sw_table;

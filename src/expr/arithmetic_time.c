@@ -7,7 +7,7 @@
 
 static spill_status add_months(sw_call *call)
 {
-    int64_t per_day = call->expr->type.id == SW_DATE ? 1 : SW_MICROS_PER_DAY;
+    int64_t per_day = sw_ticks_per_day(call->expr->type);
     int64_t sign = call->expr->variant == SW_SUBTRACT ? -1 : 1, max = sw_type_max(call->expr->type);
     for (size_t i = 0; i < call->rows; i++) {
         call->out.ints[i] = 0;
@@ -65,6 +65,11 @@ static sw_expr *raw(sw_builder *b, sw_expr *operand)
                           &operand, 1);
 }
 
+static sw_expr *thousand(sw_builder *b)
+{
+    return sw_expr_constant(b, sw_type_of(SW_BIGINT), (sw_value){.integer = 1000});
+}
+
 /* A moment moved by an interval, or a DATE by a number of days. */
 static sw_expr *shift(sw_builder *b, sw_arithmetic op, sw_expr *moment, sw_expr *amount)
 {
@@ -73,11 +78,16 @@ static sw_expr *shift(sw_builder *b, sw_arithmetic op, sw_expr *moment, sw_expr 
         return sw_expr_binary(b, add_months, (int)op, moment->type, moment, amount);
     if (moment->type.id == SW_DATE && by.id == SW_INTERVAL && by.unit == SW_DAYS)
         amount = sw_expr_cast(b, amount, sw_type_of(SW_BIGINT), SW_CAST);
+    else if (by.id == SW_INTERVAL && sw_counts_nanos(moment->type))
+        amount = sw_expr_arithmetic(b, SW_MULTIPLY, raw(b, amount), thousand(b));
     else if (by.id == SW_INTERVAL)
-        moment = sw_expr_cast(b, moment, sw_type_of(SW_TIMESTAMP), SW_CAST);
+        moment = sw_expr_cast(b, moment,
+                              (sw_type){SW_TIMESTAMP, .is_instant = moment->type.id == SW_DATE ||
+                                                                    moment->type.is_instant},
+                              SW_CAST);
     else if (moment->type.id != SW_DATE || !sw_is_integer(by))
         return NULL;
-    return moment ? sw_expr_checked_integers(b, op, moment->type, moment, amount) : NULL;
+    return moment && amount ? sw_expr_checked_integers(b, op, moment->type, moment, amount) : NULL;
 }
 
 static sw_expr *difference(sw_builder *b, sw_expr *left, sw_expr *right)
@@ -85,6 +95,13 @@ static sw_expr *difference(sw_builder *b, sw_expr *left, sw_expr *right)
     sw_expr *args[] = {left, right};
     if (!sw_unify(b, args, 2))
         return NULL;
+    if (sw_counts_nanos(args[0]->type)) { /* An INTERVAL keeps whole microseconds. */
+        sw_expr *nanos =
+            sw_expr_checked_integers(b, SW_SUBTRACT, sw_type_of(SW_BIGINT), args[0], args[1]);
+        sw_expr *micros = sw_expr_arithmetic(b, SW_DIV, nanos, thousand(b));
+        return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = sw_type_of(SW_INTERVAL)},
+                              &micros, 1);
+    }
     if (args[0]->type.id == SW_TIMESTAMP)
         return sw_expr_checked_integers(b, SW_SUBTRACT, sw_type_of(SW_INTERVAL), args[0], args[1]);
     sw_expr *days =
@@ -116,7 +133,7 @@ static sw_expr *settle(sw_builder *b, sw_arithmetic op, sw_expr *operand, sw_typ
     if (op >= SW_MULTIPLY)
         type = sw_type_of(SW_DOUBLE);
     else if (sw_is_interval(other))
-        type = sw_type_of(SW_TIMESTAMP);
+        type = (sw_type){SW_TIMESTAMP, .is_instant = true};
     else if (op == SW_ADD)
         type = sw_type_of(other.id == SW_DATE ? SW_INT : SW_INTERVAL);
     return sw_expr_cast(b, operand, type, SW_CAST);

@@ -15,7 +15,9 @@ typedef bool (*converter)(const spill_vector *in, sw_type from, spill_vector *ou
  * units make one. */
 static spill_int128 units_per_one(sw_type type)
 {
-    if (type.id == SW_TIMESTAMP || type.id == SW_INTERVAL)
+    if (type.id == SW_TIMESTAMP)
+        return SW_MICROS_PER_SECOND * sw_ticks_per_micro(type);
+    if (type.id == SW_INTERVAL)
         return sw_interval_unit_micros((sw_interval_unit)type.unit);
     return sw_power_of_ten(type.scale);
 }
@@ -24,8 +26,8 @@ static bool exact_to_exact(const spill_vector *in, sw_type from, spill_vector *o
                            size_t row)
 {
     if (from.id == SW_TIMESTAMP && sw_is_integer(to))
-        return sw_big_store(sw_big_of(sw_floor_divide(in->ints[row], SW_MICROS_PER_SECOND)), to,
-                            out, row);
+        return sw_big_store(sw_big_of(sw_floor_divide(in->ints[row], (int64_t)units_per_one(from))),
+                            to, out, row);
     sw_big value = sw_big_multiply(sw_big_of(sw_exact_at(in, row)), units_per_one(to)), rest;
     sw_big divisor = sw_big_of(units_per_one(from));
     if (divisor.low > 1)
@@ -41,7 +43,9 @@ static bool number_to_floating(const spill_vector *in, sw_type from, spill_vecto
     if (in->kind == SPILL_DOUBLE)
         value = in->doubles[row];
     else if (from.id == SW_DECIMAL || from.id == SW_TIMESTAMP)
-        value = sw_decimal_to_double(sw_exact_at(in, row), from.id == SW_DECIMAL ? from.scale : 6);
+        value = sw_decimal_to_double(sw_exact_at(in, row), from.id == SW_DECIMAL   ? from.scale
+                                                           : sw_counts_nanos(from) ? 9
+                                                                                   : 6);
     else
         value = to.id == SW_FLOAT ? (float)in->ints[row] : (double)in->ints[row];
     out->doubles[row] = to.id == SW_FLOAT ? (float)value : value;
@@ -80,12 +84,15 @@ static bool time_to_time(const spill_vector *in, sw_type from, spill_vector *out
                          size_t row)
 {
     int64_t value = in->ints[row];
-    if (from.id == SW_DATE)
-        return !__builtin_mul_overflow(value, SW_MICROS_PER_DAY, &out->ints[row]);
-    if (to.id == SW_DATE)
-        out->ints[row] = sw_floor_divide(value, SW_MICROS_PER_DAY);
-    else
+    if (to.id == SW_INTERVAL) {
         out->ints[row] = value - value % sw_interval_unit_micros((sw_interval_unit)to.unit);
+        return true;
+    }
+    int64_t from_ticks = sw_ticks_per_day(from), to_ticks = sw_ticks_per_day(to);
+    if (from_ticks < to_ticks)
+        return !__builtin_mul_overflow(value, to_ticks / from_ticks, &out->ints[row]);
+    value = sw_floor_divide(value, from_ticks / to_ticks);
+    out->ints[row] = to.unit == SW_MILLIS ? value - sw_floor_modulo(value, 1000) : value;
     return true;
 }
 
@@ -119,6 +126,15 @@ static converter converter_for(sw_type from, sw_type to)
     return sw_is_floating(from) ? floating_to_exact : exact_to_exact;
 }
 
+static bool clamp(const spill_vector *in, sw_type from, spill_vector *out, size_t row)
+{
+    sw_type date = sw_type_of(SW_DATE);
+    if (!converter_for(from, date)(in, from, out, date, row))
+        return false;
+    out->ints[row] = out->ints[row] < 0 ? INT64_MIN : INT64_MAX;
+    return true;
+}
+
 static spill_status convert(sw_call *call)
 {
     sw_type from = call->expr->args[0]->type, to = call->expr->type;
@@ -126,6 +142,8 @@ static spill_status convert(sw_call *call)
     memset(call->out.values, 0, call->rows * spill_kind_width(call->out.kind));
     for (size_t i = 0; i < call->rows; i++) {
         if (!sw_call_wants(call, i) || convert_row(call->args, from, &call->out, to, i))
+            continue;
+        if (call->expr->variant == SW_CLAMPING_CAST && clamp(call->args, from, &call->out, i))
             continue;
         if (call->expr->variant != SW_TRY_CAST)
             return sw_call_fail(
@@ -173,6 +191,8 @@ static bool keeps_values(sw_type from, sw_type to)
         return from.scale == to.scale && from.precision <= to.precision;
     if (from.id == SW_INTERVAL && to.id == SW_INTERVAL)
         return to.unit <= from.unit;
+    if (from.id == SW_TIMESTAMP && to.id == SW_TIMESTAMP)
+        return from.unit == to.unit || (from.unit == SW_MILLIS && to.unit == SW_MICROS);
     return to.id == SW_DOUBLE || sw_type_kind(to) == SPILL_STRING;
 }
 
@@ -188,14 +208,24 @@ sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mod
         sw_expr *args[] = {sw_expr_is_null(b, operand), null, null};
         return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_CASE, .type = type}, args, 3);
     }
+    if (!sw_expr_comparable(b, operand))
+        return NULL;
+    if (type.id == SW_CARRIED)
+        return sw_builder_fail(b, "only NULL can be cast to %s", sw_type_name(type).text);
     if (keeps_values(from, type))
         return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = type}, &operand, 1);
     if (type.id == SW_VARCHAR)
         return sw_expr_unary(b, value_to_text, 0, type, operand);
-    if (sw_is_integer(from) && type.id == SW_DOUBLE)
-        return sw_expr_unary(b, integer_to_double, 0, type, operand);
     if (!converter_for(from, type))
         return sw_builder_fail(b, "%s cannot be cast to %s", sw_type_name(from).text,
                                sw_type_name(type).text);
-    return sw_expr_unary(b, convert, (int)mode, type, operand);
+    bool keeps_order = (sw_is_numeric(from) && sw_is_numeric(type)) ||
+                       (sw_is_datetime(from) && sw_is_datetime(type));
+    sw_expr model = {.kind = SW_EXPR_CALL,
+                     .type = type,
+                     .kernel =
+                         sw_is_integer(from) && type.id == SW_DOUBLE ? integer_to_double : convert,
+                     .role = keeps_order ? SW_KEEPS_ORDER : SW_NO_ROLE,
+                     .variant = (int)mode};
+    return sw_expr_finish(b, model, &operand, 1);
 }

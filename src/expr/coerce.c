@@ -4,7 +4,7 @@
 
 static sw_type decimal_for(sw_type type)
 {
-    static const uint8_t digits[] = {
+    static const uint8_t digits[SW_CARRIED + 1] = {
         [SW_TINYINT] = 3, [SW_SMALLINT] = 5, [SW_INT] = 10, [SW_BIGINT] = 20};
     return sw_is_integer(type) ? sw_decimal_type(digits[type.id], 0) : type;
 }
@@ -37,12 +37,18 @@ bool sw_common_type(sw_type a, sw_type b, sw_type *out)
     *out = greater;
     if (sw_is_numeric(lesser) && sw_is_numeric(greater)) {
         *out = common_number(lesser, greater);
+    } else if (greater.id == SW_CARRIED) {
+        return lesser.id == SW_NULL || lesser.shape == greater.shape;
+    } else if (lesser.id == SW_TIMESTAMP && greater.id == SW_TIMESTAMP) {
+        bool nanos = sw_counts_nanos(a) || sw_counts_nanos(b);
+        out->unit = nanos ? SW_NANOS : a.unit == b.unit ? a.unit : SW_MICROS;
+        out->is_instant = a.is_instant || b.is_instant;
     } else if (lesser.id == greater.id) {
         out->unit = (uint8_t)spill_min(a.unit, b.unit);
     } else if (greater.id == SW_VARCHAR && lesser.id != SW_NULL) {
         *out = sw_is_numeric(lesser) ? sw_type_of(sw_is_integer(lesser) ? SW_BIGINT : SW_DOUBLE)
                                      : lesser;
-        out->unit = SW_SECONDS;
+        out->unit = sw_counts_nanos(lesser) ? SW_NANOS : 0; /* Text may hold any fraction. */
     } else {
         return lesser.id == SW_NULL || lesser.id == SW_VARCHAR ||
                (sw_is_datetime(lesser) && sw_is_datetime(greater));
@@ -50,7 +56,7 @@ bool sw_common_type(sw_type a, sw_type b, sw_type *out)
     return true;
 }
 
-bool sw_unify(sw_builder *b, sw_expr **args, size_t count)
+static bool unify(sw_builder *b, sw_expr **args, size_t count, sw_cast_mode mode)
 {
     sw_type common = sw_type_of(SW_NULL);
     for (size_t i = 0; i < count; i++) {
@@ -62,9 +68,30 @@ bool sw_unify(sw_builder *b, sw_expr **args, size_t count)
                                    sw_type_name(so_far).text, sw_type_name(args[i]->type).text);
     }
     for (size_t i = 0; i < count; i++) {
-        args[i] = sw_expr_cast(b, args[i], common, SW_CAST);
+        args[i] = sw_expr_cast(b, args[i], common, sw_counts_nanos(common) ? mode : SW_CAST);
         if (!args[i])
             return false;
     }
     return true;
+}
+
+bool sw_unify(sw_builder *b, sw_expr **args, size_t count)
+{
+    return unify(b, args, count, SW_CAST);
+}
+
+/* Nanoseconds reach only to 2262, but are often compared with the year 9999. */
+bool sw_unify_to_compare(sw_builder *b, sw_expr **args, size_t count)
+{
+    return unify(b, args, count, SW_CLAMPING_CAST) && sw_expr_comparable(b, args[0]);
+}
+
+sw_expr *sw_expr_comparable(sw_builder *b, sw_expr *operand)
+{
+    if (!operand || operand->type.id != SW_CARRIED)
+        return operand;
+    return sw_builder_fail(b,
+                           "a column of type %s can be carried to a Parquet output, but not "
+                           "compared or computed on; use another column here",
+                           sw_type_name(operand->type).text);
 }

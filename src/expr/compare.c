@@ -71,11 +71,12 @@ static bool loses_places(sw_expr *const *args, size_t count)
 sw_expr *sw_expr_compare(sw_builder *b, int comparison, sw_expr *left, sw_expr *right)
 {
     sw_expr *args[] = {left, right};
-    if (!left || !right || (!loses_places(args, 2) && !sw_unify(b, args, 2)))
+    if (!left || !right || (!loses_places(args, 2) && !sw_unify_to_compare(b, args, 2)))
         return NULL;
     sw_expr model = {.kind = SW_EXPR_CALL,
                      .type = sw_type_of(SW_BOOLEAN),
                      .kernel = compare,
+                     .role = SW_COMPARES,
                      .variant = comparison,
                      .sees_nulls = comparison & SW_NULL_SAFE};
     return sw_expr_finish(b, model, args, 2);
@@ -126,15 +127,18 @@ static sw_expr *in_constants(sw_builder *b, sw_expr **args, size_t count)
             members[list->arg_count++] = args[i];
     }
     qsort(members, list->arg_count, sizeof(sw_expr *), compare_constants);
-    sw_expr model = {
-        .kind = SW_EXPR_CALL, .type = sw_type_of(SW_BOOLEAN), .kernel = is_member, .list = list};
+    sw_expr model = {.kind = SW_EXPR_CALL,
+                     .type = sw_type_of(SW_BOOLEAN),
+                     .kernel = is_member,
+                     .role = SW_TESTS_MEMBERSHIP,
+                     .list = list};
     return sw_expr_finish(b, model, args, 1);
 }
 
 sw_expr *sw_expr_in(sw_builder *b, sw_expr **args, size_t count)
 {
     bool constant = !loses_places(args, count);
-    if (constant && !sw_unify(b, args, count))
+    if (constant && !sw_unify_to_compare(b, args, count))
         return NULL;
     for (size_t i = 1; i < count; i++)
         constant &= args[i]->kind == SW_EXPR_CONSTANT;

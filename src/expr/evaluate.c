@@ -82,6 +82,16 @@ SPILL_VECTORIZED static void broadcast(const sw_value *value, spill_vector *out,
     }
 }
 
+spill_status sw_vector_of_constant(spill_budget *budget, const sw_value *value, sw_type type,
+                                   size_t rows, spill_vector *out, spill_error *err)
+{
+    SPILL_TRY(spill_vector_create(budget, sw_type_kind(type), rows, value->is_null, out, err));
+    broadcast(value, out, rows);
+    if (value->is_null)
+        memset(out->nulls, 1, rows);
+    return spill_vector_seal(budget, out, rows, err);
+}
+
 static spill_status evaluate_constant(evaluator *ev, const sw_expr *expr, spill_vector *out)
 {
     scratch *room = acquire(ev);

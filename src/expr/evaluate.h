@@ -14,6 +14,11 @@ typedef struct {
 SPILL_NODISCARD spill_status sw_evaluate(spill_budget *budget, const sw_expr *expr,
                                          const sw_rows *rows, spill_vector *out, spill_error *err);
 
+/* The caller releases `*out`, even after a failure. */
+SPILL_NODISCARD spill_status sw_vector_of_constant(spill_budget *budget, const sw_value *value,
+                                                   sw_type type, size_t rows, spill_vector *out,
+                                                   spill_error *err);
+
 /* Lists the rows where the condition is true. `selected` has room for all of them. */
 SPILL_NODISCARD spill_status sw_select(spill_budget *budget, const sw_expr *condition,
                                        const sw_rows *rows, uint32_t *selected, size_t *count,

@@ -19,6 +19,16 @@ typedef enum {
     SW_EXPR_OR,
 } sw_expr_kind;
 
+/* What a call does, where that lets a condition be judged from bounds. */
+typedef enum {
+    SW_NO_ROLE,
+    SW_COMPARES,
+    SW_TESTS_MEMBERSHIP,
+    SW_TESTS_NULL,
+    SW_NEGATES,
+    SW_KEEPS_ORDER,
+} sw_expr_role;
+
 typedef struct sw_call sw_call;
 typedef spill_status (*sw_kernel)(sw_call *call);
 
@@ -29,6 +39,7 @@ typedef struct sw_expr {
     sw_value value; /* Of a constant. */
 
     sw_kernel kernel;
+    sw_expr_role role;
     int variant;      /* The kernel's own. */
     const void *data; /* Prepared from constant operands. */
     const struct sw_expr
@@ -52,7 +63,11 @@ typedef enum { SW_ADD, SW_SUBTRACT, SW_MULTIPLY, SW_DIVIDE, SW_MODULO, SW_DIV } 
 /* The outcomes that make a comparison true. */
 typedef enum { SW_LESS = 1, SW_EQUAL = 2, SW_GREATER = 4, SW_NULL_SAFE = 8 } sw_comparison;
 
-typedef enum { SW_CAST, SW_TRY_CAST } sw_cast_mode;
+typedef enum {
+    SW_CAST,
+    SW_TRY_CAST,
+    SW_CLAMPING_CAST, /* A moment beyond a TIMESTAMP's range becomes the nearest one within it. */
+} sw_cast_mode;
 
 /* Zeroed; NULL if memory is short. */
 void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
@@ -69,6 +84,9 @@ sw_expr *sw_expr_compare(sw_builder *b, int comparison, sw_expr *left, sw_expr *
 /* The operand, then the list. */
 sw_expr *sw_expr_in(sw_builder *b, sw_expr **args, size_t count);
 
+/* Checks that the operand's values have an order, which those of a carried type lack. */
+sw_expr *sw_expr_comparable(sw_builder *b, sw_expr *operand);
+
 /* Checks that the operand is BOOLEAN. */
 sw_expr *sw_expr_condition(sw_builder *b, sw_expr *operand);
 sw_expr *sw_expr_not(sw_builder *b, sw_expr *operand);
@@ -81,6 +99,9 @@ sw_expr *sw_expr_case(sw_builder *b, sw_expr **args, size_t count);
 sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count);
 sw_expr *sw_expr_like(sw_builder *b, sw_expr *text, sw_expr *pattern, char escape);
 sw_expr *sw_expr_rlike(sw_builder *b, sw_expr *text, sw_expr *pattern);
+
+/* The type that both convert to implicitly. False if there is none. */
+bool sw_common_type(sw_type a, sw_type b, sw_type *out);
 
 typedef struct {
     const char *name;

@@ -47,11 +47,11 @@ sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type ty
 /* Records a mistake in the query, and returns NULL. */
 sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
 
-/* The type that both convert to implicitly. False if there is none. */
-bool sw_common_type(sw_type a, sw_type b, sw_type *out);
-
 /* Converts the operands to their common type, in place. */
 bool sw_unify(sw_builder *b, sw_expr **args, size_t count);
+
+/* The same for operands that are only compared. */
+bool sw_unify_to_compare(sw_builder *b, sw_expr **args, size_t count);
 
 /* The DECIMAL that holds every value of an integer or DECIMAL expression. */
 sw_type sw_as_decimal(const sw_expr *expr);

@@ -18,7 +18,10 @@ static spill_status invert(sw_call *call)
 
 sw_expr *sw_expr_not(sw_builder *b, sw_expr *operand)
 {
-    return sw_expr_unary(b, invert, 0, sw_type_of(SW_BOOLEAN), sw_expr_condition(b, operand));
+    sw_expr model = {
+        .kind = SW_EXPR_CALL, .type = sw_type_of(SW_BOOLEAN), .kernel = invert, .role = SW_NEGATES};
+    operand = sw_expr_condition(b, operand);
+    return sw_expr_finish(b, model, &operand, 1);
 }
 
 static spill_status is_null(sw_call *call)
@@ -33,6 +36,7 @@ sw_expr *sw_expr_is_null(sw_builder *b, sw_expr *operand)
     sw_expr model = {.kind = SW_EXPR_CALL,
                      .type = sw_type_of(SW_BOOLEAN),
                      .kernel = is_null,
+                     .role = SW_TESTS_NULL,
                      .sees_nulls = true};
     return sw_expr_finish(b, model, &operand, 1);
 }

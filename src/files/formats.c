@@ -2,51 +2,63 @@
 
 #include <strings.h>
 
-static const sw_format *const formats[] = {&sw_csv_format};
+static const sw_format *const formats[] = {
+    [SW_CSV] = &sw_csv_format,     [SW_TSV] = &sw_tsv_format,         [SW_HIVE] = &sw_hive_format,
+    [SW_JSONL] = &sw_jsonl_format, [SW_PARQUET] = &sw_parquet_format, [SW_TABLE] = &sw_table_format,
+};
 
-/* Reading or writing these as CSV would be a silent mistake. */
-static const char *const other_endings[] = {".parquet", ".orc", ".avro", ".json", ".jsonl",
-                                            ".ndjson",  ".tsv", ".gz",   ".zst"};
+static const struct {
+    const char *text;
+    sw_ending meaning;
+} endings[] = {
+    {".gz", {.compression = SW_GZIP}},
+    {".gzip", {.compression = SW_GZIP}},
+    {".zst", {.compression = SW_ZSTD}},
+    {".zstd", {.compression = SW_ZSTD}},
+    {".csv", {.format = SW_CSV}},
+    {".tsv", {.format = SW_TSV}},
+    {".tab", {.format = SW_TSV}},
+    {".jsonl", {.format = SW_JSONL}},
+    {".ndjson", {.format = SW_JSONL}},
+    {".json", {.format = SW_JSONL}},
+    {".parquet", {.format = SW_PARQUET}},
+    {".parq", {.format = SW_PARQUET}},
+    {".orc", {.foreign = "ORC"}},
+    {".avro", {.foreign = "Avro"}},
+    {".xlsx", {.foreign = "Excel"}},
+    {".bz2", {.foreign = "bzip2"}},
+    {".xz", {.foreign = "xz"}},
+    {".lz4", {.foreign = "LZ4"}},
+    {".snappy", {.foreign = "Hadoop's Snappy"}},
+    {".deflate", {.foreign = "Hadoop's deflate"}},
+};
 
-static bool ends_with(const char *path, const char *ending)
+/* A compression's ending may follow a format's, and comes first in the table. */
+sw_ending sw_ending_of(const char *path)
 {
-    size_t length = strlen(path), wanted = strlen(ending);
-    return length >= wanted && strcasecmp(path + length - wanted, ending) == 0;
+    sw_ending found = {0};
+    size_t length = strlen(path);
+    while (length && path[length - 1] == '/')
+        length--;
+    for (size_t i = 0; i < SPILL_COUNT(endings) && !found.format && !found.foreign; i++) {
+        size_t size = strlen(endings[i].text);
+        if (length < size || strncasecmp(path + length - size, endings[i].text, size) != 0)
+            continue;
+        sw_compression compression = found.compression;
+        found = endings[i].meaning;
+        found.compression = compression ? compression : found.compression;
+        length -= size;
+    }
+    return found;
 }
 
-/* Leaves `*out` NULL if the ending means nothing. */
-static spill_status find_format(const char *path, const sw_format **out, spill_error *err)
+bool sw_is_hive_name(const char *name)
 {
-    *out = NULL;
-    for (size_t i = 0; i < SPILL_COUNT(formats); i++)
-        if (ends_with(path, formats[i]->ending))
-            *out = formats[i];
-    for (size_t i = 0; i < SPILL_COUNT(other_endings); i++)
-        if (ends_with(path, other_endings[i]))
-            return spill_fail(
-                err, SPILL_BAD_CALL,
-                "%s: %s files are not supported; use plain CSV, through a pipe if need be", path,
-                other_endings[i]);
-    return SPILL_OK;
+    size_t task = strspn(name, "0123456789");
+    return task >= 6 && name[task] == '_' && strspn(name + task + 1, "0123456789");
 }
 
-spill_status sw_input_format(const char *path, const sw_format **out, spill_error *err)
+const sw_format *sw_format_of(sw_format_id id)
 {
-    SPILL_TRY(find_format(path, out, err));
-    if (!*out)
-        *out = &sw_csv_format;
-    return SPILL_OK;
-}
-
-spill_status sw_output_format(const char *path, bool is_stream, const sw_format **out,
-                              spill_error *err)
-{
-    SPILL_TRY(find_format(path, out, err));
-    if (!*out && !is_stream)
-        return spill_fail(err, SPILL_BAD_CALL,
-                          "%s: the ending does not tell the output's format; end the name in .csv",
-                          path);
-    if (!*out)
-        *out = &sw_csv_format;
-    return SPILL_OK;
+    return formats[id];
 }

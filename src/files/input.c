@@ -1,54 +1,353 @@
+/* A format reads the files' own columns. What is the same throughout a file is added here, and lets
+ * WHERE prune files unread. */
 #include "files/input.h"
 
+#include "column/print.h"
+#include "expr/bounds.h"
+#include "expr/evaluate.h"
 #include "files/formats.h"
+#include "files/partitions.h"
+#include "format/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <strings.h>
 #include <unistd.h>
 
-spill_status sw_input_open(sw_arena *arena, const char *path, sw_read_options options,
-                           sw_table **out, spill_error *err)
+/* The source of a column that is not a key's, by its number. */
+#define FROM_FILE SIZE_MAX
+#define FILE_NAME (SIZE_MAX - 1)
+
+typedef struct {
+    sw_table table;
+    sw_arena *arena;
+    sw_table *own;
+    sw_file_list files;
+    sw_partitions partitions;
+    size_t *sources;
+    sw_scan_request own_request;
+} input;
+
+typedef struct {
+    sw_source source;
+    sw_job *job;
+    input *table;
+    const sw_scan_request *request;
+    sw_source *own;
+} scan;
+
+typedef struct {
+    sw_work work;
+    const scan *owner;
+    sw_work *own;
+    size_t file;
+} part;
+
+/* A key takes the place of a file's column of the same name, as in Spark. */
+static spill_status list_columns(input *self, spill_error *err)
+{
+    size_t count = self->own->column_count, most = count + self->partitions.count + 1;
+    sw_column *columns = self->table.columns = SW_NEW(self->arena, sw_column, most, err);
+    self->sources = SW_NEW(self->arena, size_t, most, err);
+    self->own_request.columns = SW_NEW(self->arena, size_t, count, err);
+    if (!columns || !self->sources || !self->own_request.columns)
+        return SPILL_NO_MEMORY;
+    for (size_t c = 0; c < count; c++) {
+        columns[c] = self->own->columns[c];
+        self->sources[c] = FROM_FILE;
+    }
+    for (size_t k = 0; k < self->partitions.count; k++) {
+        size_t c = 0;
+        while (c < count && strcasecmp(columns[c].name, self->partitions.keys[k].name) != 0)
+            c++;
+        columns[c] = self->partitions.keys[k];
+        self->sources[c] = k;
+        count += c == count;
+    }
+    columns[count] = (sw_column){"input_file_name()", sw_type_of(SW_VARCHAR)};
+    self->sources[count] = FILE_NAME;
+    self->table.column_count = count + 1;
+    return SPILL_OK;
+}
+
+static spill_status constant_of(const input *self, size_t file, size_t column, sw_arena *strings,
+                                sw_value *out, spill_error *err)
+{
+    if (self->sources[column] != FILE_NAME)
+        return sw_partition_value(&self->partitions, file, self->sources[column], strings, out,
+                                  err);
+    const char *path = self->files.paths[file];
+    *out = (sw_value){.string = spill_string_make(path, strcmp(path, "-") == 0 ? 0 : strlen(path))};
+    return SPILL_OK;
+}
+
+static spill_status judge_file(input *self, const sw_scan_request *request, size_t file,
+                               sw_bounds *bounds, spill_error *err)
+{
+    sw_arena strings = {.budget = self->arena->budget};
+    spill_status status = SPILL_OK;
+    bool may_hold = true;
+    for (const size_t *c = request->columns;
+         c < request->columns + request->count && status == SPILL_OK; c++) {
+        bounds[*c] = (sw_bounds){self->table.columns[*c].type,
+                                 .is_constant = self->sources[*c] != FROM_FILE};
+        if (bounds[*c].is_constant)
+            status = constant_of(self, file, *c, &strings, &bounds[*c].least, err);
+    }
+    if (status == SPILL_OK)
+        status =
+            sw_conditions_may_hold(strings.budget, request->conditions, request->condition_count,
+                                   bounds, self->table.column_count, &may_hold, err);
+    self->files.skipped[file] = !may_hold;
+    sw_arena_clear(&strings);
+    return status;
+}
+
+/* Finds what the request asks of the format: which columns, and which files. */
+static spill_status narrow(input *self, const sw_scan_request *request, spill_error *err)
+{
+    size_t *columns = (size_t *)self->own_request.columns, count = 0;
+    for (size_t i = 0; i < request->count; i++)
+        if (self->sources[request->columns[i]] == FROM_FILE)
+            columns[count++] = request->columns[i];
+    self->own_request = *request;
+    self->own_request.columns = columns;
+    self->own_request.count = count;
+    memset(self->files.skipped, 0, self->files.count);
+    if (count == request->count)
+        return SPILL_OK;
+    sw_bounds *bounds =
+        spill_zalloc(self->arena->budget, self->table.column_count * sizeof *bounds, err);
+    spill_status status = bounds ? SPILL_OK : SPILL_NO_MEMORY;
+    for (size_t file = 0; file < self->files.count && status == SPILL_OK; file++)
+        status = judge_file(self, request, file, bounds, err);
+    spill_free(bounds);
+    return status;
+}
+
+static spill_status add_constants(const part *self, const spill_block *own, spill_block *out,
+                                  spill_error *err)
+{
+    const input *table = self->owner->table;
+    sw_arena strings = {.budget = self->owner->job->budget};
+    spill_status status = SPILL_OK;
+    for (size_t i = 0, taken = 0; i < out->columns && status == SPILL_OK; i++) {
+        size_t c = self->owner->request->columns[i];
+        sw_value value;
+        if (table->sources[c] == FROM_FILE)
+            out->vectors[i] = spill_vector_share(&own->vectors[taken++]);
+        else if ((status = constant_of(table, self->file, c, &strings, &value, err)) == SPILL_OK)
+            status = sw_vector_of_constant(strings.budget, &value, table->table.columns[c].type,
+                                           out->rows, &out->vectors[i], err);
+    }
+    sw_arena_clear(&strings);
+    return status;
+}
+
+static spill_status produce(sw_work *work, spill_block **out, spill_error *err)
+{
+    const part *self = (part *)work;
+    spill_block *own = NULL;
+    spill_status status = self->own->produce(self->own, &own, err);
+    if (status == SPILL_OK) {
+        *out = spill_block_create(self->owner->job->budget, own->rows, self->owner->request->count,
+                                  err);
+        status = *out ? add_constants(self, own, *out, err) : SPILL_NO_MEMORY;
+    }
+    spill_block_release(own);
+    return status;
+}
+
+static void destroy_part(sw_work *work)
+{
+    ((part *)work)->own->destroy(((part *)work)->own);
+    spill_free(work);
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    enum { CONSTANT_BYTES = 64 };
+    scan *s = (scan *)source;
+    size_t constants = s->request->count - s->table->own_request.count;
+    sw_work *own = NULL;
+    SPILL_TRY(s->own->claim(
+        s->own, spill_min(max_rows, s->job->sizes.piece_bytes / (constants * CONSTANT_BYTES) + 1),
+        &own, err));
+    if (!own)
+        return SPILL_OK;
+    part *next = spill_alloc(s->job->budget, sizeof *next, err);
+    if (!next) {
+        own->destroy(own);
+        return SPILL_NO_MEMORY;
+    }
+    *next = (part){{produce, destroy_part, own->bytes}, s, own, s->table->files.current};
+    *out = &next->work;
+    return SPILL_OK;
+}
+
+static void destroy_scan(sw_source *source)
+{
+    ((scan *)source)->own->destroy(((scan *)source)->own);
+    spill_free(source);
+}
+
+static spill_status start_scan(sw_table *table, sw_job *job, const sw_scan_request *request,
+                               sw_source **out, spill_error *err)
+{
+    input *self = (input *)table;
+    SPILL_TRY(narrow(self, request, err));
+    SPILL_TRY(self->own->scan(self->own, job, &self->own_request, out, err));
+    if (self->own_request.count == request->count)
+        return SPILL_OK;
+    scan *s = spill_alloc(job->budget, sizeof *s, err);
+    if (!s) {
+        (*out)->destroy(*out);
+        return SPILL_NO_MEMORY;
+    }
+    *s = (scan){{claim, destroy_scan}, job, self, request, *out};
+    *out = &s->source;
+    return SPILL_OK;
+}
+
+static spill_status revise(sw_table *table, sw_job *job, const sw_scan_request *request,
+                           bool *revised, spill_error *err)
+{
+    input *self = (input *)table;
+    SPILL_TRY(narrow(self, request, err));
+    SPILL_TRY(self->own->revise(self->own, job, &self->own_request, revised, err));
+    return *revised ? list_columns(self, err) : SPILL_OK;
+}
+
+static spill_status expect(sw_table *table, const char *name, bool *added, spill_error *err)
+{
+    input *self = (input *)table;
+    SPILL_TRY(self->own->expect(self->own, name, added, err));
+    return *added ? list_columns(self, err) : SPILL_OK;
+}
+
+static void destroy(sw_table *table)
+{
+    input *self = (input *)table;
+    if (self->own)
+        self->own->destroy(self->own);
+    if (self->files.descriptor >= 0)
+        close(self->files.descriptor);
+}
+
+/* Whether the first file is Parquet, by its first bytes. A single input stays open. */
+static spill_status peek(input *self, const sw_read_options *options, bool is_single,
+                         bool *is_parquet, spill_error *err)
+{
+    sw_file_list *files = &self->files;
+    sw_file first;
+    size_t size = 0;
+    SPILL_TRY(sw_file_open(options, 0, &first, err));
+    spill_status status = SPILL_OK;
+    for (size_t got = 1; got && size < sizeof files->peeked && status == SPILL_OK; size += got) {
+        got = 0;
+        status = sw_file_read(options, &first, first.start + size, files->peeked + size,
+                              sizeof files->peeked - size, &got, err);
+    }
+    *is_parquet = sw_starts_as_parquet(files->peeked, size);
+    files->peeked_size = first.seekable ? 0 : size;
+    if (is_single)
+        files->descriptor = first.descriptor;
+    else
+        sw_file_close(&first);
+    return status;
+}
+
+static spill_status find_format(input *self, const sw_read_options *options, bool is_single,
+                                sw_format_id *out, spill_error *err)
+{
+    sw_file_list *files = &self->files;
+    bool is_parquet = false;
+    if (files->count && !sw_ending_of(files->paths[0]).foreign)
+        SPILL_TRY(peek(self, options, is_single, &is_parquet, err));
+    for (size_t i = 0; i < files->count; i++) {
+        sw_ending ending = sw_ending_of(files->paths[i]);
+        if (ending.foreign)
+            return spill_fail(err, SPILL_BAD_CALL,
+                              "%s: %s files are not supported; convert it to Parquet or to text, "
+                              "which may be compressed with gzip or zstd",
+                              files->paths[i], ending.foreign);
+        files->formats[i] =
+            !ending.format && sw_is_hive_name(basename(files->paths[i])) ? SW_HIVE : ending.format;
+        is_parquet |= ending.format == SW_PARQUET;
+    }
+    *out = options->format ? options->format : is_parquet ? SW_PARQUET : SW_CSV;
+    return SPILL_OK;
+}
+
+static spill_status check_declared(const input *self, const sw_read_options *options, bool is_text,
+                                   spill_error *err)
+{
+    for (const sw_column *d = options->declared; d < options->declared + options->declared_count;
+         d++) {
+        size_t c = 0;
+        while (c < self->table.column_count &&
+               strcasecmp(self->table.columns[c].name, d->name) != 0)
+            c++;
+        sw_excerpt name = sw_excerpt_of(d->name, strlen(d->name));
+        if (c == self->table.column_count)
+            return spill_fail(
+                err, SPILL_BAD_CALL,
+                "--schema names the column %s, which %s lacks; correct or remove it%s", name.text,
+                self->files.description,
+                is_text ? ", or pass --no-header if the first line is a row" : "");
+        sw_type own = self->table.columns[c].type;
+        if (!is_text && (own.id != d->type.id || own.precision != d->type.precision ||
+                         own.scale != d->type.scale))
+            return spill_fail(
+                err, SPILL_BAD_CALL,
+                "--schema is for text, and %s has the column %s as %s; use CAST in the query",
+                self->files.description, name.text, sw_type_name(own).text);
+    }
+    return SPILL_OK;
+}
+
+static spill_status describe(input *self, const sw_listing *listing, sw_read_options *options,
+                             spill_error *err)
+{
+    sw_file_list *files = options->files = &self->files;
+    files->formats = SW_NEW(self->arena, sw_format_id, files->count, err);
+    files->skipped = SW_NEW(self->arena, bool, files->count, err);
+    if (!files->formats || !files->skipped)
+        return SPILL_NO_MEMORY;
+    if (!files->count && !options->declared_count)
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "%s holds no file with data, so its columns are unknown; check the path, "
+                          "or name them with --schema",
+                          files->description);
+    sw_format_id format;
+    SPILL_TRY(find_format(self, options, listing->is_single, &format, err));
+    SPILL_TRY(sw_find_partitions(self->arena, listing, options->declared, options->declared_count,
+                                 &self->partitions, err));
+    SPILL_TRY(
+        sw_format_of(files->count ? format : SW_CSV)->open(self->arena, options, &self->own, err));
+    self->table = (sw_table){.description = files->description,
+                             .has_file_names = true,
+                             .appetite = self->own->appetite,
+                             .scan = start_scan,
+                             .revise = self->own->revise ? revise : NULL,
+                             .expect = self->own->expect ? expect : NULL,
+                             .destroy = destroy};
+    SPILL_TRY(list_columns(self, err));
+    return check_declared(self, options, format != SW_PARQUET, err);
+}
+
+spill_status sw_input_open(sw_arena *arena, const char *path, const sw_listing *listing,
+                           sw_read_options options, sw_table **out, spill_error *err)
 {
     *out = NULL;
-    const sw_format *format;
-    SPILL_TRY(sw_input_format(path, &format, err));
-    if (strstr(path, "://"))
-        return spill_fail(err, SPILL_BAD_CALL,
-                          "%s: URLs are not supported; download the file, or pipe it in", path);
-    bool is_stdin = strcmp(path, "-") == 0;
-    options.name = is_stdin ? "stdin" : path;
-    options.descriptor = -1;
-    errno = spill_fault(options.faults, SPILL_FAULT_OPEN);
-    if (!errno)
-        options.descriptor =
-            is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
-    if (options.descriptor < 0 && errno == ENOENT && strpbrk(path, "*?["))
-        return spill_fail(err, SPILL_BAD_CALL, "%s: patterns are not supported; name one file",
-                          path);
-    if (options.descriptor < 0)
-        return spill_fail(err, SPILL_IO, "cannot open %s: %s; check the path and its permissions",
-                          options.name, strerror(errno));
-    struct stat status;
-    if (fstat(options.descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
-        close(options.descriptor);
-        return spill_fail(err, SPILL_BAD_CALL,
-                          "%s is a folder, which is not supported; name one file in it",
-                          options.name);
-    }
-    posix_fadvise(options.descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
-    return format->open(arena, &options, out, err);
-}
-
-static bool identify(const char *path, int standard, struct stat *out)
-{
-    return (strcmp(path, "-") == 0 ? fstat(standard, out) : stat(path, out)) == 0 &&
-           S_ISREG(out->st_mode);
-}
-
-bool sw_is_same_file(const char *input, const char *output)
-{
-    struct stat a, b;
-    return identify(input, STDIN_FILENO, &a) && identify(output, STDOUT_FILENO, &b) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    input *self = SW_NEW(arena, input, 1, err);
+    if (!self)
+        return SPILL_NO_MEMORY;
+    self->arena = arena;
+    self->files = (sw_file_list){strcmp(path, "-") == 0 ? "stdin" : path, listing->paths,
+                                 .count = listing->count, .descriptor = -1};
+    spill_status status = describe(self, listing, &options, err);
+    if (status == SPILL_OK)
+        *out = &self->table;
+    else
+        destroy(&self->table);
+    return status;
 }

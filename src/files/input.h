@@ -1,16 +1,13 @@
-/* files/input.h: opening a path as a table. */
+/* files/input.h: a file, a folder, a pattern or a pipe as a table. */
 #ifndef SW_FILES_INPUT_H
 #define SW_FILES_INPUT_H
 
-#include "format/format.h"
+#include "files/listing.h"
 
-/* `-` is standard input. Fills in the options' descriptor and name. */
+/* Its columns are the files' own, then those of `key=value` folders, then the file's name. The
+ * options' list of files is filled in here. The listing must outlive the table. */
 SPILL_NODISCARD spill_status sw_input_open(sw_arena *arena, const char *path,
-                                           sw_read_options options, sw_table **out,
-                                           spill_error *err);
-
-/* Whether both paths name one regular file. As `input`, `-` is standard input; as `output`,
- * standard output. */
-bool sw_is_same_file(const char *input, const char *output);
+                                           const sw_listing *listing, sw_read_options options,
+                                           sw_table **out, spill_error *err);
 
 #endif

@@ -1,9 +1,9 @@
-/* Replacing a file takes a rename, so the new one briefly has a hidden name; where the file system
- * has no anonymous files it has that name throughout. Its writer holds a lock on it, so a later run
- * can tell one that was left by `kill -9`, and removes it. */
+/* Replacing a file takes a rename, so the new one briefly has its site's hidden name; where the
+ * file system has no anonymous files it has that name throughout. */
 #include "files/output.h"
 
-#include <dirent.h>
+#include "files/site.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -20,12 +20,10 @@
 
 struct sw_output {
     sw_output_options options;
-    int descriptor, folder;
+    int descriptor;
     bool is_stream, is_staged;
     uint64_t size, written_back;
-    const char *name; /* Within the folder. */
-    char staging[NAME_MAX + 1];
-    char path[PATH_MAX]; /* Links resolved, and cut before the name. */
+    sw_site site;
 };
 
 /* The open descriptor that the path stands for, or -1. Opening such a path anew would give it an
@@ -55,22 +53,28 @@ bool sw_output_is_stream(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
-static spill_status fail(const sw_output *output, const char *action, int error, spill_error *err)
+spill_status sw_fail_output(const char *path, const char *folder, const char *action, int error,
+                            spill_error *err)
 {
-    const char *path =
-        strcmp(output->options.path, "-") == 0 ? "standard output" : output->options.path;
-    if (output->is_stream)
-        return spill_fail(err, SPILL_IO, "cannot %s %s: %s", action, path, strerror(error));
     bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
     return spill_fail(err, SPILL_IO, "cannot %s %s: %s; %s the folder %s, or choose another",
                       action, path, strerror(error), full ? "free some space in" : "check",
-                      output->path);
+                      *folder ? folder : "that holds it");
 }
 
-static spill_status fail_exists(const sw_output *output, spill_error *err)
+spill_status sw_fail_exists(const char *path, spill_error *err)
 {
     return spill_fail(err, SPILL_BAD_CALL, "%s exists already; pass --overwrite to replace it",
-                      output->options.path);
+                      path);
+}
+
+static spill_status fail(const sw_output *output, const char *action, int error, spill_error *err)
+{
+    const char *path = output->options.path;
+    if (!output->is_stream)
+        return sw_fail_output(path, output->site.path, action, error, err);
+    return spill_fail(err, SPILL_IO, "cannot %s %s: %s", action,
+                      strcmp(path, "-") == 0 ? "standard output" : path, strerror(error));
 }
 
 /* Sets errno and returns true if a test wants this operation to fail. */
@@ -80,64 +84,25 @@ static bool injected(const sw_output *output, spill_fault_site site)
     return errno != 0;
 }
 
-static void remove_leftovers(const sw_output *output, size_t prefix_length)
-{
-    DIR *listing = opendir(output->path);
-    for (struct dirent *entry; listing && (entry = readdir(listing)) != NULL;) {
-        if (strncmp(entry->d_name, output->staging, prefix_length) != 0)
-            continue;
-        int leftover =
-            openat(output->folder, entry->d_name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (leftover >= 0 && flock(leftover, LOCK_EX | LOCK_NB) == 0)
-            unlinkat(output->folder, entry->d_name, 0);
-        if (leftover >= 0)
-            close(leftover);
-    }
-    if (listing)
-        closedir(listing);
-}
-
-static spill_status open_folder(sw_output *output, spill_error *err)
-{
-    const char *path = output->options.path;
-    struct stat link;
-    bool resolved =
-        lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && realpath(path, output->path);
-    if (!resolved && snprintf(output->path, sizeof output->path, "%s%s",
-                              strchr(path, '/') ? "" : "./", path) >= PATH_MAX - 1)
-        return fail(output, "create", ENAMETOOLONG, err);
-    char *slash = strrchr(output->path, '/');
-    if (slash == output->path) /* The root keeps its slash. */
-        slash = memmove(slash + 1, slash, strlen(slash) + 1);
-    *slash = '\0';
-    output->name = slash + 1;
-    if (!injected(output, SPILL_FAULT_OPEN))
-        output->folder = open(output->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return output->folder < 0 ? fail(output, "create", errno, err) : SPILL_OK;
-}
-
 static spill_status open_file(sw_output *output, spill_error *err)
 {
-    SPILL_TRY(open_folder(output, err));
+    int error = sw_site_open(&output->site, output->options.path, output->options.faults);
+    if (error)
+        return fail(output, "create", error, err);
     struct stat old;
-    bool exists = fstatat(output->folder, output->name, &old, AT_SYMLINK_NOFOLLOW) == 0;
+    bool exists = fstatat(output->site.folder, output->site.name, &old, AT_SYMLINK_NOFOLLOW) == 0;
     if (!exists && errno != ENOENT)
         return fail(output, "create", errno, err);
     if (exists && S_ISDIR(old.st_mode))
         return spill_fail(err, SPILL_BAD_CALL, "%s is a folder; name a file", output->options.path);
     if (exists && !output->options.overwrite)
-        return fail_exists(output, err);
-
-    size_t prefix = (size_t)snprintf(output->staging, sizeof output->staging, ".%.200s.spillway-",
-                                     output->name);
-    remove_leftovers(output, prefix);
-    snprintf(output->staging + prefix, sizeof output->staging - prefix, "%d-%d", (int)getpid(),
-             output->folder);
+        return sw_fail_exists(output->options.path, err);
     if (access("/proc/self/fd", X_OK) == 0) /* An anonymous file gets its name through there. */
-        output->descriptor = openat(output->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (output->descriptor < 0) {
         output->descriptor =
-            openat(output->folder, output->staging, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+            openat(output->site.folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (output->descriptor < 0) {
+        output->descriptor = openat(output->site.folder, output->site.staging,
+                                    O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
         output->is_staged = output->descriptor >= 0;
     }
     if (output->descriptor < 0)
@@ -157,16 +122,25 @@ static spill_status open_stream(sw_output *output, spill_error *err)
     return output->descriptor < 0 ? fail(output, "open", errno, err) : SPILL_OK;
 }
 
-spill_status sw_output_open(spill_budget *budget, const sw_output_options *options, sw_output **out,
-                            spill_error *err)
+static spill_status open_part(sw_output *output, int folder, const char *name, spill_error *err)
+{
+    if (!injected(output, SPILL_FAULT_OPEN))
+        output->descriptor = openat(folder, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    return output->descriptor < 0 ? fail(output, "create a file of", errno, err) : SPILL_OK;
+}
+
+spill_status sw_output_open_part(spill_budget *budget, const sw_output_options *options, int folder,
+                                 const char *name, sw_output **out, spill_error *err)
 {
     *out = NULL;
     sw_output *output = spill_alloc(budget, sizeof *output, err);
     if (!output)
         return SPILL_NO_MEMORY;
-    *output = (sw_output){*options, .descriptor = -1, .folder = -1,
-                          .is_stream = sw_output_is_stream(options->path)};
-    spill_status status = output->is_stream ? open_stream(output, err) : open_file(output, err);
+    *output = (sw_output){*options, .descriptor = -1, .site.folder = -1,
+                          .is_stream = !name && sw_output_is_stream(options->path)};
+    spill_status status = name                ? open_part(output, folder, name, err)
+                          : output->is_stream ? open_stream(output, err)
+                                              : open_file(output, err);
     if (status == SPILL_OK)
         *out = output;
     else
@@ -174,16 +148,21 @@ spill_status sw_output_open(spill_budget *budget, const sw_output_options *optio
     return status;
 }
 
+spill_status sw_output_open(spill_budget *budget, const sw_output_options *options, sw_output **out,
+                            spill_error *err)
+{
+    return sw_output_open_part(budget, options, -1, NULL, out, err);
+}
+
 void sw_output_close(sw_output *output)
 {
     if (!output)
         return;
     if (output->is_staged)
-        unlinkat(output->folder, output->staging, 0);
+        unlinkat(output->site.folder, output->site.staging, 0);
     if (output->descriptor >= 0)
         close(output->descriptor);
-    if (output->folder >= 0)
-        close(output->folder);
+    sw_site_close(&output->site);
     spill_free(output);
 }
 
@@ -233,26 +212,26 @@ static int link_as(const sw_output *output, const char *name)
 {
     char self[32];
     snprintf(self, sizeof self, "/proc/self/fd/%d", output->descriptor);
-    return linkat(AT_FDCWD, self, output->folder, name, AT_SYMLINK_FOLLOW);
+    return linkat(AT_FDCWD, self, output->site.folder, name, AT_SYMLINK_FOLLOW);
 }
 
 /* 0, or -1 with errno set. Without `overwrite` it fails if the name was taken meanwhile. */
 static int publish(sw_output *output)
 {
-    int folder = output->folder;
+    int folder = output->site.folder;
     if (!output->is_staged) {
-        int linked = link_as(output, output->name);
+        int linked = link_as(output, output->site.name);
         if (linked == 0 || errno != EEXIST || !output->options.overwrite)
             return linked;
-        if (link_as(output, output->staging) != 0)
+        if (link_as(output, output->site.staging) != 0)
             return -1;
         output->is_staged = true;
     }
-    int renamed = renameat2(folder, output->staging, folder, output->name,
+    int renamed = renameat2(folder, output->site.staging, folder, output->site.name,
                             output->options.overwrite ? 0 : RENAME_NOREPLACE);
     if (renamed != 0 &&
         errno == EINVAL) /* The file system lacks the flag; a link cannot replace either. */
-        return linkat(folder, output->staging, folder, output->name, 0);
+        return linkat(folder, output->site.staging, folder, output->site.name, 0);
     output->is_staged = renamed != 0;
     return renamed;
 }
@@ -262,13 +241,9 @@ spill_status sw_output_commit(sw_output *output, spill_error *err)
     if (output->is_stream)
         return SPILL_OK;
     if (injected(output, SPILL_FAULT_RENAME) || publish(output) != 0)
-        return errno == EEXIST ? fail_exists(output, err) : fail(output, "create", errno, err);
-    /* The file is whole either way, and some file systems cannot sync a folder. */
-    int folder =
-        output->options.sync ? openat(output->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
+        return errno == EEXIST ? sw_fail_exists(output->options.path, err)
+                               : fail(output, "create", errno, err);
+    if (output->options.sync)
+        sw_sync_folder(output->site.folder, ".");
     return SPILL_OK;
 }

@@ -20,6 +20,13 @@ bool sw_output_is_stream(const char *path);
 SPILL_NODISCARD spill_status sw_output_open(spill_budget *budget, const sw_output_options *options,
                                             sw_output **out, spill_error *err);
 
+/* A new file in a folder that is itself staged, so it needs no commit. The options' path is for
+ * messages. */
+SPILL_NODISCARD spill_status sw_output_open_part(spill_budget *budget,
+                                                 const sw_output_options *options, int folder,
+                                                 const char *name, sw_output **out,
+                                                 spill_error *err);
+
 /* Discards a file that was not committed. Accepts NULL. */
 void sw_output_close(sw_output *output);
 
@@ -32,5 +39,10 @@ bool sw_output_rewind(sw_output *output);
 /* Does all that can take long or run out of space, so that committing is quick and sure. */
 SPILL_NODISCARD spill_status sw_output_flush(sw_output *output, spill_error *err);
 SPILL_NODISCARD spill_status sw_output_commit(sw_output *output, spill_error *err);
+
+/* The errors that files and folders share. `folder` holds `path`, and may be empty. */
+spill_status sw_fail_output(const char *path, const char *folder, const char *action, int error,
+                            spill_error *err);
+spill_status sw_fail_exists(const char *path, spill_error *err);
 
 #endif

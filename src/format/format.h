@@ -1,38 +1,117 @@
-/* format/format.h: what each file format provides. */
+/* format/format.h: what each file format provides, and what it is given. */
 #ifndef SW_FORMAT_H
 #define SW_FORMAT_H
 
 #include "column/arena.h"
 #include "exec/table.h"
+#include "format/compression.h"
+
+typedef enum {
+    SW_ANY_FORMAT,
+    SW_CSV,
+    SW_TSV,
+    SW_HIVE,
+    SW_JSONL,
+    SW_PARQUET,
+    SW_TABLE
+} sw_format_id;
+
+/* Where bytes go: one file after another. The first write after the end of a file begins the next.
+ */
+typedef struct sw_sink {
+    spill_status (*write)(struct sw_sink *sink, const void *data, size_t size, spill_error *err);
+    spill_status (*end_file)(struct sw_sink *sink, spill_error *err);
+} sw_sink;
+
+/* One input's files, in the order of their rows. */
+typedef struct {
+    const char *description;
+    char **paths;
+    sw_format_id *formats; /* What each one's ending says, if anything. */
+    size_t count;
+
+    /* An input named by itself is opened once, since it may be a pipe; otherwise this is -1. What
+     * was read from a pipe to tell its format is in `peeked`. */
+    int descriptor;
+    char peeked[8];
+    size_t peeked_size;
+
+    bool *skipped;  /* Files that the scan or revision about to start must not read. */
+    size_t current; /* A scan sets it to the file of each piece that it hands out. */
+} sw_file_list;
+
+typedef enum { SW_EMPTY_ROWS_AUTO, SW_SKIP_EMPTY_ROWS, SW_KEEP_EMPTY_ROWS } sw_empty_rows;
+
+static inline bool sw_can_delimit(char c)
+{
+    bool is_alphanumeric = (unsigned)(c - '0') < 10 || (unsigned)((c | 32) - 'a') < 26;
+    return (signed char)c > 0 && !is_alphanumeric && c != '"' && c != '\n' && c != '\r';
+}
+
+/* The options for text input. Each is zero where it is to be detected. */
+typedef struct {
+    char delimiter, decimal_mark;
+    bool no_header, skips_lines;
+    uint64_t skipped_lines;
+    char *null_text, *date_format, *encoding;
+    sw_empty_rows empty_rows;
+} sw_text_options;
+
+typedef struct sw_rejects sw_rejects;
 
 typedef struct {
-    int descriptor;            /* The table takes it over, even on failure. */
-    const char *name;          /* For messages. */
+    sw_file_list *files;
+    sw_format_id format; /* From --input-format. */
+    sw_text_options text;
     const sw_column *declared; /* From --schema. */
     size_t declared_count;
+    sw_rejects *rejects; /* May be NULL. */
+
     size_t overhead; /* The part of the user's cap that is not the budget's, for messages. */
+    spill_scratch_space *scratch;
     spill_faults *faults;
-    const atomic_bool *cancelled; /* Checked while a pipe is silent. May be NULL. */
+    const atomic_bool *cancelled; /* Checked during long steps. May be NULL. */
+    void (*warn)(void *user, const char *message);
+    void *user;
 } sw_read_options;
 
-/* Turns blocks into bytes. `stage` gives blocks of one column of bytes, to be written in order. */
 typedef struct {
-    sw_stage stage;
-    const char *header; /* Goes before them. */
-    size_t header_size;
-    atomic_uint_fast64_t *rows; /* Counts those encoded. */
-} sw_encoder;
+    sw_format_id format;
+    sw_compression compression;
+    char delimiter; /* 0 for the format's own. */
+    char *null_text;
+    bool no_header;
+    uint64_t max_file_size; /* 0 for any. */
+    const sw_column *columns;
+    size_t count;
+    spill_scratch_space *scratch;
+} sw_write_options;
+
+/* Turns blocks into files, on all cores. Only the driver calls it. */
+typedef struct sw_writer {
+    /* Ends a file, and begins another, wherever the size limit says so. */
+    spill_status (*write)(struct sw_writer *writer, spill_block *block, spill_error *err);
+
+    /* Ends the file, which may have no rows. Later rows begin another. */
+    spill_status (*finish)(struct sw_writer *writer, spill_error *err);
+    void (*destroy)(struct sw_writer *writer);
+} sw_writer;
 
 typedef struct {
-    const char *ending;
+    const char *name, *ending;
+
+    /* The table lives in the arena. NULL for a format that is only written. */
     spill_status (*open)(sw_arena *arena, const sw_read_options *options, sw_table **out,
                          spill_error *err);
 
-    /* In the arena; NULL with `err` set when memory is short. */
-    sw_encoder *(*encoder)(sw_arena *arena, const sw_column *columns, size_t count,
-                           spill_error *err);
+    /* Borrows the options and the sink. */
+    spill_status (*create_writer)(sw_job *job, const sw_write_options *options, sw_sink *sink,
+                                  sw_writer **out, spill_error *err);
+    sw_appetite (*writer_appetite)(const sw_write_options *options);
+    bool holds_carried_types, needs_unique_names;
 } sw_format;
 
-extern const sw_format sw_csv_format;
+extern const sw_format sw_csv_format, sw_tsv_format, sw_hive_format, sw_jsonl_format,
+    sw_parquet_format, sw_table_format;
 
 #endif

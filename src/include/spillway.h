@@ -49,8 +49,13 @@ void spillway_query_destroy(spillway_query *query);
 
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
- *     table (adds one)      output        overwrite    no-sync     schema        stats
- *     spill-dir (adds one)  spill-limit   spill-io     memory      threads       null-order
+ *     input      table (adds one), input-format, sorted-by
+ *     its text   schema, delimiter, no-header, skip-lines, empty-rows, null, decimal-mark,
+ *                date-format, encoding, rejects
+ *     output     output, output-format, compression, output-delimiter, output-null,
+ *                no-output-header, partition-by, max-file-size, overwrite, overwrite-partitions,
+ *                no-sync, keep-order, null-order, stats
+ *     resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
  *
  * A flag's value is "true" or "false". `output` must be set; "-" is standard output. The cap covers
  * what the query allocates. Set the flag `whole-process` where the process runs nothing else: the

@@ -45,15 +45,20 @@ static void print_projection(printer *p, const sw_projection *projection)
         print(p, "filter   %s\n", text_of(p, projection->condition));
 }
 
-static void print_sort(printer *p, const sw_step *step)
+static void print_keys(printer *p, const sw_step *step)
 {
-    print(p, "sort    ");
     for (const sw_sort_key *key = step->keys; key < step->keys + step->key_count; key++)
         print(p, "%s %s%s%s", key > step->keys ? "," : "", p->query->slots[key->column].name,
               key->descending ? " DESC" : "",
               key->nulls_first != key->descending ? ""
               : key->nulls_first                  ? " NULLS FIRST"
                                                   : " NULLS LAST");
+}
+
+static void print_sort(printer *p, const sw_step *step)
+{
+    print(p, "sort    ");
+    print_keys(p, step);
     if (step->limit != UINT64_MAX)
         print(p, ", keeping the first %llu rows", (unsigned long long)step->limit);
     print(p, "; may spill\n");
@@ -66,7 +71,12 @@ static void print_operator(printer *p, const sw_operator *op)
         print_projection(p, &op->projection);
         break;
     case SW_OP_NUMBER:
-        print(p, "number   the rows, so that ties keep their order through later sorts\n");
+        print(p, "number   the rows, to know their order after later steps\n");
+        break;
+    case SW_OP_VERIFY:
+        print(p, "verify   the order");
+        print_keys(p, op->step);
+        print(p, "\n");
         break;
     case SW_OP_SORT:
         print_sort(p, op->step);
@@ -88,10 +98,9 @@ spill_status sw_plan_explain(const sw_plan *plan, spill_bytes *out, spill_error 
 {
     const sw_query *query = plan->query;
     printer p = {query, out, SPILL_OK, err};
-    print(&p, "read     %s:%s", query->table->description,
-          plan->scanned_count ? "" : " no columns");
-    for (size_t i = 0; i < plan->scanned_count; i++)
-        print_column(&p, i, &query->table->columns[plan->scanned[i]]);
+    print(&p, "read     %s:%s", query->table->description, plan->scan.count ? "" : " no columns");
+    for (size_t i = 0; i < plan->scan.count; i++)
+        print_column(&p, i, &query->table->columns[plan->scan.columns[i]]);
     print(&p, "\n");
     for (size_t i = 0; i < plan->operator_count; i++)
         print_operator(&p, &plan->operators[i]);

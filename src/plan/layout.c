@@ -136,6 +136,20 @@ static spill_status add_sort(layout *l, const sw_step *step)
     return SPILL_OK;
 }
 
+static spill_status add_order_check(layout *l, const sw_step *step)
+{
+    sw_sort_key *keys = place_keys(l, step->keys, step->key_count);
+    sw_column *columns = SW_NEW(l->arena, sw_column, step->key_count, l->err);
+    sw_operator *op = add_operator(l, SW_OP_VERIFY, step);
+    if (!keys || !columns || !op)
+        return SPILL_NO_MEMORY;
+    for (size_t k = 0; k < step->key_count; k++)
+        columns[k] = l->query->table->columns[step->keys[k].column];
+    op->promised =
+        (sw_promised_order){l->query->table->description, keys, columns, step->key_count};
+    return SPILL_OK;
+}
+
 static size_t column_or_none(const layout *l, size_t slot)
 {
     return slot == SW_NONE ? SW_NONE : l->column_of[slot];
@@ -175,6 +189,8 @@ static spill_status add_source(layout *l, size_t *next)
     ++*next;
     if (step->kind == SW_STEP_SORT)
         return add_sort(l, step);
+    if (step->kind == SW_STEP_VERIFY)
+        return add_order_check(l, step);
     if (step->kind == SW_STEP_WINDOWS)
         return add_window(l, step, *next);
     if (step->kind == SW_STEP_NUMBER)
@@ -182,6 +198,31 @@ static spill_status add_source(layout *l, size_t *next)
     return add_operator(l, step->kind == SW_STEP_NUMBER ? SW_OP_NUMBER : SW_OP_LIMIT, step)
                ? SPILL_OK
                : SPILL_NO_MEMORY;
+}
+
+/* The table learns of the filters that rows meet before anything counts or orders them. */
+static spill_status add_scan(layout *l)
+{
+    const sw_query *query = l->query;
+    size_t *columns = SW_NEW(l->arena, size_t, query->table->column_count, l->err), count = 0;
+    const sw_expr **conditions = SW_NEW(l->arena, const sw_expr *, query->step_count, l->err);
+    if (!columns || !conditions)
+        return SPILL_NO_MEMORY;
+    for (size_t slot = 0; slot < query->table->column_count; slot++) {
+        if (l->needed_until[slot]) {
+            columns[count++] = slot;
+            add_column(l, slot);
+        }
+    }
+    sw_scan_request *scan = &l->plan->scan;
+    *scan = (sw_scan_request){columns, count, conditions, .wants_every_column = query->has_star};
+    for (const sw_step *step = query->steps; step < query->steps + query->step_count; step++) {
+        if (step->kind == SW_STEP_FILTER)
+            conditions[scan->condition_count++] = step->expr;
+        else if (step->kind != SW_STEP_COMPUTE && step->kind != SW_STEP_VERIFY)
+            break;
+    }
+    return SPILL_OK;
 }
 
 spill_status sw_lay_out(sw_arena *arena, const size_t *needed_until, sw_plan *plan,
@@ -195,15 +236,9 @@ spill_status sw_lay_out(sw_arena *arena, const size_t *needed_until, sw_plan *pl
                 .slots = SW_NEW(arena, size_t, query->slot_count, err),
                 .column_of = SW_NEW(arena, size_t, query->slot_count, err),
                 .err = err};
-    plan->scanned = SW_NEW(arena, size_t, query->table->column_count, err);
-    if (!l.slots || !l.column_of || !plan->scanned)
+    if (!l.slots || !l.column_of)
         return SPILL_NO_MEMORY;
-    for (size_t slot = 0; slot < query->table->column_count; slot++) {
-        if (needed_until[slot]) {
-            plan->scanned[plan->scanned_count++] = slot;
-            add_column(&l, slot);
-        }
-    }
+    SPILL_TRY(add_scan(&l));
     for (size_t next = 0;;) {
         SPILL_TRY(add_projection(&l, &next));
         if (next == query->step_count)

@@ -19,6 +19,8 @@ static spill_status open_source(const sw_operator *op, sw_job *job, sw_stream *i
     switch (op->kind) {
     case SW_OP_NUMBER:
         return sw_numbering_create(job, input, out, err);
+    case SW_OP_VERIFY:
+        return sw_order_check_create(job, input, &op->promised, out, err);
     case SW_OP_SORT:
         return sw_sort_create(job, input, &op->sort, out, err);
     case SW_OP_WINDOW:
@@ -34,7 +36,7 @@ spill_status sw_plan_open(sw_plan *plan, sw_job *job, sw_stream **out, spill_err
     sw_table *table = plan->query->table;
     sw_source *source;
     sw_stream *stream;
-    SPILL_TRY(table->scan(table, job, plan->scanned, plan->scanned_count, &source, err));
+    SPILL_TRY(table->scan(table, job, &plan->scan, &source, err));
     SPILL_TRY(sw_stream_create(job, source, &stream, err));
     for (sw_operator *op = plan->operators; op < plan->operators + plan->operator_count; op++) {
         if (op->kind == SW_OP_PROJECT) {

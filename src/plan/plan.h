@@ -10,6 +10,7 @@
 typedef enum {
     SW_OP_PROJECT,
     SW_OP_NUMBER,
+    SW_OP_VERIFY,
     SW_OP_SORT,
     SW_OP_WINDOW,
     SW_OP_LIMIT
@@ -20,6 +21,7 @@ typedef struct {
     const sw_step *step; /* NULL for a projection, which may carry out many or none. */
     union {
         sw_projection projection;
+        sw_promised_order promised;
         sw_sort_spec sort;
         sw_window_spec window;
     };
@@ -27,8 +29,7 @@ typedef struct {
 
 typedef struct {
     sw_query *query;
-    size_t *scanned; /* The table's columns that are read. */
-    size_t scanned_count;
+    sw_scan_request scan;
     sw_operator *operators;
     size_t operator_count;
     size_t most_columns; /* In any block. */
@@ -39,6 +40,7 @@ typedef struct {
     size_t memory;   /* What the budget has left. */
     size_t overhead; /* The part of the user's cap that it does not, for messages. */
     size_t threads;
+    sw_appetite writer;
 } sw_resources;
 
 /* Rewrites the query's steps. The plan lives in the arena. */

@@ -1,7 +1,8 @@
 /* The budget has two parts. *Transit* is for pieces in flight: their number is bounded, so the size
  * of a piece follows from it. The rest is *holdable*, by sorts and stores, which spill to fit.
  * A sort takes in all its rows before it gives any, so only the operators from one sort to the
- * next, a *phase*, are at work together, and each phase has the whole budget. */
+ * next, a *phase*, are at work together, and each phase has the whole budget. The reader and the
+ * writer get allowances of their own, which are one and the same if a sort stands between them. */
 #include "plan/passes.h"
 
 #define GOOD_PIECE_BYTES (128 * SPILL_KIB) /* Threads give way before pieces get smaller. */
@@ -49,12 +50,30 @@ static size_t fixed_bytes(const sw_plan *plan, size_t threads)
     return threads * (SPILL_CODEC_BYTES + STACK_IN_USE) + most_calls * CALL_OVERHEAD;
 }
 
+static size_t allowance_for(sw_appetite appetite, size_t columns, size_t threads, size_t usable)
+{
+    return spill_min(appetite.fixed + appetite.per_column * columns + appetite.per_thread * threads,
+                     spill_min(usable / 5, usable / 12 + 4 * SPILL_MIB));
+}
+
+static bool has_sort(const sw_plan *plan)
+{
+    for (size_t i = 0; i < plan->operator_count; i++)
+        if (plan->operators[i].kind == SW_OP_SORT)
+            return true;
+    return false;
+}
+
 /* Leaves `piece_bytes` at 0 if the memory is too little for any. */
-static sw_sizes sizes_for(const sw_plan *plan, size_t memory, size_t threads)
+static sw_sizes sizes_for(const sw_plan *plan, sw_appetite writer, size_t memory, size_t threads)
 {
     sw_sizes sizes = {.threads = threads, .depth = depth_for(threads), .block_rows = BLOCK_ROWS};
     size_t usable = memory - memory / 16; /* The last sixteenth makes the budget "tight". */
     usable -= spill_min(usable, fixed_bytes(plan, threads));
+    sizes.reading = allowance_for(plan->query->table->appetite, plan->scan.count, threads, usable);
+    sizes.writing = allowance_for(writer, plan->query->output_count, threads, usable);
+    usable -=
+        has_sort(plan) ? spill_max(sizes.reading, sizes.writing) : sizes.reading + sizes.writing;
     size_t pieces = transit_pieces(plan, threads), overhead = plan->most_columns * COLUMN_OVERHEAD;
     size_t transit = spill_min(usable / 2, usable / 5 + 8 * SPILL_MIB + pieces * overhead);
     sizes.piece_bytes =
@@ -105,14 +124,16 @@ spill_status sw_divide_budget(sw_plan *plan, const sw_resources *resources, spil
     share_holdable(plan);
     size_t least = spill_max(MIN_PIECE_BYTES, plan->most_columns * COLUMN_OVERHEAD);
     size_t threads = resources->threads;
-    while (threads > 1 && sizes_for(plan, resources->memory, threads).piece_bytes <
-                              spill_max(GOOD_PIECE_BYTES, 2 * least))
+    while (threads > 1 &&
+           sizes_for(plan, resources->writer, resources->memory, threads).piece_bytes <
+               spill_max(GOOD_PIECE_BYTES, 2 * least))
         threads--;
-    plan->sizes = sizes_for(plan, resources->memory, threads);
+    plan->sizes = sizes_for(plan, resources->writer, resources->memory, threads);
     if (plan->sizes.piece_bytes >= least)
         return SPILL_OK;
     size_t enough = resources->memory + SPILL_MIB;
-    while (sizes_for(plan, enough, 1).piece_bytes < spill_min(least, MAX_PIECE_BYTES))
+    while (sizes_for(plan, resources->writer, enough, 1).piece_bytes <
+           spill_min(least, MAX_PIECE_BYTES))
         enough += enough / 16;
     if (plan->sizes.piece_bytes == MAX_PIECE_BYTES)
         return SPILL_OK;

@@ -34,22 +34,27 @@ static bool settles_ties(const row_order *order, size_t key_count)
     return order->logical || (order->ties_logical && key_count == order->key_count);
 }
 
-/* Partition keys may come in any order and direction. */
+/* Whether rows that agree on the keys lie together. Their order and directions do not matter. */
+static bool clusters(const row_order *order, const sw_sort_key *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t found = 0;
+        while (found < spill_min(count, order->key_count) &&
+               order->keys[found].column != keys[i].column)
+            found++;
+        if (found == spill_min(count, order->key_count))
+            return false;
+    }
+    return true;
+}
+
 static bool serves(const row_order *order, const sw_window_call *call)
 {
     size_t partition = call->partition_keys, total = partition + call->order_keys;
     if (!total)
         return !sw_call_sees_ties(call) || settles_ties(order, 0);
-    if (!order->keys || total > order->key_count)
-        return false;
-    for (size_t i = 0; i < partition; i++) {
-        size_t found = 0;
-        while (found < partition && order->keys[found].column != call->keys[i].column)
-            found++;
-        if (found == partition)
-            return false;
-    }
-    return sw_keys_equal(order->keys + partition, call->keys + partition, call->order_keys) &&
+    return order->keys && total <= order->key_count && clusters(order, call->keys, partition) &&
+           sw_keys_equal(order->keys + partition, call->keys + partition, call->order_keys) &&
            (!sw_call_sees_ties(call) || settles_ties(order, total));
 }
 
@@ -164,19 +169,48 @@ static spill_status arrange_ordering(arranger *a, const sw_step *step)
     return SPILL_OK;
 }
 
+/* The query's own numbering comes where rows are in logical order, so it is a key of theirs. */
+static spill_status adopt_numbering(arranger *a, const sw_step *step)
+{
+    a->position = step->slot;
+    if (!a->order.key_count) {
+        sw_sort_key *key = SW_NEW(a->arena, sw_sort_key, 1, a->err);
+        if (!key)
+            return SPILL_NO_MEMORY;
+        *key = (sw_sort_key){.column = step->slot, .nulls_first = true};
+        a->order = (row_order){key, 1, .ties_logical = true, .logical = true};
+    }
+    return add_step(a, *step);
+}
+
+static spill_status arrange(arranger *a, const sw_step *step)
+{
+    switch (step->kind) {
+    case SW_STEP_WINDOWS:
+        return arrange_windows(a, *step);
+    case SW_STEP_SORT:
+    case SW_STEP_LIMIT:
+        return arrange_ordering(a, step);
+    case SW_STEP_NUMBER:
+        return adopt_numbering(a, step);
+    case SW_STEP_VERIFY:
+        a->order = (row_order){step->keys, step->key_count, .ties_logical = true, .logical = true};
+        return add_step(a, *step);
+    case SW_STEP_CLUSTER:
+        return clusters(&a->order, step->keys, step->key_count)
+                   ? SPILL_OK
+                   : add_sort(a, step->keys, step->key_count, false, UINT64_MAX);
+    default:
+        return add_step(a, *step);
+    }
+}
+
 spill_status sw_arrange_sorts(sw_arena *arena, sw_query *query, spill_error *err)
 {
     arranger a = {
         .arena = arena, .query = query, .order.logical = true, .position = SW_NONE, .err = err};
-    for (size_t i = 0; i < query->step_count; i++) {
-        const sw_step *step = &query->steps[i];
-        if (step->kind == SW_STEP_WINDOWS)
-            SPILL_TRY(arrange_windows(&a, *step));
-        else if (step->kind == SW_STEP_SORT || step->kind == SW_STEP_LIMIT)
-            SPILL_TRY(arrange_ordering(&a, step));
-        else
-            SPILL_TRY(add_step(&a, *step));
-    }
+    for (size_t i = 0; i < query->step_count; i++)
+        SPILL_TRY(arrange(&a, &query->steps[i]));
     query->steps = a.steps;
     query->step_count = a.step_count;
     return SPILL_OK;

@@ -72,14 +72,13 @@ static void destroy_scan(sw_source *source)
     spill_free(source);
 }
 
-static spill_status start_scan(sw_table *table, sw_job *job, const size_t *columns, size_t count,
+static spill_status start_scan(sw_table *table, sw_job *job, const sw_scan_request *request,
                                sw_source **out, spill_error *err)
 {
-    (void)columns;
     range_scan *scan = spill_alloc(job->budget, sizeof *scan, err);
     if (!scan)
         return SPILL_NO_MEMORY;
-    *scan = (range_scan){{claim, destroy_scan}, job, (range *)table, count, 0};
+    *scan = (range_scan){{claim, destroy_scan}, job, (range *)table, request->count, 0};
     *out = &scan->source;
     return SPILL_OK;
 }

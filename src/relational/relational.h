@@ -2,6 +2,7 @@
 #ifndef SW_RELATIONAL_H
 #define SW_RELATIONAL_H
 
+#include "column/order.h"
 #include "exec/table.h"
 #include "expr/expr.h"
 
@@ -21,7 +22,15 @@ typedef struct {
 spill_status sw_projection_apply(const sw_stage *stage, spill_block *block, size_t worker,
                                  spill_block **out, spill_error *err);
 
-/* These two take over `input`, even on failure. */
+/* The order that --sorted-by promises. */
+typedef struct {
+    const char *input;
+    const sw_sort_key *keys;
+    const sw_column *columns; /* One for each key. */
+    size_t key_count;
+} sw_promised_order;
+
+/* These three take over `input`, even on failure. */
 
 /* The first rows. The input is closed as soon as they have passed. */
 SPILL_NODISCARD spill_status sw_limit_create(sw_job *job, sw_stream *input, uint64_t limit,
@@ -30,6 +39,11 @@ SPILL_NODISCARD spill_status sw_limit_create(sw_job *job, sw_stream *input, uint
 /* Adds a last column that counts the rows. */
 SPILL_NODISCARD spill_status sw_numbering_create(sw_job *job, sw_stream *input, sw_source **out,
                                                  spill_error *err);
+
+/* Fails at the first row that breaks the order, which it borrows. */
+SPILL_NODISCARD spill_status sw_order_check_create(sw_job *job, sw_stream *input,
+                                                   const sw_promised_order *order, sw_source **out,
+                                                   spill_error *err);
 
 /* One BIGINT column, `id`, from `start` by `step` and short of `end`. */
 sw_table *sw_range_table(sw_arena *arena, int64_t start, int64_t end, int64_t step,

@@ -100,4 +100,7 @@ const sw_ast_select *sw_parse_query(sw_sql *sql);
 /* A list such as `a BIGINT, b DECIMAL(9,2)`. */
 bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count);
 
+/* A list of columns, such as `k, ts DESC`; with directions only if `ordered`. */
+bool sw_parse_columns(sw_sql *sql, bool ordered, sw_ast_keys *out);
+
 #endif

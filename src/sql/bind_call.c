@@ -22,7 +22,8 @@ static bool bind_aggregate(sw_binder *b, const sw_ast *node, sw_window_call *cal
 {
     bool is_count = call->function->choose == sw_choose_count,
          all_rows = is_count && node->args[0]->kind == SW_AST_STAR;
-    sw_expr *argument = all_rows ? NULL : sw_bind_expr(b, node->args[0]);
+    sw_expr *argument =
+        all_rows ? NULL : (is_count ? sw_bind_expr : sw_bind_comparable)(b, node->args[0]);
     if (all_rows ||
         (argument && is_count && argument->kind == SW_EXPR_CONSTANT && !argument->value.is_null)) {
         call->function = &sw_count_rows;

@@ -36,6 +36,7 @@ static sw_expr *fail_unknown_column(sw_binder *b, const sw_ast *node)
 {
     sw_excerpt name =
         sw_excerpt_of(b->sql->text + node->place.start, node->place.end - node->place.start);
+    *b->catalog->unknown_column = node->name;
     if (name.text[0] == '"' && !node->qualifier)
         return sw_sql_fail(b->sql, node->place, "unknown column %s; for a string, write '%s'",
                            name.text, sw_excerpt_of(node->name, strlen(node->name)).text);
@@ -162,6 +163,8 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
         const sw_window_function *function = sw_window_function_named(node->name);
         if (function)
             return sw_bind_window_call(b, node, function);
+        if (sw_is_input_function(node->name))
+            return sw_bind_input_function(b, node);
         if (!check_scalar_call(b, node))
             return NULL;
     }
@@ -179,6 +182,12 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
         return sw_sql_locate(b->sql, node->place);
     sw_label(expr, sql);
     return expr;
+}
+
+sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node)
+{
+    sw_expr *expr = sw_expr_comparable(&b->sql->builder, sw_bind_expr(b, node));
+    return expr ? expr : sw_sql_locate(b->sql, node->place);
 }
 
 sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what)

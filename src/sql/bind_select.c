@@ -8,7 +8,7 @@ enum { MAX_SELECTS = 1000 };
 
 static bool bind_select(sw_binder *b);
 
-static bool add_step(sw_binder *b, sw_step step)
+bool sw_add_step(sw_binder *b, sw_step step)
 {
     sw_step *added = SW_SQL_PUSH(b->sql, b->query->steps, b->query->step_count);
     if (added)
@@ -34,7 +34,7 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr)
         if (query->steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(query->steps[i].expr, expr))
             return query->steps[i].slot;
     size_t slot = sw_new_slot(b, expr->sql ? expr->sql : "a converted value", expr->type);
-    return slot != SW_NONE && add_step(b, (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot})
+    return slot != SW_NONE && sw_add_step(b, (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot})
                ? slot
                : SW_NONE;
 }
@@ -94,11 +94,12 @@ static bool bind_table(sw_binder *b, const sw_ast_from *from)
         size_t slot = sw_new_slot(b, column->name, column->type);
         if (slot == SW_NONE)
             return false;
-        if (from->kind != SW_FROM_NOTHING &&
+        bool is_hidden = table->has_file_names && slot + 1 == table->column_count;
+        if (from->kind != SW_FROM_NOTHING && !is_hidden &&
             !add_binding(b, &b->inputs, column->name, sw_expr_column(builder, slot, column->type)))
             return false;
     }
-    return true;
+    return sw_bind_input_order(b) && sw_number_rows(b);
 }
 
 /* A subquery's columns are computed where it ends; its constants stay constants. */
@@ -152,6 +153,7 @@ static bool bind_star(sw_binder *b, const sw_ast *star)
         if (!sw_bind_expr(b, star->args[i]))
             return false;
     size_t before = b->outputs.count;
+    b->query->has_star = true;
     for (const sw_binding *input = b->inputs.items; input < b->inputs.items + b->inputs.count;
          input++) {
         bool wanted = sw_binding_matches(input, star);
@@ -219,9 +221,13 @@ static sw_expr **bind_order_keys(sw_binder *b, size_t *count)
     *count = all ? b->outputs.count : keys->count;
     sw_expr **exprs = sw_sql_array(b->sql, *count, sizeof(sw_expr *));
     b->outputs_first = true;
-    for (size_t i = 0; exprs && i < *count; i++)
-        if (!(exprs[i] = all ? b->outputs.items[i].expr : bind_order_key(b, keys->items[i].expr)))
-            return NULL;
+    for (size_t i = 0; exprs && i < *count; i++) {
+        const sw_ast *key = keys->items[all ? 0 : i].expr;
+        exprs[i] = sw_expr_comparable(&b->sql->builder,
+                                      all ? b->outputs.items[i].expr : bind_order_key(b, key));
+        if (!exprs[i])
+            return sw_sql_locate(b->sql, key->place);
+    }
     return exprs;
 }
 
@@ -246,7 +252,9 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
     if (select->limit)
         step.limit = (uint64_t)limit;
     step.kind = step.key_count ? SW_STEP_SORT : SW_STEP_LIMIT;
-    return (!step.key_count && !select->limit) || add_step(b, step);
+    if (!step.key_count)
+        return !select->limit || sw_add_step(b, step);
+    return sw_add_step(b, step) && sw_number_rows(b);
 }
 
 static bool bind_select(sw_binder *b)
@@ -255,7 +263,7 @@ static bool bind_select(sw_binder *b)
     sw_step filter;
     b->forbids_windows = "FROM or WHERE";
     if (!bind_from(b, &select->from) || !bind_condition(b, select->where, &filter) ||
-        (filter.expr && !add_step(b, filter)))
+        (filter.expr && !sw_add_step(b, filter)))
         return false;
     b->forbids_windows = NULL;
     b->first_step = b->query->step_count;
@@ -264,8 +272,8 @@ static bool bind_select(sw_binder *b)
     sw_expr **keys = bind_items(b) && bind_condition(b, select->qualify, &filter)
                          ? bind_order_keys(b, &key_count)
                          : NULL;
-    return keys && (!b->windows.call_count || add_step(b, b->windows)) &&
-           (!filter.expr || add_step(b, filter)) && add_ordering(b, keys, key_count);
+    return keys && (!b->windows.call_count || sw_add_step(b, b->windows)) &&
+           (!filter.expr || sw_add_step(b, filter)) && add_ordering(b, keys, key_count);
 }
 
 sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog)
@@ -282,5 +290,5 @@ sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *ca
         query->outputs[i] = (sw_column){output->name, output->expr->type};
         query->output_slots[i] = sw_slot_of(&b, output->expr);
     }
-    return sql->builder.status == SPILL_OK ? query : NULL;
+    return sql->builder.status == SPILL_OK && sw_bind_output_order(&b) ? query : NULL;
 }

@@ -53,7 +53,7 @@ static bool bind_keys(sw_binder *b, const sw_ast_keys *list, bool keep_all, sw_s
                       size_t *count, sw_type *last_type)
 {
     for (const sw_ast_key *item = list->items; item < list->items + list->count; item++) {
-        sw_expr *expr = sw_bind_expr(b, item->expr);
+        sw_expr *expr = sw_bind_comparable(b, item->expr);
         if (!expr)
             return false;
         *last_type = expr->type;
@@ -127,7 +127,8 @@ static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type k
                            "an INTERVAL for dates "
                            "and timestamps, or ROWS",
                            sw_type_name(key).text, sw_type_name(by).text);
-    sw_big amount = sw_big_multiply(sw_big_of(offset->value.integer), bound->preceding ? -1 : 1);
+    sw_big amount = sw_big_multiply(sw_big_of(offset->value.integer),
+                                    (bound->preceding ? -1 : 1) * sw_ticks_per_micro(key));
     out->delta = exact_delta(amount, sw_big_of(key.id == SW_DATE ? SW_MICROS_PER_DAY : 1), is_end);
     return true;
 }

@@ -34,6 +34,9 @@ typedef struct {
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
 
+/* For a key, or anything else whose values are compared. */
+sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node);
+
 /* Gives the nodes that one piece of SQL became, its implicit casts included, that SQL's text. */
 void sw_label(sw_expr *expr, const char *sql);
 
@@ -47,6 +50,8 @@ bool sw_binding_matches(const sw_binding *binding, const sw_ast *node);
 
 bool sw_check_arity(sw_binder *b, const sw_ast *call, size_t least, size_t most);
 
+bool sw_add_step(sw_binder *b, sw_step step);
+
 /* These give SW_NONE on failure. */
 size_t sw_new_slot(sw_binder *b, const char *name, sw_type type);
 
@@ -59,5 +64,17 @@ sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_f
 
 /* Fills in the call's keys and frame. */
 bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call);
+
+/* input_file_name() and monotonically_increasing_id(). */
+bool sw_is_input_function(const char *name);
+sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call);
+
+/* Numbers the rows as they flow here, in case the query asks for their positions. */
+bool sw_number_rows(sw_binder *b);
+
+/* The steps for --sorted-by, once the table is in scope, and for --keep-order and --partition-by,
+ * once the outputs are. */
+bool sw_bind_input_order(sw_binder *b);
+bool sw_bind_output_order(sw_binder *b);
 
 #endif

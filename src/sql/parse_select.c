@@ -185,7 +185,7 @@ static const sw_ast_select *parse_select(sw_parser *p, const named_query *known)
             "aggregate OVER (PARTITION BY ...) and keep one row of each group with QUALIFY") &&
         parse_windows(p, select) && parse_clause(p, "QUALIFY", &select->qualify) &&
         parse_windows(p, select) && sw_refuse(p, set_operations, "a query reads one input") &&
-        (!sw_accept(p, "ORDER BY") || sw_parse_keys(p, &select->order_by)) &&
+        (!sw_accept(p, "ORDER BY") || sw_parse_keys(p, true, &select->order_by)) &&
         (sw_accept(p, "LIMIT ALL") || parse_clause(p, "LIMIT", &select->limit));
     return parsed ? select : NULL;
 }
@@ -220,5 +220,17 @@ bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count)
             !sw_parse_type(&p, &column->type))
             return false;
     } while (sw_accept(&p, ","));
+    return p.token->kind == SW_TOKEN_END || sw_unexpected(&p, "a comma");
+}
+
+bool sw_parse_columns(sw_sql *sql, bool ordered, sw_ast_keys *out)
+{
+    sw_parser p;
+    if (!start(&p, sql) || !sw_parse_keys(&p, ordered, out))
+        return false;
+    for (const sw_ast_key *key = out->items; key < out->items + out->count; key++)
+        if (key->expr->kind != SW_AST_NAME)
+            return sw_sql_fail(sql, key->expr->place,
+                               "expected a column's name; put an unusual one in backticks");
     return p.token->kind == SW_TOKEN_END || sw_unexpected(&p, "a comma");
 }

@@ -1,7 +1,7 @@
 /* Sort keys, and what stands after OVER. */
 #include "sql/parser.h"
 
-static bool parse_key_list(sw_parser *p, bool ordered, sw_ast_keys *out)
+bool sw_parse_keys(sw_parser *p, bool ordered, sw_ast_keys *out)
 {
     do {
         sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
@@ -16,11 +16,6 @@ static bool parse_key_list(sw_parser *p, bool ordered, sw_ast_keys *out)
             key->nulls = SW_NULLS_LAST;
     } while (sw_accept(p, ","));
     return true;
-}
-
-bool sw_parse_keys(sw_parser *p, sw_ast_keys *out)
-{
-    return parse_key_list(p, true, out);
 }
 
 static bool parse_bound(sw_parser *p, bool is_end, sw_ast_bound *out)
@@ -72,9 +67,10 @@ bool sw_parse_window(sw_parser *p, sw_ast_window *out)
         out->base = p->token++->text;
     bool partitioned =
         sw_accept(p, "PARTITION BY") || sw_accept(p, "DISTRIBUTE BY") || sw_accept(p, "CLUSTER BY");
-    if (partitioned && !parse_key_list(p, false, &out->partition_by))
+    if (partitioned && !sw_parse_keys(p, false, &out->partition_by))
         return false;
-    if ((sw_accept(p, "ORDER BY") || sw_accept(p, "SORT BY")) && !sw_parse_keys(p, &out->order_by))
+    if ((sw_accept(p, "ORDER BY") || sw_accept(p, "SORT BY")) &&
+        !sw_parse_keys(p, true, &out->order_by))
         return false;
     return parse_frame(p, out) &&
            (sw_accept(p, ")") ||

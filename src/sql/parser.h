@@ -48,7 +48,8 @@ bool sw_sees_literal(const sw_parser *p);
 sw_ast *sw_parse_literal(sw_parser *p);
 bool sw_parse_type(sw_parser *p, sw_type *out);
 
-bool sw_parse_keys(sw_parser *p, sw_ast_keys *out);
+/* With directions only if `ordered`. */
+bool sw_parse_keys(sw_parser *p, bool ordered, sw_ast_keys *out);
 
 /* A window's name, or its definition in parentheses. */
 bool sw_parse_window(sw_parser *p, sw_ast_window *out);

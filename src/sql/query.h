@@ -12,7 +12,9 @@ typedef enum {
     SW_STEP_WINDOWS, /* Each call fills one of `slots`. */
     SW_STEP_SORT,    /* By `keys`, keeping `limit` rows. */
     SW_STEP_LIMIT,
-    SW_STEP_NUMBER, /* `slot` gets the rows' positions. Only the planner adds it. */
+    SW_STEP_NUMBER,  /* `slot` gets the rows' positions. */
+    SW_STEP_VERIFY,  /* That the rows are in the order of `keys`. */
+    SW_STEP_CLUSTER, /* Rows that agree on `keys` come together, and keep their order. */
 } sw_step_kind;
 
 typedef struct {
@@ -36,6 +38,9 @@ typedef struct {
     sw_column *outputs;
     size_t *output_slots;
     size_t output_count;
+    size_t *partition_columns; /* The outputs that --partition-by names. */
+    size_t position_slot;      /* Of the latest numbering. */
+    bool has_star;
 } sw_query;
 
 typedef enum {
@@ -51,6 +56,9 @@ typedef struct {
                          spill_error *err);
     void *user;
     sw_null_order null_order;
+    sw_ast_keys sorted_by, partition_by; /* Names. */
+    bool keep_order;
+    const char **unknown_column; /* Gets the name that a failed binding did not find. */
 } sw_catalog;
 
 /* NULL on failure, with the cause in `sql`. */

@@ -61,17 +61,6 @@ test_a_piped_column_that_starts_empty_may_only_become_text() {
     assert_exit 1 "pass --schema 'v BIGINT'" 'SELECT v FROM stdin ORDER BY v' < <(cat t.csv; echo 0,10)
 }
 
-test_ordering_by_dates_that_stay_text_gets_a_warning() {
-    local date
-    for date in 01/02/2024 '1.2.2024 10:00' 2024/01/31 '1 Feb 2024' 2024-1-2; do
-        printf 'day\n%s\n' "$date" >t.csv
-        assert_exit 0 'column 1 (day) holds dates' "SELECT rank() OVER (ORDER BY day) FROM 't.csv'"
-    done
-    assert_equal "$("$spillway" "SELECT rank() OVER (PARTITION BY day) AS r FROM 't.csv'" 2>&1)" $'r\n1'
-    printf 'v\n1.2.3\n' >t.csv
-    assert_equal "$("$spillway" "SELECT v FROM 't.csv' ORDER BY v" 2>&1)" $'v\n1.2.3'
-}
-
 test_both_io_paths_and_any_cap_or_thread_count_give_one_answer() {
     mkdir a b
     local expected

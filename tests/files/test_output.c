@@ -3,13 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void assert_holds(const char *path, const char *expected)
-{
-    char *text = must(read_file(path));
-    assert_string_equal(text, expected);
-    free(text);
-}
-
 static void an_existing_output_is_kept_unless_a_run_may_replace_it_and_succeeds(void **state)
 {
     (void)state;
@@ -55,10 +48,10 @@ static void a_link_is_followed_and_a_dead_runs_leftover_is_removed(void **state)
 static void paths_that_cannot_work_are_explained(void **state)
 {
     (void)state;
-    assert_int_equal(mkdir("folder.csv", 0700), 0);
-    static const example refused[] = {{"folder.csv", "is a folder"},
-                                      {"out.parquet", "not supported"},
-                                      {"out", "end the name in .csv"}};
+    static const example refused[] = {{"out.orc", "ORC files are not supported"},
+                                      {"out.parquet.gz", "Parquet would have inside"},
+                                      {"s3://bucket/out.csv", "URLs are not supported"},
+                                      {"out", "end the name in .parquet"}};
     for (size_t i = 0; i < SPILL_COUNT(refused); i++) {
         new_query("output", refused[i].given, NULL);
         assert_contains(error_of("SELECT 1", SPILLWAY_INVALID), refused[i].expected);
@@ -69,7 +62,6 @@ static void paths_that_cannot_work_are_explained(void **state)
     assert_contains(error_of("SELECT 1", SPILLWAY_FAILED), "spill file in missing");
     new_query(NULL);
     assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED), "cannot open t.csv");
-    assert_contains(error_of("SELECT * FROM 'folder.csv'", SPILLWAY_INVALID), "is a folder");
 }
 
 int main(void)

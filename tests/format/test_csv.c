@@ -68,7 +68,6 @@ static void detection_never_rounds_strips_zeros_or_merges_ids(void **state)
         {"1e999\n1", "VARCHAR", NULL},
         {"2024-02-29\n0001-01-01", "DATE", NULL},
         {"2023-02-29", "VARCHAR", NULL},
-        {"01/02/2024", "VARCHAR", NULL},
         {"2024-01-02\n2024-01-02T03:04:05.60Z\n2024-01-02 03:04+01:00", "TIMESTAMP",
          "2024-01-02 00:00:00\n2024-01-02 03:04:05.6\n2024-01-02 02:04:00"},
         {"2024-01-02 03:04:05.123456789", "VARCHAR", NULL},
@@ -154,12 +153,6 @@ static void a_bad_row_gets_its_file_line_and_column_and_leaves_no_output(void **
         {"a,b\n\"1\"x,2\n", "t.csv: line 2, column 1: text follows"},
         {"b,a\nx,1\ny,1.5\n", "t.csv: line 3, column 2 (a): '1.5' does not fit TINYINT"},
         {"a\n128\n", "'128' does not fit TINYINT"},
-        {"a;b\n1;2\n", "semicolons"},
-        {"a,b\r1,2\r", "carriage return"},
-        {"\xFF\xFE"
-         "a",
-         "UTF-16"},
-        {"\x1F\x8B\x08", "gzip"},
     };
     new_query("schema", "a TINYINT", NULL);
     for (size_t i = 0; i < SPILL_COUNT(cases); i++) {

@@ -2,6 +2,14 @@
 
 static spillway_query *current;
 static char *output;
+static char warnings[4096];
+
+static void keep_warning(void *user, const char *message)
+{
+    (void)user;
+    size_t used = strlen(warnings);
+    snprintf(warnings + used, sizeof warnings - used, "%s\n", message);
+}
 
 static void set(const char *name, const char *value)
 {
@@ -12,6 +20,7 @@ spillway_query *new_query(const char *option, ...)
 {
     spillway_query_destroy(current);
     current = must(spillway_query_create());
+    spillway_query_on_warning(current, keep_warning, NULL);
     set("table", "t=t.csv");
     set("output", "out.csv");
     set("overwrite", "true");
@@ -29,21 +38,36 @@ spillway_query *new_query(const char *option, ...)
 
 void make_tiny(spillway_query *query)
 {
-    query->tuning.sizes =
-        (sw_sizes){.piece_bytes = 2000, .block_rows = 7, .io_bytes = 4096, .holdable = 6000};
+    query->tuning.sizes = (sw_sizes){.piece_bytes = 2000,
+                                     .block_rows = 7,
+                                     .io_bytes = 4096,
+                                     .holdable = 6000,
+                                     .reading = 1,
+                                     .writing = 3000};
 }
 
 spillway_status run_sql(const char *sql)
 {
+    *warnings = '\0';
     spillway_status status = spillway_query_run(current, sql);
     assert_int_equal(current->tuning.leaked, 0);
     return status;
 }
 
-const char *output_of(const char *sql)
+void must_run(const char *sql)
 {
     if (run_sql(sql) != SPILLWAY_OK)
         fail_msg("%s\n%s", sql, spillway_query_error(current));
+}
+
+const char *warnings_of_run(void)
+{
+    return warnings;
+}
+
+const char *output_of(const char *sql)
+{
+    must_run(sql);
     free(output);
     return output = must(read_file("out.csv"));
 }

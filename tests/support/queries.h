@@ -16,6 +16,11 @@ void make_tiny(spillway_query *query);
 /* Fails the test if the run leaks memory. */
 spillway_status run_sql(const char *sql);
 
+void must_run(const char *sql);
+
+/* Those of the last run, one on a line. */
+const char *warnings_of_run(void);
+
 /* The output of a run that must succeed, valid until the next. */
 const char *output_of(const char *sql);
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <ftw.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 spill_error test_error;
@@ -72,31 +73,108 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 int leave_scratch(void **state)
 {
     (void)state;
-    return chdir("/") || nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(scratch);
+    return chdir("/");
+}
+
+const char *text_of(const char *format, ...)
+{
+    static char buffers[8][4096];
+    static size_t turn;
+    char *text = buffers[turn++ % SPILL_COUNT(buffers)];
+    va_list arguments;
+    va_start(arguments, format);
+    assert_true((size_t)vsnprintf(text, sizeof *buffers, format, arguments) < sizeof *buffers);
+    va_end(arguments);
+    return text;
+}
+
+void write_bytes(const char *path, const void *data, size_t size)
+{
+    char folder[PATH_MAX];
+    for (const char *slash = path; (slash = strchr(slash + 1, '/')) != NULL;) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        mkdir(folder, 0700);
+    }
+    FILE *file = must(fopen(path, "w"));
+    assert_int_equal(fwrite(data, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
 }
 
 void write_file(const char *path, const char *text)
 {
-    FILE *file = must(fopen(path, "w"));
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
+    write_bytes(path, text, strlen(text));
 }
 
-char *read_file(const char *path)
+char *read_bytes(const char *path, size_t *size)
 {
     FILE *file = fopen(path, "r");
     if (!file)
         return NULL;
     fseek(file, 0, SEEK_END);
-    size_t size = (size_t)ftell(file);
-    char *text = must(calloc(size + 1, 1));
+    *size = (size_t)ftell(file);
+    char *text = must(calloc(*size + 1, 1));
     rewind(file);
-    assert_int_equal(fread(text, 1, size, file), size);
+    assert_int_equal(fread(text, 1, *size, file), *size);
     fclose(file);
     return text;
+}
+
+char *read_file(const char *path)
+{
+    return read_bytes(path, &(size_t){0});
+}
+
+void copy_file(const char *from, const char *to)
+{
+    size_t size = 0;
+    char *bytes = must(read_bytes(from, &size));
+    write_bytes(to, bytes, size);
+    free(bytes);
+}
+
+void assert_holds(const char *path, const char *expected)
+{
+    char *text = must(read_file(path));
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+static void list_files(const char *path, size_t skipped, FILE *out)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    if (count < 0) {
+        fprintf(out, "%s\n", path + skipped);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        char inner[PATH_MAX];
+        snprintf(inner, sizeof inner, "%s/%s", path, entries[i]->d_name);
+        if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+            list_files(inner, skipped, out);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+const char *files_in(const char *folder)
+{
+    static char names[16384];
+    *names = '\0';
+    assert_int_equal(access(folder, F_OK), 0);
+    FILE *out = must(fmemopen(names, sizeof names, "w"));
+    list_files(folder, strlen(folder) + 1, out);
+    fclose(out);
+    return names;
 }
 
 size_t count_entries(const char *folder)

@@ -34,10 +34,24 @@ bool one_in(size_t odds);
 int enter_scratch(void **state);
 int leave_scratch(void **state);
 
+/* These make the folders that the path needs. */
 void write_file(const char *path, const char *text);
+void write_bytes(const char *path, const void *data, size_t size);
+void copy_file(const char *from, const char *to);
 
 /* The caller frees it. NULL if there is no such file. */
 char *read_file(const char *path);
+char *read_bytes(const char *path, size_t *size);
+
+void assert_holds(const char *path, const char *expected);
+
+/* Every file beneath a folder, in name order, one on a line. Valid until the next call. */
+const char *files_in(const char *folder);
+
+void remove_tree(const char *path);
+
+/* Formats into one of a few buffers that are used in turn. */
+const char *text_of(const char *format, ...) SPILL_PRINTF(1, 2);
 
 size_t count_entries(const char *folder);
 

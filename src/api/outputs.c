@@ -1,0 +1,126 @@
+#include "api/outputs.h"
+
+#include "files/overlap.h"
+
+static sw_output_options options_for(const spillway_query *query, const char *path)
+{
+    return (sw_output_options){path, query->overwrite, !query->no_sync, query->tuning.faults,
+                               &query->cancelled};
+}
+
+static spill_status write_rejects(sw_sink *sink, const void *data, size_t size, spill_error *err)
+{
+    return sw_output_write(((sw_outputs *)sink)->rejects_file, data, size, err);
+}
+
+spill_status sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
+                               spill_scratch_space *scratch, spill_error *err)
+{
+    const spillway_query *query = reporter->query;
+    *outputs = (sw_outputs){{.write = write_rejects},
+                            budget,
+                            reporter,
+                            .rejects = {budget, .sink = &outputs->rejects_sink}};
+    if (!query->output)
+        return SPILL_OK;
+    SPILL_TRY(sw_refuse_url(query->output, err));
+    sw_destination_options options = {options_for(query, query->output),
+                                      query->writing,
+                                      query->names_compression,
+                                      query->partition_by,
+                                      query->overwrite_partitions,
+                                      sw_report_output,
+                                      reporter};
+    options.writing.scratch = scratch;
+    return sw_destination_create(budget, &options, &outputs->destination, err);
+}
+
+spill_status sw_outputs_check_input(const spillway_query *query, const char *input,
+                                    spill_error *err)
+{
+    SPILL_TRY(sw_refuse_overlap(input, query->output, err));
+    SPILL_TRY(sw_refuse_overlap(input, query->rejects_path, err));
+    return sw_refuse_overlap(input, query->stats_path, err);
+}
+
+static spill_status keep_apart(const char *option, const char *path, const char *other_option,
+                               const char *other, spill_error *err)
+{
+    if (!path || !other || sw_output_is_stream(other) ||
+        (strcmp(path, other) != 0 && !sw_is_same_file(other, path) &&
+         (sw_output_is_stream(path) || !sw_lies_within(path, other))))
+        return SPILL_OK;
+    return spill_fail(err, SPILL_BAD_CALL, "%s and %s both write to %s; give them different places",
+                      option, other_option, other);
+}
+
+spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
+{
+    const spillway_query *query = outputs->reporter->query;
+    if (!query->output)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "no output is set; set the option output to a path, or to -");
+    for (size_t i = 0; i < query->tables.count; i++)
+        SPILL_TRY(sw_outputs_check_input(query, strchr(query->tables.items[i], '=') + 1, err));
+    SPILL_TRY(keep_apart("--stats", query->stats_path, "--output", query->output, err));
+    SPILL_TRY(keep_apart("--rejects", query->rejects_path, "--output", query->output, err));
+    SPILL_TRY(keep_apart("--stats", query->stats_path, "--rejects", query->rejects_path, err));
+    SPILL_TRY(sw_destination_open(outputs->destination, err));
+    sw_output_options rejects = options_for(query, query->rejects_path);
+    rejects.overwrite |= query->overwrite_partitions;
+    if (query->rejects_path)
+        SPILL_TRY(sw_output_open(outputs->budget, &rejects, &outputs->rejects_file, err));
+    if (!query->stats_path)
+        return SPILL_OK;
+    return sw_output_open(outputs->budget,
+                          &(sw_output_options){query->stats_path, .overwrite = true},
+                          &outputs->stats_file, err);
+}
+
+void sw_outputs_close(sw_outputs *outputs)
+{
+    sw_destination_destroy(outputs->destination);
+    sw_rejects_clear(&outputs->rejects);
+    sw_output_close(outputs->rejects_file);
+    sw_output_close(outputs->stats_file);
+}
+
+sw_appetite sw_outputs_appetite(const sw_outputs *outputs)
+{
+    return outputs->destination ? sw_destination_appetite(outputs->destination) : (sw_appetite){0};
+}
+
+bool sw_outputs_rewind(sw_outputs *outputs)
+{
+    sw_rejects_clear(&outputs->rejects);
+    return sw_destination_rewind(outputs->destination) &&
+           (!outputs->rejects_file || sw_output_rewind(outputs->rejects_file));
+}
+
+spill_status sw_outputs_flush(sw_outputs *outputs, spill_error *err)
+{
+    if (outputs->rejects_file) {
+        SPILL_TRY(sw_rejects_flush(&outputs->rejects, err));
+        SPILL_TRY(sw_output_flush(outputs->rejects_file, err));
+    }
+    return sw_destination_flush(outputs->destination, err);
+}
+
+/* The rejected rows appear first, so that there is never a result without them. */
+spill_status sw_outputs_commit(sw_outputs *outputs, spill_error *err)
+{
+    const spillway_query *query = outputs->reporter->query;
+    if (outputs->stats_file)
+        SPILL_TRY(sw_output_write(outputs->stats_file, query->stats, strlen(query->stats), err));
+    if (outputs->rejects_file)
+        SPILL_TRY(sw_output_commit(outputs->rejects_file, err));
+    SPILL_TRY(sw_destination_commit(outputs->destination, err));
+    if (outputs->rejects.rows) {
+        spill_error warning;
+        spill_error_set(&warning, "%llu row%s rejected; see %s",
+                        (unsigned long long)outputs->rejects.rows,
+                        outputs->rejects.rows == 1 ? " was" : "s were", query->rejects_path);
+        sw_report_warning(outputs->reporter, warning.message);
+    }
+    return outputs->stats_file ? sw_output_commit(outputs->stats_file, err) : SPILL_OK;
+}

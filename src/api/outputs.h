@@ -1,0 +1,39 @@
+/* api/outputs.h: all that a run writes: its rows, the rejected ones, and its figures. */
+#ifndef SW_API_OUTPUTS_H
+#define SW_API_OUTPUTS_H
+
+#include "api/report.h"
+#include "files/destination.h"
+#include "format/rejects.h"
+
+/* Zeroed, it is closed. */
+typedef struct {
+    sw_sink rejects_sink;
+    spill_budget *budget;
+    sw_reporter *reporter;
+    sw_destination *destination; /* NULL if no output is set. */
+    sw_rejects rejects;
+    sw_output *rejects_file, *stats_file;
+} sw_outputs;
+
+/* Checks the options, and touches nothing yet. It must then stay where it is. */
+SPILL_NODISCARD spill_status sw_outputs_create(sw_outputs *outputs, spill_budget *budget,
+                                               sw_reporter *reporter, spill_scratch_space *scratch,
+                                               spill_error *err);
+SPILL_NODISCARD spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err);
+
+/* Discards what was not committed. */
+void sw_outputs_close(sw_outputs *outputs);
+
+/* Fails if any of them would change the input. */
+SPILL_NODISCARD spill_status sw_outputs_check_input(const spillway_query *query, const char *input,
+                                                    spill_error *err);
+
+sw_appetite sw_outputs_appetite(const sw_outputs *outputs);
+
+/* As an output's. The figures are written at the commit. */
+bool sw_outputs_rewind(sw_outputs *outputs);
+SPILL_NODISCARD spill_status sw_outputs_flush(sw_outputs *outputs, spill_error *err);
+SPILL_NODISCARD spill_status sw_outputs_commit(sw_outputs *outputs, spill_error *err);
+
+#endif

@@ -1,0 +1,39 @@
+#include "column/utf8.h"
+
+int32_t sw_take_character(sw_text *text)
+{
+    static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
+    uint8_t first = (uint8_t)*text->at++;
+    if (first < 0x80)
+        return first;
+    size_t more = (first >= 0xC0) + (first >= 0xE0) + (first >= 0xF0);
+    if (!more || first > 0xF4 || more > sw_text_length(*text))
+        return -1;
+    int32_t code = first & 63 >> more;
+    for (size_t i = 0; i < more; i++) {
+        if ((text->at[i] & 0xC0) != 0x80)
+            return -1;
+        code = code << 6 | (text->at[i] & 63);
+    }
+    if (code < least[more] || code > 0x10FFFF || code >> 11 == 0xD800 >> 11)
+        return -1;
+    text->at += more;
+    return code;
+}
+
+bool sw_is_utf8(sw_text text)
+{
+    enum { STRIDE = 32 };
+    while (text.at < text.end) {
+        uint64_t words[STRIDE / 8] = {0x80};
+        if (sw_text_length(text) >= STRIDE)
+            memcpy(words, text.at, STRIDE);
+        const char *next = text.at + spill_min(sw_text_length(text), STRIDE);
+        if (!((words[0] | words[1] | words[2] | words[3]) & SPILL_EVERY_BYTE(0x80)))
+            text.at = next;
+        while (text.at < next)
+            if (sw_take_character(&text) < 0)
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,53 @@
+/* files/destination.h: where a query's rows go: a stream, a file or a folder, in some format. */
+#ifndef SW_FILES_DESTINATION_H
+#define SW_FILES_DESTINATION_H
+
+#include "files/output.h"
+#include "format/format.h"
+
+typedef struct sw_destination sw_destination;
+
+typedef struct {
+    sw_output_options output;
+    sw_write_options writing; /* Without columns. The format may be left to the path. */
+    bool names_compression;
+    bool is_partitioned, replaces_partitions;
+    void (*before_write)(void *user, size_t bytes);
+    void *user;
+} sw_destination_options;
+
+/* A query's columns, and which of them name folders. Rows that agree on those come together. */
+typedef struct {
+    const sw_column *columns;
+    size_t count;
+    const size_t *keys;
+    size_t key_count;
+} sw_result;
+
+/* Settles the format, and touches nothing yet. */
+SPILL_NODISCARD spill_status sw_destination_create(spill_budget *budget,
+                                                   const sw_destination_options *options,
+                                                   sw_destination **out, spill_error *err);
+
+/* Discards what was not committed. Accepts NULL. */
+void sw_destination_destroy(sw_destination *destination);
+
+sw_appetite sw_destination_appetite(const sw_destination *destination);
+
+/* Whether the format can hold the columns. */
+SPILL_NODISCARD spill_status sw_destination_check(const sw_destination *destination,
+                                                  const sw_result *result, spill_error *err);
+
+SPILL_NODISCARD spill_status sw_destination_open(sw_destination *destination, spill_error *err);
+
+/* Writes all of the stream, and counts its rows in the job. */
+SPILL_NODISCARD spill_status sw_destination_write(sw_destination *destination, sw_job *job,
+                                                  const sw_result *result, sw_stream *rows,
+                                                  spill_error *err);
+
+/* As an output's. */
+bool sw_destination_rewind(sw_destination *destination);
+SPILL_NODISCARD spill_status sw_destination_flush(sw_destination *destination, spill_error *err);
+SPILL_NODISCARD spill_status sw_destination_commit(sw_destination *destination, spill_error *err);
+
+#endif

@@ -1,0 +1,20 @@
+/* files/listing.h: the files that a path, a folder or a pattern stands for. */
+#ifndef SW_FILES_LISTING_H
+#define SW_FILES_LISTING_H
+
+#include "format/format.h"
+
+typedef struct {
+    char **paths; /* In name order. */
+    size_t count;
+    bool is_single;    /* The path names one file, or a pipe. */
+    size_t root_bytes; /* Of each path. The `key=value` folders after them are columns. */
+} sw_listing;
+
+/* In a folder it passes over hidden and empty files, and refuses a table whose files alone do not
+ * tell its rows. */
+SPILL_NODISCARD spill_status sw_list_files(sw_arena *arena, const char *path,
+                                           const atomic_bool *cancelled, sw_listing *out,
+                                           spill_error *err);
+
+#endif

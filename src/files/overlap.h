@@ -1,0 +1,21 @@
+/* files/overlap.h: whether writing to one path would change what another stands for.
+ * As an input, `-` is standard input; as an output, standard output. */
+#ifndef SW_FILES_OVERLAP_H
+#define SW_FILES_OVERLAP_H
+
+#include "spill/base.h"
+
+/* Whether both name one regular file. */
+bool sw_is_same_file(const char *input, const char *output);
+
+/* Whether `path`, which need not exist, is the folder or lies beneath it. */
+bool sw_lies_within(const char *path, const char *folder);
+
+/* Only local paths are supported. */
+SPILL_NODISCARD spill_status sw_refuse_url(const char *path, spill_error *err);
+
+/* Fails if the output is the input, holds it, or lies in it. Accepts a NULL output. */
+SPILL_NODISCARD spill_status sw_refuse_overlap(const char *input, const char *output,
+                                               spill_error *err);
+
+#endif

@@ -1,0 +1,260 @@
+#include "format/compression.h"
+
+#define ZLIB_CONST
+#define ZSTD_STATIC_LINKING_ONLY /* For the allocator hooks. */
+#include <brotli/decode.h>
+#include <snappy-c.h>
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum { ZSTD_LEVEL = 1, ZSTD_TEXT_LEVEL = 3, GZIP_LEVEL = 5, GZIP_MEMORY_LEVEL = 8 };
+enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_OR_ZLIB_WINDOW = 32 + MAX_WBITS };
+#define ZLIB_STEP ((size_t)1 << 30) /* It counts in 32 bits. */
+
+/* The libraries' allocator. */
+typedef struct {
+    spill_budget *budget;
+    spill_error *err; /* Of the call in progress. */
+} allocator;
+
+struct sw_inflater {
+    allocator memory;
+    sw_compression compression;
+    bool is_at_rest;
+    ZSTD_DCtx *zstd;
+    BrotliDecoderState *brotli;
+    z_stream zlib;
+};
+
+struct sw_deflater {
+    allocator memory;
+    ZSTD_CCtx *zstd;
+    z_stream zlib;
+};
+
+static void *allocate(void *opaque, size_t size)
+{
+    allocator *memory = opaque;
+    return spill_alloc(memory->budget, size, memory->err);
+}
+
+static void *allocate_items(void *opaque, unsigned count, unsigned size)
+{
+    return allocate(opaque, (size_t)count * size);
+}
+
+static void release(void *opaque, void *memory)
+{
+    (void)opaque;
+    spill_free(memory);
+}
+
+spill_status sw_inflater_create(spill_budget *budget, sw_compression compression, sw_inflater **out,
+                                spill_error *err)
+{
+    sw_inflater *self = *out = spill_alloc(budget, sizeof *self, err);
+    if (!self)
+        return SPILL_NO_MEMORY;
+    *self = (sw_inflater){{budget, err},
+                          compression,
+                          .zlib = {.zalloc = allocate_items, .zfree = release, .opaque = self}};
+    bool made = false;
+    if (compression == SW_ZSTD) {
+        made = (self->zstd = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, release, self}));
+        if (made) /* The budget is the limit. */
+            ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
+    } else if (compression == SW_BROTLI) {
+        made = (self->brotli = BrotliDecoderCreateInstance(allocate, release, self));
+    } else {
+        made = inflateInit2(&self->zlib, GZIP_OR_ZLIB_WINDOW) == Z_OK;
+    }
+    if (made)
+        return SPILL_OK;
+    sw_inflater_destroy(self);
+    *out = NULL;
+    return SPILL_NO_MEMORY;
+}
+
+void sw_inflater_destroy(sw_inflater *inflater)
+{
+    if (!inflater)
+        return;
+    ZSTD_freeDCtx(inflater->zstd);
+    if (inflater->brotli)
+        BrotliDecoderDestroyInstance(inflater->brotli);
+    inflateEnd(&inflater->zlib);
+    spill_free(inflater);
+}
+
+static spill_status fail_zstd(size_t code, spill_error *err)
+{
+    return ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation
+               ? SPILL_NO_MEMORY
+               : spill_fail(err, SPILL_BAD_DATA, "zstd: %s", ZSTD_getErrorName(code));
+}
+
+static spill_status step_zstd(sw_inflater *self, sw_flow *flow, spill_error *err)
+{
+    ZSTD_inBuffer in = {flow->in, (size_t)(flow->in_end - flow->in), 0};
+    ZSTD_outBuffer out = {flow->out, (size_t)(flow->out_end - flow->out), 0};
+    size_t hint = ZSTD_decompressStream(self->zstd, &out, &in);
+    flow->in += in.pos;
+    flow->out += out.pos;
+    self->is_at_rest = hint == 0;
+    return ZSTD_isError(hint) ? fail_zstd(hint, err) : SPILL_OK;
+}
+
+static spill_status step_brotli(sw_inflater *self, sw_flow *flow, spill_error *err)
+{
+    size_t waiting = (size_t)(flow->in_end - flow->in), room = (size_t)(flow->out_end - flow->out);
+    BrotliDecoderResult result =
+        BrotliDecoderDecompressStream(self->brotli, &waiting, &flow->in, &room, &flow->out, NULL);
+    self->is_at_rest = result == BROTLI_DECODER_RESULT_SUCCESS;
+    if (result != BROTLI_DECODER_RESULT_ERROR)
+        return SPILL_OK;
+    BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(self->brotli);
+    return code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES &&
+                   code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES
+               ? SPILL_NO_MEMORY
+               : spill_fail(err, SPILL_BAD_DATA, "Brotli: %s", BrotliDecoderErrorString(code));
+}
+
+static spill_status step_gzip(sw_inflater *self, sw_flow *flow, spill_error *err)
+{
+    z_stream *z = &self->zlib;
+    if (self->is_at_rest) { /* Zeros may pad the last member. */
+        while (flow->in < flow->in_end && !*flow->in)
+            flow->in++;
+        if (flow->in == flow->in_end)
+            return SPILL_OK;
+        inflateReset(z);
+    }
+    z->next_in = flow->in;
+    z->avail_in = (uInt)spill_min((size_t)(flow->in_end - flow->in), ZLIB_STEP);
+    z->next_out = flow->out;
+    z->avail_out = (uInt)spill_min((size_t)(flow->out_end - flow->out), ZLIB_STEP);
+    int result = inflate(z, Z_NO_FLUSH);
+    flow->in = z->next_in;
+    flow->out = z->next_out;
+    self->is_at_rest = result == Z_STREAM_END;
+    if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
+        return SPILL_OK;
+    return result == Z_MEM_ERROR
+               ? SPILL_NO_MEMORY
+               : spill_fail(err, SPILL_BAD_DATA, "gzip: %s", z->msg ? z->msg : zError(result));
+}
+
+spill_status sw_inflate(sw_inflater *inflater, sw_flow *flow, spill_error *err)
+{
+    inflater->memory.err = err;
+    while (flow->in < flow->in_end || !inflater->is_at_rest) {
+        sw_flow before = *flow;
+        SPILL_TRY((inflater->compression == SW_ZSTD     ? step_zstd
+                   : inflater->compression == SW_BROTLI ? step_brotli
+                                                        : step_gzip)(inflater, flow, err));
+        if (flow->in == before.in && flow->out == before.out)
+            break;
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_inflate_whole(sw_inflater *inflater, sw_flow *flow, spill_error *err)
+{
+    if (inflater->compression != SW_ZSTD)
+        return sw_inflate(inflater, flow, err);
+    inflater->memory.err = err;
+    size_t size =
+        ZSTD_decompressDCtx(inflater->zstd, flow->out, (size_t)(flow->out_end - flow->out),
+                            flow->in, (size_t)(flow->in_end - flow->in));
+    if (ZSTD_isError(size))
+        return fail_zstd(size, err);
+    flow->in = flow->in_end;
+    flow->out += size;
+    inflater->is_at_rest = true;
+    return SPILL_OK;
+}
+
+bool sw_inflater_is_at_rest(const sw_inflater *inflater)
+{
+    return inflater->is_at_rest;
+}
+
+/* These three have room for their worst case, so they fail only for want of memory. */
+
+static bool deflate_zstd(sw_deflater *self, bool is_text, const void *data, size_t size,
+                         spill_bytes *out)
+{
+    if (!self->zstd)
+        self->zstd = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, release, self});
+    size_t room = ZSTD_compressBound(size);
+    char *to = self->zstd ? spill_bytes_room(out, room, self->memory.err) : NULL;
+    if (!to)
+        return false;
+    ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel,
+                           is_text ? ZSTD_TEXT_LEVEL : ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_checksumFlag,
+                           is_text); /* A text file has no other. */
+    size_t packed = ZSTD_compress2(self->zstd, to, room, data, size);
+    if (ZSTD_isError(packed))
+        return false;
+    out->size += packed;
+    return true;
+}
+
+static bool deflate_gzip(sw_deflater *self, const void *data, size_t size, spill_bytes *out)
+{
+    z_stream *z = &self->zlib;
+    if ((z->state ? deflateReset(z)
+                  : deflateInit2(z, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
+                                 Z_DEFAULT_STRATEGY)) != Z_OK)
+        return false;
+    z->next_in = data;
+    z->avail_in = (uInt)size;
+    z->avail_out = (uInt)deflateBound(z, size);
+    z->next_out = (Bytef *)spill_bytes_room(out, z->avail_out, self->memory.err);
+    if (!z->next_out || deflate(z, Z_FINISH) != Z_STREAM_END)
+        return false;
+    out->size += z->total_out;
+    return true;
+}
+
+/* Snappy takes its working memory, under 200 KiB, from the C++ heap. */
+static bool deflate_snappy(const void *data, size_t size, spill_bytes *out, spill_error *err)
+{
+    size_t room = snappy_max_compressed_length(size);
+    char *to = spill_bytes_room(out, room, err);
+    if (!to || snappy_compress(data, size, to, &room) != SNAPPY_OK)
+        return false;
+    out->size += room;
+    return true;
+}
+
+spill_status sw_deflate(sw_deflater **deflater, sw_compression compression, bool is_text,
+                        const void *data, size_t size, spill_bytes *out, spill_error *err)
+{
+    if (compression == SW_UNCOMPRESSED)
+        return spill_bytes_append(out, data, size, err);
+    if (compression == SW_SNAPPY)
+        return deflate_snappy(data, size, out, err) ? SPILL_OK : SPILL_NO_MEMORY;
+    sw_deflater *self = *deflater;
+    if (!self) {
+        self = *deflater = spill_alloc(out->budget, sizeof *self, err);
+        if (!self)
+            return SPILL_NO_MEMORY;
+        *self = (sw_deflater){.zlib = {.zalloc = allocate_items, .zfree = release, .opaque = self}};
+    }
+    self->memory = (allocator){out->budget, err};
+    bool done = compression == SW_ZSTD ? deflate_zstd(self, is_text, data, size, out)
+                                       : deflate_gzip(self, data, size, out);
+    return done ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+void sw_deflater_destroy(sw_deflater *deflater)
+{
+    if (!deflater)
+        return;
+    ZSTD_freeCCtx(deflater->zstd);
+    deflateEnd(&deflater->zlib);
+    spill_free(deflater);
+}

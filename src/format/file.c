@@ -1,0 +1,192 @@
+#include "format/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STALL_MILLISECONDS = 100 };
+
+spill_status sw_file_open(const sw_read_options *options, size_t index, sw_file *out,
+                          spill_error *err)
+{
+    const sw_file_list *files = options->files;
+    const char *path = files->paths[index];
+    bool is_stdin = strcmp(path, "-") == 0;
+    int opened = files->descriptor < 0 && is_stdin ? STDIN_FILENO : files->descriptor;
+    *out = (sw_file){.descriptor = -1, .name = is_stdin ? "stdin" : path};
+    errno = spill_fault(options->faults, SPILL_FAULT_OPEN);
+    if (!errno)
+        out->descriptor =
+            opened >= 0 ? fcntl(opened, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC);
+    if (out->descriptor < 0)
+        return spill_fail(err, SPILL_IO, "cannot open %s: %s; check the path and its permissions",
+                          out->name, strerror(errno));
+    struct stat status;
+    off_t offset = lseek(out->descriptor, 0, SEEK_CUR);
+    out->seekable = offset >= 0 && fstat(out->descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    if (out->seekable) {
+        out->start = (uint64_t)offset;
+        out->size = spill_max((uint64_t)status.st_size, out->start);
+        posix_fadvise(out->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    }
+    return SPILL_OK;
+}
+
+void sw_file_close(sw_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+spill_status sw_defer_failure(const sw_file_list *files, sw_arena *arena, spill_status status,
+                              sw_failure *out, spill_error *err)
+{
+    if (status == SPILL_OK || status == SPILL_NO_MEMORY || status == SPILL_CANCELLED ||
+        files->count == 1)
+        return status;
+    *out = (sw_failure){status, sw_arena_text(arena, err->message, strlen(err->message), err)};
+    return out->message ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+spill_status sw_check_files(const sw_file_list *files, const sw_failure *failures, spill_error *err)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (failures[i].status != SPILL_OK && !files->skipped[i])
+            return spill_fail(err, failures[i].status, "%s", failures[i].message);
+    return SPILL_OK;
+}
+
+spill_status sw_fail_read(const char *name, int error, spill_error *err)
+{
+    if (error > 0)
+        return spill_fail(err, SPILL_IO, "cannot read %s: %s", name, strerror(error));
+    return spill_fail(err, SPILL_IO,
+                      "%s became shorter while it was read; run again once nothing writes to it",
+                      name);
+}
+
+spill_status sw_file_read(const sw_read_options *options, const sw_file *file, uint64_t offset,
+                          void *to, size_t room, size_t *got, spill_error *err)
+{
+    room = spill_fault_transfer(options->faults, room);
+    for (;;) {
+        /* A pipe may stay silent for long, and the job must still hear that it is cancelled. */
+        if (options->cancelled && *options->cancelled)
+            return spill_fail(err, SPILL_CANCELLED, "cancelled");
+        struct pollfd wanted = {.fd = file->descriptor, .events = POLLIN};
+        int ready = file->seekable ? 1 : poll(&wanted, 1, STALL_MILLISECONDS);
+        if (ready == 0 || (ready < 0 && errno == EINTR))
+            continue;
+        errno = spill_fault(options->faults, SPILL_FAULT_READ);
+        ssize_t moved = errno            ? -1
+                        : file->seekable ? pread(file->descriptor, to, room, (off_t)offset)
+                                         : read(file->descriptor, to, room);
+        if (moved < 0 && (errno == EINTR || errno == EAGAIN))
+            continue;
+        *got = moved > 0 ? (size_t)moved : 0;
+        if (moved < 0 || (!moved && offset < file->size))
+            return sw_fail_read(file->name, moved ? errno : -1, err);
+        return SPILL_OK;
+    }
+}
+
+static bool starts_with(const char *start, size_t size, const char *signature)
+{
+    return size >= strlen(signature) && memcmp(start, signature, strlen(signature)) == 0;
+}
+
+static bool is_binary_at(const char *start, size_t size, size_t at)
+{
+    return at < size && (start[at] < ' ' || start[at] > '~') && !strchr("\t\r\n\x01", start[at]);
+}
+
+/* A column may well be named PAR1, so the bytes that follow must not be text. */
+bool sw_starts_as_parquet(const char *start, size_t size)
+{
+    return (starts_with(start, size, "PAR1") || starts_with(start, size, "PARE")) &&
+           (size == 4 || is_binary_at(start, size, 4) || memchr(start, '\0', size));
+}
+
+spill_status sw_refuse_foreign(const char *name, const char *start, size_t size, spill_error *err)
+{
+    static const struct {
+        const char *signature, *what, *advice;
+    } others[] = {
+        {"Obj\x01\x02", "Avro", "convert it to Parquet"},
+        {"Obj\x01\x03", "Avro", "convert it to Parquet"},
+        {"Obj\x01\x04", "Avro", "convert it to Parquet"},
+        {"Obj\x01\x06", "Avro", "convert it to Parquet"},
+        {"Obj\x01\x08", "Avro", "convert it to Parquet"},
+        {"SEQ\x06", "a Hadoop sequence file", "convert it to Parquet"},
+        {"PK\x03\x04", "a ZIP archive or a spreadsheet", "unpack it, or export it as CSV"},
+        {"\xD0\xCF\x11\xE0", "a spreadsheet", "export it as CSV"},
+        {"\xFD"
+         "7zXZ",
+         "compressed with xz", "pipe it in through xzcat"},
+        {"\x04\x22\x4D\x18", "compressed with LZ4", "pipe it in through lz4cat"},
+        {"BZh91AY&", "compressed with bzip2", "pipe it in through bzcat"},
+    };
+    const char *what = NULL, *advice = "convert it to Parquet";
+    for (size_t i = 0; i < SPILL_COUNT(others); i++) {
+        if (starts_with(start, size, others[i].signature)) {
+            what = others[i].what;
+            advice = others[i].advice;
+        }
+    }
+    for (size_t at = 3; starts_with(start, size, "ORC") && at < 8; at++)
+        if (at < size && (is_binary_at(start, size, at) || !start[at]) && start[at] >= 0)
+            what = "ORC";
+    if (starts_with(start, size, "ARROW1") && size > 6 && !start[6])
+        what = "an Arrow file";
+    return what ? spill_fail(err, SPILL_BAD_CALL, "%s is %s, which is not supported; %s", name,
+                             what, advice)
+                : SPILL_OK;
+}
+
+size_t sw_longest_row(const spill_budget *budget)
+{
+    return spill_min(spill_budget_limit(budget) / SW_ROWS_IN_TRANSIT, SW_LONGEST_ROW);
+}
+
+spill_status sw_fail_long_row(const sw_read_options *options, const char *what, size_t size,
+                              spill_error *err)
+{
+    if (size > SW_LONGEST_ROW)
+        return spill_fail(err, SPILL_BAD_DATA, "%s is over %s long, which is the limit for a row",
+                          what, spill_describe_size(SW_LONGEST_ROW).text);
+    return spill_fail(
+        err, SPILL_BAD_DATA,
+        "%s is %s long, more than this memory cap allows; pass --memory %zuMiB or more", what,
+        spill_describe_size(size).text,
+        (size * SW_ROWS_IN_TRANSIT + options->overhead) / SPILL_MIB + 2);
+}
+
+spill_status sw_match_columns(spill_budget *budget, const sw_table *table, const sw_column *columns,
+                              size_t count, size_t *out, spill_error *err)
+{
+    bool *taken = spill_zalloc(budget, table->column_count, err);
+    if (!taken)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        out[i] = SW_NO_COLUMN;
+    for (int exact = 1; exact >= 0; exact--) {
+        size_t first_free = 0;
+        for (size_t i = 0; i < count; i++) {
+            while (first_free < table->column_count && taken[first_free])
+                first_free++;
+            for (size_t c = first_free; c < table->column_count && out[i] == SW_NO_COLUMN; c++) {
+                if (!taken[c] &&
+                    (exact ? strcmp : strcasecmp)(table->columns[c].name, columns[i].name) == 0) {
+                    out[i] = c;
+                    taken[c] = true;
+                }
+            }
+        }
+    }
+    spill_free(taken);
+    return SPILL_OK;
+}

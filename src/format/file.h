@@ -1,0 +1,62 @@
+/* format/file.h: what the readers share: opening one file of an input, and matching its columns. */
+#ifndef SW_FORMAT_FILE_H
+#define SW_FORMAT_FILE_H
+
+#include "format/format.h"
+
+#define SW_NO_COLUMN SIZE_MAX
+#define SW_LONGEST_ROW (1024 * SPILL_MIB)
+
+typedef struct {
+    int descriptor;
+    const char *name; /* For messages. */
+    bool seekable;
+    uint64_t start, size; /* Of a seekable file: where reading begins, and where it ends. */
+} sw_file;
+
+/* On failure the file is closed. */
+SPILL_NODISCARD spill_status sw_file_open(const sw_read_options *options, size_t index,
+                                          sw_file *out, spill_error *err);
+void sw_file_close(sw_file *file);
+
+/* Reads at least one byte, unless the file has ended. `offset` counts only in a seekable file. */
+SPILL_NODISCARD spill_status sw_file_read(const sw_read_options *options, const sw_file *file,
+                                          uint64_t offset, void *to, size_t room, size_t *got,
+                                          spill_error *err);
+
+/* Why a file could not be described. It matters only if WHERE does not prune the file. */
+typedef struct {
+    spill_status status;
+    const char *message;
+} sw_failure;
+
+/* Keeps a file's failure for later, unless it must end the run. */
+SPILL_NODISCARD spill_status sw_defer_failure(const sw_file_list *files, sw_arena *arena,
+                                              spill_status status, sw_failure *out,
+                                              spill_error *err);
+
+/* Reports the first failure of a file that is to be read. */
+SPILL_NODISCARD spill_status sw_check_files(const sw_file_list *files, const sw_failure *failures,
+                                            spill_error *err);
+
+/* `error` is an errno value, or -1 for a file that ended too soon. */
+spill_status sw_fail_read(const char *name, int error, spill_error *err);
+
+/* Fails if a file's first bytes show a format that is not read. */
+SPILL_NODISCARD spill_status sw_refuse_foreign(const char *name, const char *start, size_t size,
+                                               spill_error *err);
+
+bool sw_starts_as_parquet(const char *start, size_t size);
+
+/* The longest row that the cap allows, and the error for a longer one. `what` names it. */
+size_t sw_longest_row(const spill_budget *budget);
+spill_status sw_fail_long_row(const sw_read_options *options, const char *what, size_t size,
+                              spill_error *err);
+
+/* Finds each of a file's columns among the table's, by exact name or else in another letter case.
+ * Repeated names pair off in order. `out` gets an index or SW_NO_COLUMN for each of the file's. */
+SPILL_NODISCARD spill_status sw_match_columns(spill_budget *budget, const sw_table *table,
+                                              const sw_column *columns, size_t count, size_t *out,
+                                              spill_error *err);
+
+#endif

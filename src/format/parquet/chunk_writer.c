@@ -1,0 +1,260 @@
+/* Pages are of version 1, which every reader knows. */
+#include "format/parquet/chunk_writer.h"
+
+#include "format/parquet/pack.h"
+
+#include <zlib.h>
+
+/* Once this many values have been seen, a dictionary must have found a quarter of them again. */
+enum { FAIR_TRIAL = 16384 };
+
+/* A page being built. */
+typedef struct {
+    pq_chunk_writer *chunk;
+    const pq_entries *entries;
+    const pq_encoder *encoder;
+    uint32_t *numbers; /* Room for one for each entry. */
+    spill_bytes bytes;
+    int encoding;
+} draft;
+
+static uint8_t *room(draft *d, size_t size)
+{
+    return (uint8_t *)spill_bytes_room(&d->bytes, size, d->encoder->err);
+}
+
+static void end_at(draft *d, const uint8_t *end)
+{
+    d->bytes.size = (size_t)(end - (const uint8_t *)d->bytes.buffer->data);
+}
+
+static spill_status put_levels(draft *d, const uint8_t *levels, uint8_t greatest)
+{
+    size_t count = d->entries->entries;
+    unsigned width = spill_bit_width(greatest);
+    uint8_t *length = room(d, sizeof(uint32_t) + pq_runs_bound(count, width));
+    if (!length || !greatest)
+        return length ? SPILL_OK : SPILL_NO_MEMORY;
+    for (size_t i = 0; levels && i < count; i++)
+        d->numbers[i] = levels[i];
+    uint8_t *start = length + sizeof(uint32_t);
+    uint8_t *end = levels ? pq_put_runs(start, d->numbers, count, width)
+                          : pq_put_repeats(start, greatest, count, width);
+    memcpy(length, &(uint32_t){(uint32_t)(end - start)}, sizeof(uint32_t));
+    end_at(d, end);
+    return SPILL_OK;
+}
+
+static spill_status put_flags(draft *d)
+{
+    size_t count = d->entries->count, size = (count + 7) / 8;
+    uint8_t *to = room(d, size);
+    if (!to)
+        return SPILL_NO_MEMORY;
+    memset(to, 0, size);
+    for (size_t i = 0; i < count; i++)
+        to[i / 8] |= (uint8_t)((d->entries->words[i] & 1) << i % 8);
+    d->bytes.size += size;
+    return SPILL_OK;
+}
+
+/* Integers go as deltas, unless the chunk's first values show that this saves little. */
+static spill_status put_values(draft *d)
+{
+    pq_chunk_writer *chunk = d->chunk;
+    const pq_element *element = chunk->leaf.element;
+    size_t count = d->entries->count;
+    bool is_integer = element->physical == PQ_INT32 || element->physical == PQ_INT64;
+    d->encoding = PQ_PLAIN;
+    if (is_integer && count && (chunk->encoding == PQ_DELTA || !chunk->encoding_is_chosen)) {
+        uint8_t *start = room(d, pq_deltas_bound(count));
+        if (!start)
+            return SPILL_NO_MEMORY;
+        uint8_t *end =
+            pq_put_deltas(start, d->entries->words, count, element->physical == PQ_INT32);
+        if (!chunk->encoding_is_chosen &&
+            (size_t)(end - start) < count * pq_plain_width(element) / 8 * 7)
+            chunk->encoding = PQ_DELTA;
+        chunk->encoding_is_chosen = true;
+        if ((d->encoding = chunk->encoding) == PQ_DELTA) {
+            end_at(d, end);
+            return SPILL_OK;
+        }
+    }
+    return element->physical == PQ_BOOLEAN
+               ? put_flags(d)
+               : pq_put_plain(element, d->entries, 0, count, &d->bytes, d->encoder->err);
+}
+
+static spill_status put_indices(draft *d)
+{
+    size_t count = d->entries->count, distinct = d->chunk->coder.count;
+    unsigned width = (unsigned)spill_max(spill_bit_width(distinct - 1), 1);
+    uint8_t *to = room(d, 1 + pq_runs_bound(count, width));
+    if (!to)
+        return SPILL_NO_MEMORY;
+    *to = (uint8_t)width;
+    end_at(d, pq_put_runs(to + 1, d->numbers, count, width));
+    d->encoding = PQ_RLE_DICTIONARY;
+    return SPILL_OK;
+}
+
+/* On the first page, indices and half the dictionary, which later pages share, must beat the
+ * values themselves. */
+static spill_status put_the_smaller(draft *d)
+{
+    size_t start = d->bytes.size;
+    SPILL_TRY(put_values(d));
+    size_t uncoded = d->bytes.size - start;
+    d->bytes.size = start;
+    SPILL_TRY(put_indices(d));
+    size_t coded = d->bytes.size - start + d->chunk->coder.page.size / 2;
+    bool repeats = d->chunk->coder.count <= d->entries->count - d->entries->count / 16;
+    if (coded >= uncoded || !repeats) {
+        d->bytes.size = start;
+        d->encoding = PQ_PLAIN;
+    }
+    return SPILL_OK;
+}
+
+/* Leaves the encoding PLAIN, and the dictionary as it was, if it no longer pays. */
+static spill_status try_dictionary(draft *d)
+{
+    pq_chunk_writer *chunk = d->chunk;
+    pq_coder *coder = &chunk->coder;
+    coder->element = chunk->leaf.element;
+    coder->page.budget = d->encoder->budget;
+    size_t known = coder->count, known_bytes = coder->page.size;
+    bool fits;
+    SPILL_TRY(pq_code(coder, d->entries, d->encoder->dictionary_limit, d->numbers, &fits,
+                      d->encoder->err));
+    uint64_t seen = chunk->values + d->entries->count;
+    if (fits && (seen < FAIR_TRIAL || coder->count <= seen / 4 * 3))
+        SPILL_TRY(chunk->state == PQ_UNDECIDED ? put_the_smaller(d) : put_indices(d));
+    chunk->state = d->encoding == PQ_RLE_DICTIONARY ? PQ_CODING : PQ_NOT_CODING;
+    if (chunk->state == PQ_CODING)
+        return SPILL_OK;
+    pq_coder_freeze(coder);
+    coder->count = known;
+    coder->page.size = known_bytes;
+    if (!known) {
+        spill_buffer_release(coder->page.buffer);
+        coder->page.buffer = NULL;
+    }
+    return SPILL_OK;
+}
+
+static void put_header(thrift_writer *w, size_t entries, int encoding, bool is_dictionary,
+                       size_t plain_size, const spill_bytes *packed)
+{
+    thrift_begin(w, THRIFT_ITEM);
+    thrift_put_integer(w, 1, THRIFT_I32, is_dictionary ? PQ_DICTIONARY_PAGE : PQ_DATA_PAGE);
+    thrift_put_integer(w, 2, THRIFT_I32, (int64_t)plain_size);
+    thrift_put_integer(w, 3, THRIFT_I32, (int64_t)packed->size);
+    thrift_put_integer(w, 4, THRIFT_I32,
+                       (int32_t)crc32_z(0, (const Bytef *)packed->buffer->data, packed->size));
+    thrift_begin(w, is_dictionary ? 7 : 5);
+    thrift_put_integer(w, 1, THRIFT_I32, (int64_t)entries);
+    thrift_put_integer(w, 2, THRIFT_I32, encoding);
+    for (int id = 3; id <= 4 && !is_dictionary; id++)
+        thrift_put_integer(w, id, THRIFT_I32, PQ_RLE);
+    thrift_end(w);
+    thrift_end(w);
+}
+
+static spill_status store_page(pq_chunk_writer *chunk, const spill_bytes *plain, size_t entries,
+                               int encoding, bool is_dictionary, const pq_encoder *encoder)
+{
+    spill_bytes packed = {.budget = encoder->budget}, header = packed;
+    thrift_writer w = {&header, encoder->err,
+                       .status =
+                           sw_deflate(encoder->deflater, encoder->compression,
+                                      pq_holds_strings(chunk->leaf.element), plain->buffer->data,
+                                      plain->size, &packed, encoder->err)};
+    if (w.status == SPILL_OK)
+        put_header(&w, entries, encoding, is_dictionary, plain->size, &packed);
+    size_t size = header.size + packed.size;
+    pq_stored_page *page = w.status == SPILL_OK
+                               ? spill_alloc(encoder->budget, sizeof *page + size, encoder->err)
+                               : NULL;
+    if (page) {
+        *page = (pq_stored_page){is_dictionary ? chunk->pages : NULL, size};
+        memcpy(mempcpy(page->bytes, header.buffer->data, header.size), packed.buffer->data,
+               packed.size);
+        *(is_dictionary || !chunk->pages ? &chunk->pages : &chunk->last_page->next) = page;
+        chunk->last_page = page;
+        chunk->encodings |= 1U << encoding;
+        chunk->plain_size += header.size + plain->size;
+        chunk->packed_size += size;
+        chunk->held += spill_charged(page);
+    }
+    spill_buffer_release(packed.buffer);
+    spill_buffer_release(header.buffer);
+    return page ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+static spill_status build_page(draft *d)
+{
+    pq_chunk_writer *chunk = d->chunk;
+    const pq_entries *entries = d->entries;
+    const pq_element *element = chunk->leaf.element;
+    SPILL_TRY(put_levels(d, entries->repetitions, chunk->leaf.max_repetition));
+    SPILL_TRY(put_levels(d, entries->definitions, chunk->leaf.max_definition));
+    size_t known = chunk->coder.count;
+    if (chunk->state != PQ_NOT_CODING && entries->count && element->physical != PQ_BOOLEAN)
+        SPILL_TRY(try_dictionary(d));
+    else if (chunk->state ==
+             PQ_CODING) /* Some readers take any plain page for the end of coding. */
+        SPILL_TRY(put_indices(d));
+    if (d->encoding != PQ_RLE_DICTIONARY)
+        SPILL_TRY(put_values(d));
+    if (chunk->has_statistics)
+        pq_statistics_add(&chunk->statistics, element, entries,
+                          d->encoding == PQ_RLE_DICTIONARY ? d->numbers : NULL, known);
+    chunk->entries += entries->entries;
+    chunk->values += entries->count;
+    return store_page(chunk, &d->bytes, entries->entries, d->encoding, false, d->encoder);
+}
+
+spill_status pq_add_page(pq_chunk_writer *chunk, const pq_entries *entries,
+                         const pq_encoder *encoder)
+{
+    draft d = {chunk, entries, encoder,
+               spill_alloc(encoder->budget, entries->entries * sizeof(uint32_t), encoder->err),
+               .bytes.budget = encoder->budget};
+    spill_status status = d.numbers ? build_page(&d) : SPILL_NO_MEMORY;
+    spill_free(d.numbers);
+    spill_buffer_release(d.bytes.buffer);
+    return status;
+}
+
+spill_status pq_end_chunk(pq_chunk_writer *chunk, const pq_encoder *encoder)
+{
+    pq_coder_freeze(&chunk->coder);
+    if (!chunk->coder.count)
+        return SPILL_OK;
+    SPILL_TRY(store_page(chunk, &chunk->coder.page, chunk->coder.count, PQ_PLAIN, true, encoder));
+    chunk->dictionary_size = chunk->pages->size;
+    return SPILL_OK;
+}
+
+size_t pq_chunk_held(const pq_chunk_writer *chunk)
+{
+    return chunk->held + pq_coder_bytes(&chunk->coder);
+}
+
+uint64_t pq_chunk_size(const pq_chunk_writer *chunk)
+{
+    return chunk->packed_size + chunk->coder.page.size;
+}
+
+void pq_chunk_reset(pq_chunk_writer *chunk)
+{
+    for (pq_stored_page *page = chunk->pages, *next; page; page = next) {
+        next = page->next;
+        spill_free(page);
+    }
+    pq_coder_freeze(&chunk->coder);
+    spill_buffer_release(chunk->coder.page.buffer);
+    *chunk = (pq_chunk_writer){chunk->leaf, .has_statistics = chunk->has_statistics};
+}

@@ -1,0 +1,52 @@
+/* format/parquet/chunk_writer.h: the pages of one leaf in the row group being written. They wait in
+ * memory, encoded and compressed, until the group ends. */
+#ifndef SW_PARQUET_CHUNK_WRITER_H
+#define SW_PARQUET_CHUNK_WRITER_H
+
+#include "format/parquet/statistics.h"
+
+/* What a task brings to the chunks that it works on. */
+typedef struct {
+    spill_budget *budget;
+    sw_compression compression;
+    sw_deflater **deflater;
+    size_t dictionary_limit;
+    spill_error *err;
+} pq_encoder;
+
+typedef struct pq_stored_page {
+    struct pq_stored_page *next;
+    size_t size;
+    char bytes[]; /* Its header, then itself. */
+} pq_stored_page;
+
+/* Set the first two members, and zero the rest. */
+typedef struct {
+    pq_leaf leaf;
+    bool has_statistics;
+
+    enum { PQ_UNDECIDED, PQ_CODING, PQ_NOT_CODING } state;
+    int encoding; /* Where the dictionary is not used. 0 is PLAIN. */
+    bool encoding_is_chosen;
+    unsigned encodings; /* A bit for each that was used. */
+    pq_coder coder;
+    pq_statistics statistics;
+
+    pq_stored_page *pages, *last_page; /* The dictionary's comes first, once the chunk has ended. */
+    size_t dictionary_size;
+    uint64_t entries, values, plain_size, packed_size;
+    size_t held;
+} pq_chunk_writer;
+
+SPILL_NODISCARD spill_status pq_add_page(pq_chunk_writer *chunk, const pq_entries *entries,
+                                         const pq_encoder *encoder);
+SPILL_NODISCARD spill_status pq_end_chunk(pq_chunk_writer *chunk, const pq_encoder *encoder);
+
+/* What the chunk takes in memory, and at most in the file. */
+size_t pq_chunk_held(const pq_chunk_writer *chunk);
+uint64_t pq_chunk_size(const pq_chunk_writer *chunk);
+
+/* Frees everything, and makes it ready for another row group. */
+void pq_chunk_reset(pq_chunk_writer *chunk);
+
+#endif

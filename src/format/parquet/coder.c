@@ -1,0 +1,139 @@
+#include "format/parquet/coder.h"
+
+#include <xxhash.h>
+
+enum { FIRST_SLOTS = 64, SLOTS_PER_VALUE = 4 };
+#define GOLDEN UINT64_C(0x9E3779B97F4A7C15)
+
+spill_status pq_put_plain(const pq_element *element, const pq_entries *entries, size_t from,
+                          size_t count, spill_bytes *out, spill_error *err)
+{
+    size_t width = pq_plain_width(element), size = count * (width ? width : sizeof(uint32_t));
+    for (size_t i = from; !width && i < from + count; i++)
+        size += entries->strings[i].length;
+    char *to = spill_bytes_room(out, size, err);
+    if (!to)
+        return SPILL_NO_MEMORY;
+    out->size += size;
+    if (!pq_holds_strings(element)) {
+        if (width == sizeof(int64_t))
+            memcpy(to, entries->words + from, size);
+        for (size_t i = 0; width == sizeof(int32_t) && i < count; i++)
+            memcpy(to + i * sizeof(int32_t), &entries->words[from + i], sizeof(int32_t));
+        return SPILL_OK;
+    }
+    for (const spill_string *s = entries->strings + from; s < entries->strings + from + count;
+         s++) {
+        if (!width)
+            to = mempcpy(to, &s->length, sizeof s->length);
+        if (spill_string_is_long(s))
+            memcpy(to, s->pointer, s->length);
+        else
+            memcpy(to, s->bytes, SPILL_SHORT_STRING);
+        to += s->length;
+    }
+    return SPILL_OK;
+}
+
+static size_t table_bytes(size_t slots)
+{
+    return slots * sizeof(uint32_t) +
+           slots / SLOTS_PER_VALUE * (sizeof(uint64_t) + sizeof(uint32_t));
+}
+
+size_t pq_coder_bytes(const pq_coder *coder)
+{
+    return (coder->page.buffer ? coder->page.buffer->size : 0) + table_bytes(coder->slot_count);
+}
+
+void pq_coder_freeze(pq_coder *coder)
+{
+    spill_free(coder->slots);
+    coder->slots = NULL;
+    coder->slot_count = 0;
+}
+
+SPILL_INLINE size_t first_slot(uint64_t key, size_t slot_count)
+{
+    return (size_t)((key ^ key >> 32) * GOLDEN >> 32) & (slot_count - 1);
+}
+
+static spill_status grow(pq_coder *coder, spill_error *err)
+{
+    size_t slot_count = coder->slot_count ? 2 * coder->slot_count : FIRST_SLOTS;
+    uint32_t *slots = spill_zalloc(coder->page.budget, table_bytes(slot_count), err);
+    if (!slots)
+        return SPILL_NO_MEMORY;
+    uint64_t *keys = (uint64_t *)(void *)(slots + slot_count);
+    uint32_t *starts = (uint32_t *)(keys + slot_count / SLOTS_PER_VALUE);
+    for (size_t i = 0; i < coder->count; i++) {
+        keys[i] = coder->keys[i];
+        starts[i] = coder->starts[i];
+        size_t slot = first_slot(keys[i], slot_count);
+        while (slots[slot])
+            slot = (slot + 1) & (slot_count - 1);
+        slots[slot] = (uint32_t)i + 1;
+    }
+    spill_free(coder->slots);
+    *coder = (pq_coder){coder->element, coder->page, coder->count, slots, slot_count, keys, starts};
+    return SPILL_OK;
+}
+
+/* Up to seven bytes and their length are a key in themselves, and hashes have the top bit set. */
+SPILL_INLINE uint64_t key_of(const spill_string *string)
+{
+    if (string->length < 8)
+        return string->head >> 32 | string->tail << 32 | (uint64_t)string->length << 56;
+    return XXH3_64bits(spill_string_data(string), string->length) | UINT64_C(1) << 63;
+}
+
+SPILL_INLINE bool holds(const pq_coder *coder, size_t index, const spill_string *string)
+{
+    if (string->length < 8)
+        return true;
+    size_t start = coder->starts[index] + (pq_plain_width(coder->element) ? 0 : sizeof(uint32_t));
+    size_t end = index + 1 < coder->count ? coder->starts[index + 1] : coder->page.size;
+    return end - start == string->length &&
+           memcmp(coder->page.buffer->data + start, spill_string_data(string), string->length) == 0;
+}
+
+SPILL_INLINE spill_status code(pq_coder *coder, const pq_entries *entries, bool are_strings,
+                               size_t limit, uint32_t *indices, bool *fits, spill_error *err)
+{
+    const spill_string *strings = entries->strings;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (are_strings && i && strings[i].head == strings[i - 1].head &&
+            strings[i].tail == strings[i - 1].tail) {
+            indices[i] = indices[i - 1];
+            continue;
+        }
+        if (coder->count * SLOTS_PER_VALUE == coder->slot_count)
+            SPILL_TRY(grow(coder, err));
+        uint64_t key = are_strings ? key_of(&strings[i]) : (uint64_t)entries->words[i];
+        size_t slot = first_slot(key, coder->slot_count), found;
+        while ((found = coder->slots[slot]) &&
+               (coder->keys[found - 1] != key ||
+                (are_strings && !holds(coder, found - 1, &strings[i]))))
+            slot = (slot + 1) & (coder->slot_count - 1);
+        if (!found) {
+            *fits = pq_coder_bytes(coder) + (are_strings ? strings[i].length : 0) <= limit;
+            if (!*fits)
+                break;
+            coder->keys[coder->count] = key;
+            coder->starts[coder->count] = (uint32_t)coder->page.size;
+            SPILL_TRY(pq_put_plain(coder->element, entries, i, 1, &coder->page, err));
+            found = coder->slots[slot] = (uint32_t)++coder->count;
+        }
+        indices[i] = (uint32_t)found - 1;
+    }
+    return SPILL_OK;
+}
+
+spill_status pq_code(pq_coder *coder, const pq_entries *entries, size_t limit, uint32_t *indices,
+                     bool *fits, spill_error *err)
+{
+    *fits = true;
+    return pq_holds_strings(coder->element)
+               ? code(coder, entries, true, limit, indices, fits, err)
+               : code(coder, entries, false, limit, indices, fits, err);
+}

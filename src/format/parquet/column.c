@@ -1,0 +1,327 @@
+#include "format/parquet/column.h"
+
+#include "format/parquet/convert.h"
+
+/* A vector being filled. While `heap` grows, long strings hold their offsets in it. */
+typedef struct {
+    pq_column *column;
+    spill_vector *out;
+    size_t rows, wanted, byte_limit;
+    spill_bytes heap;
+    bool has_nulls;
+} filling;
+
+static void release_dictionary(pq_column *column)
+{
+    spill_vector_release(&column->dictionary);
+    pq_room_give(column->reader->room, column->dictionary_charge);
+    column->dictionary_charge = 0;
+    column->dictionary_was_tried = false;
+}
+
+void pq_column_close(pq_column *column)
+{
+    release_dictionary(column);
+    for (size_t leaf = 0; leaf < column->field->leaf_count; leaf++)
+        pq_chunk_close(&column->chunks[leaf]);
+}
+
+static void count_string(spill_vector *vector, size_t length)
+{
+    length = length > SPILL_SHORT_STRING ? length : 0;
+    vector->long_bytes += length;
+    vector->longest = (uint32_t)spill_max(vector->longest, length);
+}
+
+static bool take_converted(pq_column *column, pq_values *values, spill_vector *out, size_t at,
+                           size_t count)
+{
+    for (size_t some; count; count -= some, at += some) {
+        some = values->width ? count : 1;
+        sw_text value = {0};
+        const uint8_t *plain = values->width                   ? pq_take_fixed(values, &some)
+                               : pq_take_value(values, &value) ? (const uint8_t *)value.at
+                                                               : NULL;
+        if (!plain ||
+            !pq_convert(column->reader, column->field, plain,
+                        values->width ? values->width : sw_text_length(value), some, out, at))
+            return false;
+    }
+    return true;
+}
+
+static bool convert_dictionary(pq_column *column)
+{
+    pq_reader *reader = column->reader;
+    pq_dictionary *raw = &column->chunks->values.dictionary;
+    spill_vector *out = &column->dictionary;
+    spill_kind kind = sw_type_kind(column->type);
+    size_t charge = raw->count * spill_kind_width(kind);
+    column->dictionary_was_tried = true;
+    if ((kind == SPILL_STRING && !raw->page.buffer) || !pq_room_take(reader->room, charge))
+        return true;
+    column->dictionary_charge = charge;
+    pq_values entries = {.reader = reader, .element = column->field->elements};
+    bool is_sound = pq_check(reader, spill_vector_create(reader->room->budget, kind, raw->count,
+                                                         false, out, reader->err)) &&
+                    pq_values_begin(&entries, PQ_PLAIN, raw->page.extent);
+    if (is_sound && kind != SPILL_STRING)
+        is_sound = take_converted(column, &entries, out, 0, raw->count);
+    for (size_t i = 0; kind == SPILL_STRING && is_sound && i < raw->count; i++) {
+        sw_text value;
+        if ((is_sound = pq_take_value(&entries, &value))) {
+            out->strings[i] = spill_string_make_padded(value.at, sw_text_length(value));
+            count_string(out, sw_text_length(value));
+        }
+    }
+    pq_values_close(&entries);
+    if (out->long_bytes)
+        out->heap = spill_buffer_retain(raw->page.buffer);
+    else
+        pq_body_release(reader->room, &raw->page);
+    return is_sound;
+}
+
+static bool take_coded(filling *f, size_t count)
+{
+    uint32_t indices[PQ_STEP];
+    const spill_vector *dictionary = &f->column->dictionary;
+    if (!pq_take_indices(&f->column->chunks->values, indices, count))
+        return false;
+    if (spill_kind_width(dictionary->kind) == sizeof(int64_t)) {
+        int64_t *restrict to = f->out->ints + f->rows;
+        const int64_t *restrict from = dictionary->ints;
+        for (size_t i = 0; i < count; i++)
+            to[i] = from[indices[i]];
+        return true;
+    }
+    spill_string *restrict to = f->out->strings + f->rows;
+    const spill_string *restrict from = dictionary->strings;
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[indices[i]];
+    spill_vector sizes = *f->out;
+    for (size_t i = 0; dictionary->heap && i < count; i++)
+        count_string(&sizes, to[i].length);
+    *f->out = sizes;
+    return true;
+}
+
+/* Moves `present` values from the front of `count` rows to the rows that are not NULL. */
+SPILL_INLINE void spread(uint8_t *values, size_t width, const uint8_t *nulls, size_t count,
+                         size_t present)
+{
+    for (size_t row = count; row-- > present;) {
+        uint64_t words[2], keep = (uint64_t)nulls[row] - 1;
+        present -= !nulls[row];
+        memcpy(words, values + present * width, width);
+        for (size_t i = 0; i < width / sizeof *words; i++)
+            words[i] &= keep;
+        memcpy(values + row * width, words, width);
+    }
+}
+
+/* Sets the NULL flags of the next `count` entries, and returns how many have values. */
+static size_t flag_nulls(filling *f, size_t count)
+{
+    const pq_chunk *chunk = f->column->chunks;
+    if (chunk->all_have_values && !f->has_nulls)
+        return count;
+    if (!f->has_nulls)
+        memset(f->out->nulls, 0, f->rows);
+    f->has_nulls = true;
+    const uint8_t *restrict levels = chunk->definitions + chunk->at;
+    uint8_t *restrict nulls = f->out->nulls + f->rows;
+    size_t present = 0;
+    for (size_t i = 0; i < count; i++) {
+        nulls[i] = !levels[i];
+        present += levels[i];
+    }
+    return present;
+}
+
+static bool add_values(filling *f, size_t count)
+{
+    pq_column *column = f->column;
+    size_t present = flag_nulls(f, count), width = spill_kind_width(f->out->kind);
+    if (!(column->dictionary.values
+              ? take_coded(f, present)
+              : take_converted(column, &column->chunks->values, f->out, f->rows, present)))
+        return false;
+    if (present < count && width == 8)
+        spread(f->out->bytes + f->rows * 8, 8, f->out->nulls + f->rows, count, present);
+    else if (present < count)
+        spread(f->out->bytes + f->rows * 16, 16, f->out->nulls + f->rows, count, present);
+    f->rows += count;
+    column->chunks->at += count;
+    return true;
+}
+
+static uint8_t *heap_room(filling *f, size_t size)
+{
+    spill_bytes *heap = &f->heap;
+    if (heap->buffer && heap->size + size <= heap->buffer->size)
+        return (uint8_t *)heap->buffer->data + heap->size;
+    size_t expected = (heap->size + size) / (f->rows + 1) * (f->wanted - f->rows);
+    expected =
+        spill_min(expected + expected / 8, f->byte_limit - spill_min(heap->size, f->byte_limit));
+    return pq_bytes_room(f->column->reader, heap, size + (f->rows >= 16 ? expected : 0));
+}
+
+/* Makes the heap's bytes from `start` on the next row. */
+static void end_string(filling *f, size_t start)
+{
+    size_t length = f->heap.size - start;
+    spill_string *string = &f->out->strings[f->rows++];
+    *string = spill_string_make_padded(f->heap.buffer->data + start, length);
+    count_string(f->out, length);
+    if (length > SPILL_SHORT_STRING)
+        string->tail = start;
+    else
+        f->heap.size = start;
+}
+
+static bool add_strings(filling *f, size_t count)
+{
+    pq_chunk *chunk = f->column->chunks;
+    bool all_have_values = flag_nulls(f, count) == count;
+    for (; count && f->heap.size < f->byte_limit; count--, chunk->at++) {
+        sw_text value = {0};
+        if (!all_have_values && f->out->nulls[f->rows]) {
+            f->out->strings[f->rows++] = (spill_string){0};
+            continue;
+        }
+        if (!pq_take_value(&chunk->values, &value))
+            return false;
+        size_t length = sw_text_length(value);
+        if (length <= SPILL_SHORT_STRING) {
+            f->out->strings[f->rows++] = spill_string_make_padded(value.at, length);
+            continue;
+        }
+        uint8_t *to = heap_room(f, length);
+        if (!to)
+            return false;
+        memcpy(to, value.at, length);
+        f->heap.size += length;
+        end_string(f, f->heap.size - length);
+    }
+    return true;
+}
+
+static bool fill_flat(filling *f)
+{
+    pq_column *column = f->column;
+    pq_chunk *chunk = column->chunks;
+    while (f->rows < f->wanted && f->out->long_bytes < f->byte_limit) {
+        if (!pq_chunk_prepare(chunk))
+            return false;
+        if (!chunk->dictionary_is_loaded && column->dictionary_was_tried)
+            release_dictionary(column);
+        if (chunk->dictionary_is_loaded && !column->dictionary_was_tried &&
+            !convert_dictionary(column))
+            return false;
+        const spill_vector *dictionary = &column->dictionary;
+        if (f->out->long_bytes && f->out->heap != dictionary->heap)
+            break; /* A vector's strings have one heap. */
+        if (!f->out->long_bytes) {
+            spill_buffer_release(f->out->heap);
+            f->out->heap = spill_buffer_retain(dictionary->heap);
+        }
+        size_t count = spill_min(f->wanted - f->rows, chunk->count - chunk->at);
+        if (dictionary->longest)
+            count = spill_min(count, f->byte_limit / dictionary->longest + 1);
+        bool copies = f->out->kind == SPILL_STRING && !dictionary->values;
+        if (!(copies ? add_strings(f, count) : add_values(f, count)))
+            return false;
+    }
+    return true;
+}
+
+/* Appends one row's entries of one leaf. */
+static bool add_entries(filling *f, pq_chunk *chunk, uint8_t lift, size_t start)
+{
+    const pq_leaf *leaf = chunk->leaf;
+    if (!pq_chunk_prepare(chunk))
+        return false;
+    if (leaf->max_repetition && chunk->repetitions[chunk->at])
+        return pq_damaged(f->column->reader, "a list begins in the middle of a row");
+    for (uint8_t next = 1; next;) {
+        uint8_t level = chunk->definitions[chunk->at++];
+        sw_text value = {0};
+        if (level == leaf->max_definition && !pq_take_value(&chunk->values, &value))
+            return false;
+        uint32_t size = value.at ? (uint32_t)sw_text_length(value) : 0;
+        uint8_t *first = heap_room(f, size + sizeof size + 2), *to = first;
+        if (!to || !pq_check_length(f->column->reader, f->heap.size - start))
+            return false;
+        *to++ = level + lift;
+        if (value.at && !chunk->values.width)
+            to = mempcpy(to, &size, sizeof size);
+        if (value.at)
+            to = mempcpy(to, value.at, size);
+        next = 0;
+        if (leaf->max_repetition && !pq_chunk_has_ended(chunk)) {
+            if (!pq_chunk_prepare(chunk))
+                return false;
+            next = chunk->repetitions[chunk->at];
+        }
+        *to = next;
+        f->heap.size += (size_t)(to - first) + (leaf->max_repetition > 0);
+    }
+    return true;
+}
+
+static bool fill_carried(filling *f)
+{
+    const pq_field *field = f->column->field;
+    f->has_nulls = true;
+    while (f->rows < f->wanted && f->heap.size < f->byte_limit) {
+        size_t start = f->heap.size;
+        for (size_t leaf = 0; leaf < field->leaf_count; leaf++)
+            if (!add_entries(f, &f->column->chunks[leaf], pq_definition_lift(field), start))
+                return false;
+        if (!f->heap.buffer)
+            return pq_damaged(f->column->reader, "it has no entries");
+        bool is_null = field->elements->repetition == PQ_OPTIONAL && !f->heap.buffer->data[start];
+        f->out->nulls[f->rows] = is_null;
+        if (is_null)
+            f->heap.size = start;
+        end_string(f, start);
+    }
+    return true;
+}
+
+static void settle_strings(filling *f)
+{
+    spill_vector *out = f->out;
+    if (out->heap) { /* Each row answers for its part of the dictionary. */
+        out->footprint += spill_charged(out->heap) * f->rows / f->column->rows;
+        return;
+    }
+    if (!out->long_bytes)
+        return;
+    out->heap = spill_buffer_retain(f->heap.buffer);
+    out->footprint += spill_charged(out->heap);
+    for (spill_string *string = out->strings; string < out->strings + f->rows; string++)
+        if (spill_string_is_long(string))
+            string->pointer = out->heap->data + string->tail;
+}
+
+bool pq_read_column(pq_column *column, size_t *rows, size_t bytes, spill_vector *out)
+{
+    pq_reader *reader = column->reader;
+    bool is_carried = column->type.id == SW_CARRIED;
+    if (!pq_check(reader,
+                  spill_vector_create(reader->room->budget, sw_type_kind(column->type), *rows,
+                                      is_carried || column->field->leaves->max_definition, out,
+                                      reader->err)))
+        return false;
+    filling f = {column, out, .wanted = *rows, .byte_limit = spill_max(bytes, 1)};
+    bool filled = is_carried ? fill_carried(&f) : fill_flat(&f);
+    if (filled)
+        settle_strings(&f);
+    spill_buffer_release(f.heap.buffer);
+    if (!f.has_nulls || !memchr(out->nulls, 1, f.rows))
+        out->nulls = NULL;
+    *rows = f.rows;
+    return filled;
+}

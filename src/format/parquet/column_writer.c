@@ -1,0 +1,247 @@
+#include "format/parquet/column_writer.h"
+
+#include "column/calendar.h"
+#include "column/decimal.h"
+#include "format/parquet/schema.h"
+
+enum { INT32_DIGITS = 9 };
+
+static void describe_decimal(pq_element *element, sw_type type)
+{
+    element->meaning.kind = PQ_DECIMAL;
+    element->old_type = PQ_OLD_DECIMAL;
+    element->precision = type.precision;
+    element->scale = type.scale;
+    element->physical = type.precision <= INT32_DIGITS ? PQ_INT32 : PQ_INT64;
+    if (sw_type_kind(type) != SPILL_INT128)
+        return;
+    element->physical = PQ_FIXED;
+    element->length =
+        8 + (int)spill_bit_width((uint64_t)(sw_power_of_ten(type.precision) >> 64)) / 8 + 1;
+}
+
+/* Intervals are bare integers of microseconds or months, as Spark writes them. */
+static pq_element element_for(sw_type type)
+{
+    static const struct {
+        int physical, old_type;
+        pq_meaning meaning;
+    } forms[] = {
+        [SW_NULL] = {PQ_INT32, PQ_ABSENT, {.kind = PQ_ALWAYS_NULL}},
+        [SW_BOOLEAN] = {PQ_BOOLEAN, PQ_ABSENT, {0}},
+        [SW_TINYINT] = {PQ_INT32, PQ_OLD_INT_8, {PQ_INTEGER, .bits = 8, .is_signed = true}},
+        [SW_SMALLINT] = {PQ_INT32, PQ_OLD_INT_8 + 1, {PQ_INTEGER, .bits = 16, .is_signed = true}},
+        [SW_INT] = {PQ_INT32, PQ_ABSENT, {0}},
+        [SW_BIGINT] = {PQ_INT64, PQ_ABSENT, {0}},
+        [SW_FLOAT] = {PQ_FLOAT, PQ_ABSENT, {0}},
+        [SW_DOUBLE] = {PQ_DOUBLE, PQ_ABSENT, {0}},
+        [SW_DATE] = {PQ_INT32, PQ_OLD_DATE, {.kind = PQ_DATE}},
+        [SW_TIMESTAMP] = {PQ_INT64, PQ_ABSENT, {.kind = PQ_TIMESTAMP}},
+        [SW_INTERVAL] = {PQ_INT64, PQ_ABSENT, {0}},
+        [SW_MONTHS] = {PQ_INT32, PQ_ABSENT, {0}},
+        [SW_VARCHAR] = {PQ_BYTE_ARRAY, PQ_OLD_STRING, {.kind = PQ_STRING}},
+        [SW_BINARY] = {PQ_BYTE_ARRAY, PQ_ABSENT, {0}},
+    };
+    static const int units[] = {
+        [SW_MICROS] = PQ_MICROS, [SW_MILLIS] = PQ_MILLIS, [SW_NANOS] = PQ_NANOS};
+    pq_element element = {.physical = forms[type.id].physical,
+                          .length = PQ_ABSENT,
+                          .children = PQ_ABSENT,
+                          .old_type = forms[type.id].old_type,
+                          .scale = PQ_ABSENT,
+                          .precision = PQ_ABSENT,
+                          .meaning = forms[type.id].meaning};
+    if (type.id == SW_DECIMAL)
+        describe_decimal(&element, type);
+    if (type.id == SW_TIMESTAMP) {
+        element.meaning.unit = units[type.unit];
+        element.meaning.is_utc = type.is_instant;
+        if (type.is_instant && type.unit != SW_NANOS)
+            element.old_type =
+                type.unit == SW_MILLIS ? PQ_OLD_TIMESTAMP_MILLIS : PQ_OLD_TIMESTAMP_MICROS;
+    }
+    return element;
+}
+
+spill_status pq_column_writer_open(pq_column_writer *column, spill_budget *budget,
+                                   const sw_column *source, spill_error *err)
+{
+    const pq_field *field = source->type.id == SW_CARRIED ? pq_field_of(source->type) : NULL;
+    *column = (pq_column_writer){source->type,
+                                 .top = field ? *field->elements : element_for(source->type)};
+    column->top.name = source->name;
+    if (column->top.repetition == PQ_REQUIRED)
+        column->top.repetition = PQ_OPTIONAL;
+    size_t leaves = field ? field->leaf_count : 1;
+    column->chunks = spill_zalloc(budget, leaves * sizeof *column->chunks, err);
+    if (!column->chunks)
+        return SPILL_NO_MEMORY;
+    column->leaf_count = leaves;
+    if (!field) {
+        *column->chunks =
+            (pq_chunk_writer){{&column->top, .max_definition = 1}, .has_statistics = true};
+        return SPILL_OK;
+    }
+    column->beneath = field->elements + 1;
+    column->beneath_count = field->element_count - 1;
+    for (size_t i = 0; i < leaves; i++) {
+        column->chunks[i].leaf = field->leaves[i];
+        column->chunks[i].leaf.max_definition += pq_definition_lift(field);
+    }
+    return SPILL_OK;
+}
+
+void pq_column_writer_close(pq_column_writer *column)
+{
+    for (size_t i = 0; i < column->leaf_count; i++)
+        pq_chunk_reset(&column->chunks[i]);
+    spill_free(column->chunks);
+}
+
+SPILL_INLINE size_t keep_values(uint8_t *restrict to, const spill_vector *from, size_t width,
+                                size_t rows, uint8_t *restrict definitions)
+{
+    if (!from->nulls) {
+        memcpy(to, from->bytes, rows * width);
+        memset(definitions, 1, rows);
+        return rows;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < rows; i++) {
+        memcpy(to + kept * width, from->bytes + i * width, width);
+        kept += definitions[i] = !from->nulls[i];
+    }
+    return kept;
+}
+
+/* Turns a vector's values into plain ones, in place. Decimals' bytes go to `spare`. */
+static void make_plain(const pq_column_writer *column, pq_entries *entries, char *spare)
+{
+    int64_t *words = entries->words;
+    if (column->type.id == SW_FLOAT) {
+        for (size_t i = 0; i < entries->count; i++) {
+            float single = (float)*(double *)(void *)&words[i];
+            words[i] = *(int32_t *)(void *)&single;
+        }
+    } else if (column->top.meaning.unit == PQ_MILLIS) {
+        for (size_t i = 0; i < entries->count; i++)
+            words[i] = sw_floor_divide(words[i], 1000);
+    } else if (column->top.physical == PQ_FIXED) {
+        size_t length = (size_t)column->top.length;
+        for (size_t i = 0; i < entries->count; i++, spare += 16) {
+            uint64_t halves[] = {__builtin_bswap64((uint64_t)words[2 * i + 1]),
+                                 __builtin_bswap64((uint64_t)words[2 * i])};
+            memcpy(spare, halves, sizeof halves);
+            entries->strings[i] = spill_string_make(spare + 16 - length, length);
+        }
+    }
+}
+
+static spill_status write_flat(pq_column_writer *column, const spill_segment *segments,
+                               size_t count, size_t index, size_t rows, const pq_encoder *encoder)
+{
+    size_t width = spill_kind_width(sw_type_kind(column->type));
+    size_t spare = column->top.physical == PQ_FIXED ? rows * width : 0;
+    uint8_t *values = spill_alloc(encoder->budget, rows * (width + 1) + spare, encoder->err);
+    if (!values)
+        return SPILL_NO_MEMORY;
+    uint8_t *definitions = values + rows * width + spare;
+    pq_entries entries = {.words = (int64_t *)(void *)values};
+    for (const spill_segment *s = segments; s < segments + count; entries.entries += s++->rows) {
+        spill_vector from = spill_vector_view(&s->block->vectors[index], s->from);
+        uint8_t *to = values + entries.count * width, *levels = definitions + entries.entries;
+        entries.count += width == 8 ? keep_values(to, &from, 8, s->rows, levels)
+                                    : keep_values(to, &from, 16, s->rows, levels);
+    }
+    entries.definitions = entries.count < rows ? definitions : NULL;
+    make_plain(column, &entries, (char *)values + rows * width);
+    spill_status status = pq_add_page(column->chunks, &entries, encoder);
+    spill_free(values);
+    return status;
+}
+
+/* Takes one leaf's entries off the front of a carried value. Without `out->definitions` it only
+ * counts them. */
+static const char *take_entries(const char *at, const pq_leaf *leaf, pq_entries *out)
+{
+    size_t width = pq_plain_width(leaf->element);
+    uint8_t repetition = 0;
+    do {
+        uint8_t definition = at ? (uint8_t)*at++ : 0;
+        if (out->definitions) {
+            out->definitions[out->entries] = definition;
+            out->repetitions[out->entries] = repetition;
+        }
+        out->entries++;
+        if (at && definition == leaf->max_definition) {
+            uint32_t size = (uint32_t)width;
+            if (!width) {
+                memcpy(&size, at, sizeof size);
+                at += sizeof size;
+            }
+            if (out->definitions && pq_holds_strings(leaf->element)) {
+                out->strings[out->count] = spill_string_make(at, size);
+            } else if (out->definitions) {
+                int64_t word = 0;
+                memcpy(&word, at, size);
+                out->words[out->count] = size == sizeof(int32_t) ? (int32_t)word : word;
+            }
+            out->count++;
+            at += size;
+        }
+        repetition = at && leaf->max_repetition ? (uint8_t)*at++ : 0;
+    } while (repetition);
+    return at;
+}
+
+/* `rests` points into each row's value, or is NULL for a NULL; it is moved past the leaf. */
+static spill_status write_leaf(pq_chunk_writer *chunk, const char **rests, size_t rows,
+                               const pq_encoder *encoder)
+{
+    pq_entries counted = {0};
+    for (size_t row = 0; row < rows; row++)
+        take_entries(rests[row], &chunk->leaf, &counted);
+    size_t value_bytes = counted.count * (pq_holds_strings(chunk->leaf.element) ? 16 : 8);
+    uint8_t *memory = spill_alloc(encoder->budget, value_bytes + 2 * counted.entries, encoder->err);
+    if (!memory)
+        return SPILL_NO_MEMORY;
+    pq_entries entries = {.repetitions = memory + value_bytes,
+                          .definitions = memory + value_bytes + counted.entries,
+                          .words = (int64_t *)(void *)memory};
+    for (size_t row = 0; row < rows; row++)
+        rests[row] = take_entries(rests[row], &chunk->leaf, &entries);
+    spill_status status = pq_add_page(chunk, &entries, encoder);
+    spill_free(memory);
+    return status;
+}
+
+static spill_status write_carried(pq_column_writer *column, const spill_segment *segments,
+                                  size_t count, size_t index, size_t rows,
+                                  const pq_encoder *encoder)
+{
+    const char **rests = spill_alloc(encoder->budget, rows * sizeof *rests, encoder->err);
+    if (!rests)
+        return SPILL_NO_MEMORY;
+    rows = 0;
+    for (const spill_segment *s = segments; s < segments + count; s++) {
+        const spill_vector *vector = &s->block->vectors[index];
+        for (size_t row = s->from; row < s->from + s->rows; row++)
+            rests[rows++] =
+                spill_is_null(vector, row) ? NULL : spill_string_data(&vector->strings[row]);
+    }
+    spill_status status = SPILL_OK;
+    for (size_t leaf = 0; leaf < column->leaf_count && status == SPILL_OK; leaf++)
+        status = write_leaf(&column->chunks[leaf], rests, rows, encoder);
+    spill_free(rests);
+    return status;
+}
+
+spill_status pq_write_rows(pq_column_writer *column, const spill_segment *segments, size_t count,
+                           size_t index, const pq_encoder *encoder)
+{
+    size_t rows = 0;
+    for (size_t s = 0; s < count; s++)
+        rows += segments[s].rows;
+    return (column->type.id == SW_CARRIED ? write_carried : write_flat)(column, segments, count,
+                                                                        index, rows, encoder);
+}

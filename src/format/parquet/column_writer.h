@@ -1,0 +1,25 @@
+/* format/parquet/column_writer.h: one column of SQL values as Parquet leaves. */
+#ifndef SW_PARQUET_COLUMN_WRITER_H
+#define SW_PARQUET_COLUMN_WRITER_H
+
+#include "format/parquet/chunk_writer.h"
+
+typedef struct {
+    sw_type type;
+    pq_element top;            /* With the column's name, and never REQUIRED. */
+    const pq_element *beneath; /* The rest of a carried type's elements. */
+    size_t beneath_count;
+    pq_chunk_writer *chunks;
+    size_t leaf_count;
+} pq_column_writer;
+
+/* The column must then stay where it is. Close it even after a failure. */
+SPILL_NODISCARD spill_status pq_column_writer_open(pq_column_writer *column, spill_budget *budget,
+                                                   const sw_column *source, spill_error *err);
+void pq_column_writer_close(pq_column_writer *column);
+
+/* Adds one page to each leaf, from vector `index` of the segments. */
+SPILL_NODISCARD spill_status pq_write_rows(pq_column_writer *column, const spill_segment *segments,
+                                           size_t count, size_t index, const pq_encoder *encoder);
+
+#endif

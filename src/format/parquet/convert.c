@@ -1,0 +1,137 @@
+#include "format/parquet/convert.h"
+
+#include "column/calendar.h"
+#include "column/order.h"
+
+#include <math.h>
+
+enum { JULIAN_DAY_OF_EPOCH = 2440588 };
+
+#define LOAD(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
+
+static double half_to_double(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+/* Spark lets the sum wrap when it writes the farthest moments, so it must wrap back here. */
+static int64_t int96_to_micros(const uint8_t *bytes)
+{
+    uint64_t days = (uint64_t)LOAD(int32_t, bytes + 8) - JULIAN_DAY_OF_EPOCH;
+    return (int64_t)(days * SW_MICROS_PER_DAY + (uint64_t)(LOAD(int64_t, bytes) / 1000));
+}
+
+static bool store_big_endian(const uint8_t *bytes, size_t size, spill_vector *out, size_t row)
+{
+    spill_int128 value = size && bytes[0] >> 7 ? -1 : 0;
+    for (size_t i = 0; i < size; i++) {
+        if (value >> 119 != value >> 127)
+            return false;
+        value = (spill_int128)((spill_uint128)value << 8 | bytes[i]);
+    }
+    sw_exact_set(out, row, value);
+    return sw_exact_at(out, row) == value;
+}
+
+SPILL_VECTORIZED static void widen(pq_conversion conversion, const uint8_t *restrict plain,
+                                   size_t count, void *restrict out)
+{
+    int64_t *ints = out;
+    double *doubles = out;
+    if (conversion == PQ_AS_BYTE)
+        for (size_t i = 0; i < count; i++)
+            ints[i] = plain[i] & 1;
+    else if (conversion == PQ_AS_INT32)
+        for (size_t i = 0; i < count; i++)
+            ints[i] = LOAD(int32_t, plain + 4 * i);
+    else if (conversion == PQ_AS_UINT32)
+        for (size_t i = 0; i < count; i++)
+            ints[i] = LOAD(uint32_t, plain + 4 * i);
+    else if (conversion == PQ_AS_SINGLE)
+        for (size_t i = 0; i < count; i++)
+            doubles[i] = LOAD(float, plain + 4 * i);
+    else
+        memcpy(out, plain, count * sizeof *ints);
+}
+
+static bool convert_one(pq_conversion conversion, const uint8_t *bytes, size_t width,
+                        spill_vector *out, size_t row)
+{
+    if (conversion == PQ_AS_BIG_ENDIAN)
+        return store_big_endian(bytes, width, out, row);
+    if (conversion == PQ_AS_MILLIS)
+        return !__builtin_mul_overflow(LOAD(int64_t, bytes), 1000, &out->ints[row]);
+    if (conversion == PQ_AS_UINT64)
+        out->wides[row] = LOAD(uint64_t, bytes);
+    else if (conversion == PQ_AS_HALF)
+        out->doubles[row] = half_to_double(LOAD(uint16_t, bytes));
+    else
+        out->ints[row] = int96_to_micros(bytes);
+    return true;
+}
+
+static bool leave_hybrid_calendar(int64_t *values, size_t count, int64_t per_day)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t days = sw_floor_divide(values[i], per_day);
+        if (__builtin_add_overflow(values[i], (sw_days_from_hybrid(days) - days) * per_day,
+                                   &values[i]))
+            return false;
+    }
+    return true;
+}
+
+bool pq_convert(pq_reader *reader, const pq_field *field, const uint8_t *plain, size_t width,
+                size_t count, spill_vector *out, size_t at)
+{
+    pq_conversion conversion = field->conversion;
+    bool fits = true;
+    if (conversion <= PQ_AS_IS || conversion == PQ_AS_SINGLE)
+        widen(conversion, plain, count, out->ints + at);
+    else
+        for (size_t i = 0; i < count; i++)
+            fits &= convert_one(conversion, plain + i * width, width, out, at + i);
+    if (fits && field->has_hybrid_calendar)
+        fits = leave_hybrid_calendar(out->ints + at, count,
+                                     conversion == PQ_AS_INT32 ? 1 : SW_MICROS_PER_DAY);
+    return fits || pq_damaged(reader, "a value lies beyond the range of its type");
+}
+
+static bool convert_bound(const pq_reader *owner, const pq_field *field, sw_type type,
+                          const pq_bound *bound, sw_value *out)
+{
+    size_t width = pq_plain_width(field->elements);
+    if (!bound->is_known)
+        return false;
+    if (field->conversion == PQ_AS_STRING) {
+        out->string = spill_string_make((const char *)bound->bytes, bound->size);
+        return true;
+    }
+    spill_error ignored;
+    pq_reader reader = {owner->room, owner->file, .err = &ignored};
+    spill_vector slot = sw_value_view(out, type);
+    return bound->size && (!width || bound->size == width) &&
+           pq_convert(&reader, field, bound->bytes, bound->size, 1, &slot, 0) &&
+           !(sw_is_floating(type) && isnan(out->real));
+}
+
+sw_bounds pq_bounds_of(const pq_reader *reader, const pq_field *field, sw_type type,
+                       const pq_chunk_place *place)
+{
+    sw_bounds bounds = {type, .has_no_null = place->null_count == 0,
+                        .has_no_nan = place->nan_count == 0};
+    if (convert_bound(reader, field, type, &place->least, &bounds.least) &&
+        convert_bound(reader, field, type, &place->greatest, &bounds.greatest)) {
+        spill_vector least = sw_value_view(&bounds.least, type),
+                     greatest = sw_value_view(&bounds.greatest, type);
+        bounds.has_range = sw_compare_values(&least, 0, &greatest, 0) <= 0;
+    } else if (place->null_count > 0 && (uint64_t)place->null_count == place->entries) {
+        bounds.least = (sw_value){.wide = 0, .is_null = true};
+        bounds.is_constant = true;
+    }
+    return bounds;
+}

@@ -1,0 +1,256 @@
+#include "format/parquet/footer.h"
+
+#include <stdlib.h>
+
+enum { MAGIC_BYTES = 4, TAIL_BYTES = 8, SHORT_TEXT = 200, MAX_PATH_BYTES = 4096 };
+
+typedef struct {
+    char text[SHORT_TEXT + 1];
+} short_text;
+
+/* What the footer tells of its writer's habits. */
+typedef struct {
+    long spark_version; /* 100 × major + minor, or 0. */
+    bool legacy_dates, legacy_int96;
+} habits;
+
+static short_text take_short_text(pq_input *input, thrift_field field)
+{
+    short_text copy = {""};
+    sw_text text = thrift_binary(input, field, SHORT_TEXT);
+    if (text.at)
+        memcpy(copy.text, text.at, sw_text_length(text));
+    return copy;
+}
+
+static long version_at(const char *text)
+{
+    char *rest;
+    long major = strtol(text, &rest, 10) % 1000;
+    return 100 * major + (*rest == '.' ? strtol(rest + 1, NULL, 10) % 100 : 0);
+}
+
+static void read_property(pq_input *input, habits *writer)
+{
+    short_text pair[2] = {{""}, {""}};
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (field.id == 1 || field.id == 2)
+            pair[field.id - 1] = take_short_text(input, field);
+        else
+            thrift_skip(input, field.type);
+    }
+    if (strcmp(pair[0].text, "org.apache.spark.version") == 0)
+        writer->spark_version = version_at(pair[1].text);
+    writer->legacy_dates |= strcmp(pair[0].text, "org.apache.spark.legacyDateTime") == 0;
+    writer->legacy_int96 |= strcmp(pair[0].text, "org.apache.spark.legacyINT96") == 0;
+}
+
+static bool is_early_arrow(const char *created_by)
+{
+    static const char *const names[] = {"parquet-cpp version ", "parquet-cpp-arrow version "};
+    for (size_t i = 0; i < SPILL_COUNT(names); i++)
+        if (strncmp(created_by, names[i], strlen(names[i])) == 0)
+            return version_at(created_by + strlen(names[i])) < 300;
+    return false;
+}
+
+static void mark_calendars(pq_schema *schema, const habits *writer)
+{
+    for (size_t c = 0; c < schema->count; c++) {
+        pq_field *field = &schema->fields[c];
+        bool is_int96 = field->conversion == PQ_AS_INT96;
+        bool is_old = writer->spark_version && writer->spark_version < (is_int96 ? 301 : 300);
+        sw_type type = schema->columns[c].type;
+        field->has_hybrid_calendar =
+            (type.id == SW_DATE || type.is_instant) && !sw_counts_nanos(type) &&
+            (is_old || (is_int96 ? writer->legacy_int96 : writer->legacy_dates));
+    }
+}
+
+static void read_orders(pq_input *input, uint64_t count, pq_schema *schema)
+{
+    enum { TYPE_ORDER = 1, TOTAL_FLOAT_ORDER };
+    for (uint64_t leaf = 0; leaf < count; leaf++) {
+        int order = thrift_choice(input, (thrift_field){.type = THRIFT_STRUCT});
+        if (leaf < schema->leaf_count)
+            schema->leaves[leaf].has_type_order = order == TYPE_ORDER || order == TOTAL_FLOAT_ORDER;
+    }
+}
+
+/* Leaves the input at the first row group. */
+static bool read_metadata(pq_footer *footer, sw_arena *arena)
+{
+    pq_input *input = &footer->groups;
+    habits writer = {0};
+    uint64_t groups_at = 0;
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (field.id == 2) {
+            pq_read_schema(input, thrift_structs(input, field), arena, &footer->schema);
+        } else if (field.id == 3) {
+            footer->rows = (uint64_t)thrift_integer(input, field);
+        } else if (field.id == 4) {
+            footer->groups_left = thrift_structs(input, field);
+            groups_at = pq_tell(input);
+            for (uint64_t group = 0; group < footer->groups_left; group++)
+                thrift_skip(input, THRIFT_STRUCT);
+        } else if (field.id == 5) {
+            for (uint64_t left = thrift_structs(input, field); left; left--)
+                read_property(input, &writer);
+        } else if (field.id == 6) {
+            footer->ignores_page_flags = is_early_arrow(take_short_text(input, field).text);
+        } else if (field.id == 7) {
+            read_orders(input, thrift_structs(input, field), &footer->schema);
+        } else {
+            thrift_skip(input, field.type);
+        }
+    }
+    if (footer->reader.status != SPILL_OK || !footer->schema.columns || !groups_at)
+        return pq_damaged(&footer->reader, "it lacks its schema or its row groups");
+    mark_calendars(&footer->schema, &writer);
+    return pq_seek(input, groups_at);
+}
+
+static bool refuse(pq_reader *reader, const char *problem)
+{
+    return pq_check(reader,
+                    spill_fail(reader->err, SPILL_BAD_DATA, "%s %s", reader->file, problem));
+}
+
+bool pq_footer_open(pq_footer *footer, pq_reader reader, pq_extent file, sw_arena *arena)
+{
+    *footer = (pq_footer){.reader = reader};
+    char head[TAIL_BYTES] = "", tail[TAIL_BYTES] = "";
+    size_t some = spill_min(file.size, TAIL_BYTES);
+    if (!pq_read(&footer->reader, file, 0, head, some) ||
+        !pq_read(&footer->reader, file, file.size - some, tail, some) ||
+        !pq_check(&footer->reader, sw_refuse_foreign(reader.file, head, some, reader.err)))
+        return false;
+    if (memcmp(head, "PARE", MAGIC_BYTES) == 0)
+        return refuse(&footer->reader, "is encrypted, which is not supported; decrypt it first");
+    if (memcmp(head, "PAR1", MAGIC_BYTES) != 0)
+        return refuse(&footer->reader,
+                      "is not a Parquet file, since it does not begin with PAR1; move it away, or "
+                      "name its real format with --input-format");
+    if (file.size < MAGIC_BYTES + TAIL_BYTES || memcmp(tail + 4, "PAR1", MAGIC_BYTES) != 0)
+        return refuse(&footer->reader, "is truncated, since it does not end with Parquet's footer; "
+                                       "wait for its writer to finish, or copy it again");
+    uint32_t size;
+    memcpy(&size, tail, sizeof size);
+    if (size > file.size - MAGIC_BYTES - TAIL_BYTES)
+        return pq_damaged(&footer->reader, "it claims to be longer than the file");
+    footer->data = pq_part(&footer->reader, file, 0, file.size - TAIL_BYTES - size);
+    pq_input_open(&footer->groups, &footer->reader,
+                  pq_part(&footer->reader, file, footer->data.size, size));
+    return read_metadata(footer, arena);
+}
+
+void pq_footer_close(pq_footer *footer)
+{
+    pq_input_close(&footer->groups);
+}
+
+static void read_bound(pq_input *input, thrift_field field, pq_bound *out)
+{
+    sw_text text = thrift_binary(input, field, sizeof out->bytes);
+    *out = (pq_bound){.size = text.at ? (uint8_t)sw_text_length(text) : 0, .is_known = text.at};
+    if (text.at)
+        memcpy(out->bytes, text.at, out->size);
+}
+
+/* The older bounds are in signed order, which is wrong for strings and unsigned integers. */
+static void read_statistics(pq_input *input, const pq_leaf *leaf, pq_chunk_place *place)
+{
+    const pq_element *element = leaf->element;
+    bool is_signed = element->physical < PQ_BYTE_ARRAY &&
+                     (element->meaning.kind != PQ_INTEGER || element->meaning.is_signed);
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        bool is_old = field.id == 1 || field.id == 2, is_new = field.id == 5 || field.id == 6;
+        if (element->physical != PQ_INT96 && (is_old ? is_signed : is_new && leaf->has_type_order))
+            read_bound(input, field, field.id % 2 ? &place->greatest : &place->least);
+        else if (field.id == 3 || field.id == 9)
+            *(field.id == 3 ? &place->null_count : &place->nan_count) =
+                thrift_integer(input, field);
+        else
+            thrift_skip(input, field.type);
+    }
+}
+
+static void read_chunk_metadata(pq_footer *footer, const pq_leaf *leaf, pq_chunk_place *place)
+{
+    enum {
+        TYPE = 1,
+        CODEC = 4,
+        ENTRIES,
+        PLAIN_SIZE,
+        PACKED_SIZE,
+        DATA = 9,
+        DICTIONARY = 11,
+        STATS
+    };
+    pq_input *input = &footer->groups;
+    uint64_t numbers[STATS] = {0};
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (field.id > 0 && field.id < STATS)
+            numbers[field.id] = (uint64_t)thrift_integer(input, field);
+        else if (field.id != STATS)
+            thrift_skip(input, field.type);
+        else if (thrift_struct(input, field))
+            read_statistics(input, leaf, place);
+    }
+    if (numbers[TYPE] != (uint64_t)leaf->element->physical)
+        pq_damaged(&footer->reader, "a column's type differs from the schema's");
+    /* Some writers' sizes are short of the truth, so only the entries tell where a chunk ends. */
+    uint64_t start = numbers[DICTIONARY] && (numbers[DICTIONARY] < numbers[DATA] || !numbers[DATA])
+                         ? numbers[DICTIONARY]
+                         : numbers[DATA];
+    place->pages = pq_part(&footer->reader, footer->data, start, footer->data.size - start);
+    place->codec = (int)spill_min(numbers[CODEC], INT32_MAX);
+    place->entries = numbers[ENTRIES];
+    place->plain_size = spill_min(numbers[PLAIN_SIZE], UINT32_MAX);
+    place->packed_size = spill_min(numbers[PACKED_SIZE], UINT32_MAX);
+}
+
+static void read_chunk(pq_footer *footer, const pq_leaf *leaf, pq_chunk_place *place)
+{
+    pq_input *input = &footer->groups;
+    *place = (pq_chunk_place){.ignores_page_flags = footer->ignores_page_flags,
+                              .null_count = PQ_ABSENT,
+                              .nan_count = PQ_ABSENT};
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        place->is_encrypted |= field.id == 8 || field.id == 9;
+        if (field.id == 1 && sw_text_length(thrift_binary(input, field, MAX_PATH_BYTES)))
+            pq_unsupported(&footer->reader, "columns that lie in other files");
+        else if (field.id != 1 && field.id != 3)
+            thrift_skip(input, field.type);
+        else if (field.id == 3 && thrift_struct(input, field))
+            read_chunk_metadata(footer, leaf, place);
+    }
+}
+
+bool pq_next_group(pq_footer *footer, pq_chunk_place *const *places, uint64_t *rows)
+{
+    pq_input *input = &footer->groups;
+    const pq_schema *schema = &footer->schema;
+    uint64_t chunks = 0;
+    int64_t count = PQ_ABSENT;
+    footer->groups_left--;
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (field.id == 1) {
+            chunks = thrift_structs(input, field);
+            for (size_t leaf = 0; leaf < chunks; leaf++) {
+                if (leaf < schema->leaf_count && places[leaf])
+                    read_chunk(footer, &schema->leaves[leaf], places[leaf]);
+                else
+                    thrift_skip(input, THRIFT_STRUCT);
+            }
+        } else if (field.id == 3) {
+            count = thrift_integer(input, field);
+        } else {
+            thrift_skip(input, field.type);
+        }
+    }
+    *rows = (uint64_t)count;
+    if (count < 0 || (count && chunks != schema->leaf_count))
+        return pq_damaged(&footer->reader, "a row group does not match the schema");
+    return footer->reader.status == SPILL_OK;
+}

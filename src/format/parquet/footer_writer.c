@@ -1,0 +1,165 @@
+#include "format/parquet/footer_writer.h"
+
+static void put_text(thrift_writer *w, int id, const char *text)
+{
+    thrift_put_binary(w, id, text, strlen(text));
+}
+
+static void put_if_present(thrift_writer *w, int id, int value)
+{
+    if (value != PQ_ABSENT)
+        thrift_put_integer(w, id, THRIFT_I32, value);
+}
+
+static void put_meaning(thrift_writer *w, int id, const pq_element *element)
+{
+    const pq_meaning *meaning = &element->meaning;
+    thrift_begin(w, id);
+    thrift_begin(w, meaning->kind);
+    if (meaning->kind == PQ_DECIMAL) {
+        thrift_put_integer(w, 1, THRIFT_I32, element->scale);
+        thrift_put_integer(w, 2, THRIFT_I32, element->precision);
+    } else if (meaning->kind == PQ_INTEGER) {
+        thrift_put_integer(w, 1, THRIFT_BYTE, meaning->bits);
+        thrift_put_flag(w, 2, meaning->is_signed);
+    } else if (meaning->kind == PQ_TIMESTAMP) {
+        thrift_put_flag(w, 1, meaning->is_utc);
+        thrift_put_choice(w, 2, meaning->unit);
+    }
+    thrift_end(w);
+    thrift_end(w);
+}
+
+/* A carried element keeps the annotations that it came with, known or not. */
+static void put_element(thrift_writer *w, const pq_element *element, bool is_carried)
+{
+    thrift_begin(w, THRIFT_ITEM);
+    put_if_present(w, 1, element->physical);
+    put_if_present(w, 2, element->physical == PQ_FIXED ? element->length : PQ_ABSENT);
+    put_if_present(w, 3, element->repetition);
+    put_text(w, 4, element->name);
+    put_if_present(w, 5, element->physical == PQ_ABSENT ? element->children : PQ_ABSENT);
+    put_if_present(w, 6, element->old_type);
+    put_if_present(w, 7, element->scale);
+    put_if_present(w, 8, element->precision);
+    if (element->logical_type.at) {
+        thrift_put_field(w, 10, THRIFT_STRUCT);
+        thrift_put_raw(w, element->logical_type.at, sw_text_length(element->logical_type));
+    } else if (element->meaning.kind && !is_carried) {
+        put_meaning(w, 10, element);
+    }
+    thrift_end(w);
+}
+
+static size_t count_leaves(const pq_layout *layout)
+{
+    size_t leaves = 0;
+    for (size_t c = 0; c < layout->count; c++)
+        leaves += layout->columns[c].leaf_count;
+    return leaves;
+}
+
+void pq_put_footer_start(thrift_writer *writer, const pq_layout *layout, uint64_t rows,
+                         uint64_t groups)
+{
+    size_t elements = 1 + layout->count;
+    for (size_t c = 0; c < layout->count; c++)
+        elements += layout->columns[c].beneath_count;
+    thrift_begin(writer, THRIFT_ITEM);
+    thrift_put_integer(writer, 1, THRIFT_I32, 1);
+    thrift_put_list(writer, 2, THRIFT_STRUCT, elements);
+    thrift_begin(writer, THRIFT_ITEM);
+    put_text(writer, 4, "schema");
+    thrift_put_integer(writer, 5, THRIFT_I32, (int64_t)layout->count);
+    thrift_end(writer);
+    for (size_t c = 0; c < layout->count; c++) {
+        const pq_column_writer *column = &layout->columns[c];
+        put_element(writer, &column->top, column->type.id == SW_CARRIED);
+        for (size_t i = 0; i < column->beneath_count; i++)
+            put_element(writer, &column->beneath[i], true);
+    }
+    thrift_put_integer(writer, 3, THRIFT_I64, (int64_t)rows);
+    thrift_put_list(writer, 4, THRIFT_STRUCT, groups);
+}
+
+/* Puts the chunks under one column's elements, depth first. */
+typedef struct {
+    thrift_writer *w;
+    int codec;
+    uint64_t offset;
+    const pq_element *next;
+    const pq_chunk_writer *chunk;
+    const char *path[PQ_MAX_DEPTH];
+} chunk_lister;
+
+static void put_chunk(chunk_lister *l, size_t depth)
+{
+    thrift_writer *w = l->w;
+    const pq_chunk_writer *chunk = l->chunk++;
+    unsigned encodings = chunk->encodings | 1U << PQ_RLE;
+    thrift_begin(w, THRIFT_ITEM);
+    thrift_put_integer(w, 2, THRIFT_I64, 0);
+    thrift_begin(w, 3);
+    thrift_put_integer(w, 1, THRIFT_I32, chunk->leaf.element->physical);
+    thrift_put_list(w, 2, THRIFT_I32, (uint64_t)__builtin_popcount(encodings));
+    for (; encodings; encodings &= encodings - 1)
+        thrift_put_integer(w, THRIFT_ITEM, THRIFT_I32, __builtin_ctz(encodings));
+    thrift_put_list(w, 3, THRIFT_BINARY, depth);
+    for (size_t i = 0; i < depth; i++)
+        put_text(w, THRIFT_ITEM, l->path[i]);
+    thrift_put_integer(w, 4, THRIFT_I32, l->codec);
+    thrift_put_integer(w, 5, THRIFT_I64, (int64_t)chunk->entries);
+    thrift_put_integer(w, 6, THRIFT_I64, (int64_t)chunk->plain_size);
+    thrift_put_integer(w, 7, THRIFT_I64, (int64_t)chunk->packed_size);
+    thrift_put_integer(w, 9, THRIFT_I64, (int64_t)(l->offset + chunk->dictionary_size));
+    if (chunk->dictionary_size)
+        thrift_put_integer(w, 11, THRIFT_I64, (int64_t)l->offset);
+    if (chunk->has_statistics)
+        pq_statistics_put(w, 12, &chunk->statistics, chunk->leaf.element);
+    thrift_end(w);
+    thrift_end(w);
+    l->offset += chunk->packed_size;
+}
+
+static void put_chunks(chunk_lister *l, const pq_element *element, size_t depth)
+{
+    l->path[depth] = element->name;
+    if (element->physical != PQ_ABSENT)
+        put_chunk(l, depth + 1);
+    for (int child = 0; child < element->children; child++)
+        put_chunks(l, l->next++, depth + 1);
+}
+
+void pq_put_row_group(thrift_writer *writer, const pq_layout *layout, uint64_t offset,
+                      uint64_t rows)
+{
+    static const int codecs[] = {[SW_ZSTD] = PQ_ZSTD, [SW_SNAPPY] = PQ_SNAPPY, [SW_GZIP] = PQ_GZIP};
+    chunk_lister l = {writer, codecs[layout->compression], .offset = offset};
+    uint64_t plain_size = 0;
+    thrift_begin(writer, THRIFT_ITEM);
+    thrift_put_list(writer, 1, THRIFT_STRUCT, count_leaves(layout));
+    for (size_t c = 0; c < layout->count; c++) {
+        const pq_column_writer *column = &layout->columns[c];
+        l.next = column->beneath;
+        l.chunk = column->chunks;
+        put_chunks(&l, &column->top, 0);
+        for (size_t leaf = 0; leaf < column->leaf_count; leaf++)
+            plain_size += column->chunks[leaf].plain_size;
+    }
+    thrift_put_integer(writer, 2, THRIFT_I64, (int64_t)plain_size);
+    thrift_put_integer(writer, 3, THRIFT_I64, (int64_t)rows);
+    thrift_put_integer(writer, 5, THRIFT_I64, (int64_t)offset);
+    thrift_put_integer(writer, 6, THRIFT_I64, (int64_t)(l.offset - offset));
+    thrift_end(writer);
+}
+
+void pq_put_footer_end(thrift_writer *writer, const pq_layout *layout)
+{
+    enum { TYPE_ORDER = 1 };
+    size_t leaves = count_leaves(layout);
+    put_text(writer, 6, "spillway version " SPILLWAY_VERSION " (build release)");
+    thrift_put_list(writer, 7, THRIFT_STRUCT, leaves);
+    for (size_t leaf = 0; leaf < leaves; leaf++)
+        thrift_put_choice(writer, THRIFT_ITEM, TYPE_ORDER);
+    thrift_end(writer);
+}

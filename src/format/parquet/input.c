@@ -1,0 +1,289 @@
+#include "format/parquet/input.h"
+
+#include "column/print.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define MIN_WINDOW (1 * SPILL_KIB)
+#define MAX_WINDOW (64 * SPILL_KIB)
+#define CODEC_HISTORY (8 * SPILL_MIB)
+enum { WINDOWS_PER_LEAF = 8, MAX_VARINT = 10 };
+
+void pq_room_open(pq_room *room, spill_budget *budget, const sw_read_options *options,
+                  size_t allowance, size_t leaves)
+{
+    size_t window = allowance / WINDOWS_PER_LEAF / spill_max(leaves, 1);
+    *room = (pq_room){budget, options, spill_clamp(window, MIN_WINDOW, MAX_WINDOW),
+                      .allowance = allowance};
+    sem_init(&room->inflating, 0, (unsigned)spill_clamp(allowance / CODEC_HISTORY, 1, 1024));
+    pthread_mutex_init(&room->opening, NULL);
+}
+
+void pq_room_close(pq_room *room)
+{
+    spill_scratch_close(&room->scratch);
+    pthread_mutex_destroy(&room->opening);
+    sem_destroy(&room->inflating);
+}
+
+bool pq_room_take(pq_room *room, size_t size)
+{
+    if (atomic_fetch_add(&room->held, size) + size <= room->allowance || size <= room->window_bytes)
+        return true;
+    room->held -= size;
+    return false;
+}
+
+void pq_room_give(pq_room *room, size_t size)
+{
+    room->held -= size;
+}
+
+static spill_error place_of(const pq_reader *reader)
+{
+    spill_error place;
+    if (reader->column)
+        spill_error_set(&place, "%s: column %s", reader->file,
+                        sw_excerpt_of(reader->column, strlen(reader->column)).text);
+    else
+        spill_error_set(&place, "%s: the footer", reader->file);
+    return place;
+}
+
+static bool fail(pq_reader *reader, const char *verdict, const char *format, va_list arguments,
+                 const char *advice)
+{
+    if (reader->status != SPILL_OK)
+        return false;
+    char cause[256];
+    vsnprintf(cause, sizeof cause, format, arguments);
+    reader->status = spill_fail(reader->err, SPILL_BAD_DATA, "%s %s %s%s", place_of(reader).message,
+                                verdict, cause, advice);
+    return false;
+}
+
+bool pq_damaged(pq_reader *reader, const char *cause, ...)
+{
+    va_list arguments;
+    va_start(arguments, cause);
+    fail(reader, "is damaged:", cause, arguments, "; copy or write the file again");
+    va_end(arguments);
+    return false;
+}
+
+bool pq_unsupported(pq_reader *reader, const char *what, ...)
+{
+    va_list arguments;
+    va_start(arguments, what);
+    fail(reader, "uses", what, arguments, ", which is not supported; write the file without it");
+    va_end(arguments);
+    return false;
+}
+
+bool pq_check(pq_reader *reader, spill_status status)
+{
+    if (reader->status == SPILL_OK)
+        reader->status = status;
+    return reader->status == SPILL_OK;
+}
+
+spill_buffer *pq_buffer(pq_reader *reader, size_t size)
+{
+    if (reader->status != SPILL_OK)
+        return NULL;
+    spill_buffer *buffer = spill_buffer_create(reader->room->budget, size, reader->err);
+    pq_check(reader, buffer ? SPILL_OK : SPILL_NO_MEMORY);
+    return buffer;
+}
+
+uint8_t *pq_bytes_room(pq_reader *reader, spill_bytes *bytes, size_t more)
+{
+    if (reader->status != SPILL_OK)
+        return NULL;
+    bytes->budget = reader->room->budget;
+    char *room = spill_bytes_room(bytes, more, reader->err);
+    pq_check(reader, room ? SPILL_OK : SPILL_NO_MEMORY);
+    return (uint8_t *)room;
+}
+
+bool pq_check_length(pq_reader *reader, size_t size)
+{
+    if (size <= sw_longest_row(reader->room->budget) || reader->status != SPILL_OK)
+        return reader->status == SPILL_OK;
+    spill_error what;
+    spill_error_set(&what, "%s has a value that", place_of(reader).message);
+    return pq_check(reader,
+                    sw_fail_long_row(reader->room->options, what.message, size, reader->err));
+}
+
+static bool fail_short(pq_reader *reader)
+{
+    return pq_damaged(reader, "its data end too soon");
+}
+
+pq_extent pq_part(pq_reader *reader, pq_extent extent, uint64_t from, uint64_t size)
+{
+    if (from > extent.size || size > extent.size - from) {
+        fail_short(reader);
+        from = size = 0;
+    }
+    extent.memory = extent.memory ? extent.memory + from : NULL;
+    extent.offset += from;
+    extent.size = size;
+    return extent;
+}
+
+bool pq_read(pq_reader *reader, pq_extent extent, uint64_t from, void *to, size_t size)
+{
+    extent = pq_part(reader, extent, from, size);
+    if (reader->status != SPILL_OK)
+        return false;
+    if (extent.memory) {
+        memcpy(to, extent.memory, size);
+        return true;
+    }
+    int error =
+        spill_read_at(extent.descriptor, reader->room->options->faults, extent.offset, to, size);
+    return !error || pq_check(reader, sw_fail_read(reader->file, error, reader->err));
+}
+
+void pq_input_open(pq_input *input, pq_reader *reader, pq_extent extent)
+{
+    static const uint8_t nothing[SPILL_PADDING];
+    const uint8_t *start = extent.memory ? extent.memory : nothing;
+    size_t waiting = extent.memory ? extent.size : 0;
+    *input = (pq_input){
+        start, start + waiting, reader, extent, waiting, reader->room->window_bytes, input->window};
+}
+
+void pq_input_close(pq_input *input)
+{
+    spill_buffer_release(input->window);
+    *input = (pq_input){0};
+}
+
+bool pq_seek(pq_input *input, uint64_t position)
+{
+    if (position > input->extent.size)
+        return fail_short(input->reader);
+    bool is_at_hand =
+        input->extent.memory || (position >= pq_tell(input) && position <= input->next);
+    if (!is_at_hand)
+        input->next = position;
+    input->at = input->end - (input->next - position);
+    return true;
+}
+
+bool pq_skip(pq_input *input, uint64_t size)
+{
+    return size <= pq_left(input) ? pq_seek(input, pq_tell(input) + size)
+                                  : fail_short(input->reader);
+}
+
+bool pq_refill(pq_input *input, size_t size)
+{
+    if (size > pq_left(input))
+        return fail_short(input->reader);
+    uint64_t position = pq_tell(input);
+    size_t wanted = spill_min(spill_max(size, input->step), pq_left(input));
+    input->next = position;
+    input->at = input->end;
+    if (!input->window || input->window->size < wanted) {
+        spill_buffer *wider = pq_buffer(input->reader, wanted);
+        if (!wider)
+            return false;
+        spill_buffer_release(input->window);
+        input->window = wider;
+    }
+    input->at = input->end = (const uint8_t *)input->window->data;
+    if (!pq_read(input->reader, input->extent, position, input->window->data, wanted))
+        return false;
+    input->end += wanted;
+    input->next += wanted;
+    return true;
+}
+
+bool pq_copy(pq_input *input, void *to, size_t size)
+{
+    if (size > pq_waiting(input) && size > input->step)
+        return pq_read(input->reader, input->extent, pq_tell(input), to, size) &&
+               pq_skip(input, size);
+    const uint8_t *from = pq_take(input, size);
+    return from && memcpy(to, from, size);
+}
+
+uint64_t pq_take_varint(pq_input *input)
+{
+    uint64_t value = 0;
+    for (unsigned i = 0; i < MAX_VARINT; i++) {
+        const uint8_t *byte = pq_take(input, 1);
+        if (!byte)
+            return 0;
+        value |= (uint64_t)(*byte & 0x7F) << 7 * i;
+        if (*byte < 0x80)
+            return value;
+    }
+    return pq_damaged(input->reader, "a number never ends");
+}
+
+uint32_t pq_take_u32(pq_input *input)
+{
+    uint32_t value;
+    return pq_copy(input, &value, sizeof value) ? value : 0;
+}
+
+static bool reserve_scratch(pq_reader *reader, pq_body *body, size_t size)
+{
+    pq_room *room = reader->room;
+    pthread_mutex_lock(&room->opening);
+    if (!room->scratch.space)
+        pq_check(reader, spill_scratch_open(room->options->scratch, &room->scratch, reader->err));
+    pthread_mutex_unlock(&room->opening);
+    if (reader->status != SPILL_OK)
+        return false;
+    body->extent = (pq_extent){.descriptor = room->scratch.descriptor, .size = size};
+    body->charged = spill_round_up(size, SPILL_ALIGNMENT); /* So that its hole is whole. */
+    body->is_in_scratch =
+        pq_check(reader, spill_scratch_reserve(&room->scratch, body->charged, &body->extent.offset,
+                                               reader->err));
+    return body->is_in_scratch;
+}
+
+bool pq_body_create(pq_reader *reader, pq_body *body, size_t size, size_t spare)
+{
+    *body = (pq_body){0};
+    if (reader->status != SPILL_OK)
+        return false;
+    if (!pq_room_take(reader->room, size + spare))
+        return reserve_scratch(reader, body, size);
+    body->buffer = pq_buffer(reader, size);
+    if (!body->buffer) {
+        pq_room_give(reader->room, size + spare);
+        return false;
+    }
+    body->charged = size;
+    body->extent = (pq_extent){.memory = (const uint8_t *)body->buffer->data, .size = size};
+    return true;
+}
+
+bool pq_body_write(pq_reader *reader, pq_body *body, uint64_t at, const void *data, size_t size)
+{
+    const atomic_bool *cancelled = reader->room->options->cancelled;
+    if (body->buffer)
+        return memcpy(body->buffer->data + at, data, size);
+    if (cancelled && *cancelled)
+        return pq_check(reader, spill_fail(reader->err, SPILL_CANCELLED, "cancelled"));
+    return pq_check(reader, spill_scratch_write(&reader->room->scratch, body->extent.offset + at,
+                                                data, size, reader->err));
+}
+
+void pq_body_release(pq_room *room, pq_body *body)
+{
+    if (body->is_in_scratch)
+        spill_scratch_discard(&room->scratch, body->extent.offset, body->charged);
+    if (body->buffer)
+        pq_room_give(room, body->charged);
+    spill_buffer_release(body->buffer);
+    *body = (pq_body){0};
+}

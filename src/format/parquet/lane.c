@@ -1,0 +1,224 @@
+#include "format/parquet/lane.h"
+
+#include "expr/evaluate.h"
+#include "format/parquet/column.h"
+#include "format/parquet/convert.h"
+
+enum { MOST_AHEAD = 8 };
+
+typedef struct {
+    spill_vector vectors[MOST_AHEAD];
+    size_t rows[MOST_AHEAD];
+    size_t count;
+} batch;
+
+typedef struct {
+    spill_task task;
+    const pq_pace *pace;
+    const pq_source_column *source;
+    pq_reader reader;
+    spill_error err;
+    pq_column column;
+    uint64_t decoded;
+    batch filling; /* The task's, like all above, while it is pending. */
+
+    batch ready;
+    size_t at, used; /* The next vector of those, and its rows that are gone. */
+} strand;
+
+struct pq_lane {
+    pq_pace *pace;
+    uint64_t rows, delivered;
+    size_t bytes;
+    strand strands[];
+};
+
+static bool read_vector(strand *s, size_t *rows, spill_vector *out)
+{
+    if (!s->source->cast)
+        return pq_read_column(&s->column, rows, s->pace->vector_bytes, out);
+    spill_vector narrow = {0};
+    if (pq_read_column(&s->column, rows, s->pace->vector_bytes, &narrow))
+        pq_check(&s->reader, sw_evaluate(s->pace->room.budget, s->source->cast,
+                                         &(sw_rows){&narrow, &(size_t){0}, *rows}, out, &s->err));
+    spill_vector_release(&narrow);
+    return s->reader.status == SPILL_OK;
+}
+
+static void decode(spill_task *task, size_t worker)
+{
+    (void)worker;
+    strand *s = (strand *)task;
+    const pq_pace *pace = s->pace;
+    batch *b = &s->filling;
+    while (b->count < spill_min(pace->vectors_ahead, MOST_AHEAD) && s->decoded < s->column.rows) {
+        size_t *rows = &b->rows[b->count];
+        *rows = spill_min(pace->block_rows - s->decoded % pace->block_rows,
+                          s->column.rows - s->decoded);
+        if (!read_vector(s, rows, &b->vectors[b->count++]))
+            return;
+        s->decoded += *rows;
+    }
+    if (s->decoded < s->column.rows)
+        return;
+    for (size_t leaf = 0; leaf < s->source->field->leaf_count; leaf++)
+        if (!pq_chunk_has_ended(&s->column.chunks[leaf]))
+            pq_damaged(&s->reader, "it has more rows than its row group");
+    pq_column_close(&s->column);
+}
+
+static spill_status open_strand(pq_lane *lane, strand *s, const pq_file *file,
+                                pq_chunk_place **places, spill_error *err)
+{
+    const pq_field *field = s->source->field;
+    s->task.run = decode;
+    s->pace = lane->pace;
+    s->reader =
+        (pq_reader){&lane->pace->room, file->file.name, field->elements->name, .err = &s->err};
+    s->column = (pq_column){
+        &s->reader, field, s->source->type,
+        .chunks = spill_zalloc(lane->pace->room.budget, field->leaf_count * sizeof(pq_chunk), err)};
+    if (!s->column.chunks)
+        return SPILL_NO_MEMORY;
+    for (size_t leaf = 0; leaf < field->leaf_count; leaf++)
+        places[field->first_leaf + leaf] = &s->column.chunks[leaf].place;
+    return SPILL_OK;
+}
+
+spill_status pq_lane_create(pq_pace *pace, pq_file *file, const pq_source_column *columns,
+                            pq_lane **out, spill_error *err)
+{
+    spill_budget *budget = pace->room.budget;
+    pq_footer *footer = &file->footer;
+    pq_lane *lane = *out = spill_zalloc(budget, sizeof *lane + pace->count * sizeof(strand), err);
+    pq_chunk_place **places =
+        lane ? spill_zalloc(budget, footer->schema.leaf_count * sizeof *places, err) : NULL;
+    if (lane)
+        lane->pace = pace;
+    spill_status status = places ? SPILL_OK : SPILL_NO_MEMORY;
+    for (size_t c = 0; c < pace->count && status == SPILL_OK; c++) {
+        lane->strands[c].source = &columns[c];
+        if (columns[c].field)
+            status = open_strand(lane, &lane->strands[c], file, places, err);
+    }
+    footer->reader.err = err;
+    if (status == SPILL_OK && !pq_next_group(footer, places, &lane->rows))
+        status = footer->reader.status;
+    for (size_t leaf = 0; status == SPILL_OK && leaf < footer->schema.leaf_count; leaf++)
+        if (places[leaf])
+            lane->bytes += sizeof(strand) + sizeof(pq_chunk) + places[leaf]->plain_size +
+                           places[leaf]->packed_size;
+    spill_free(places);
+    return status;
+}
+
+static void clear(batch *b)
+{
+    while (b->count)
+        spill_vector_release(&b->vectors[--b->count]);
+}
+
+void pq_lane_destroy(pq_lane *lane)
+{
+    for (size_t c = 0; lane && c < lane->pace->count; c++) {
+        strand *s = &lane->strands[c];
+        if (!s->column.chunks)
+            continue;
+        spill_pool_abandon(lane->pace->job->spill->pool, &s->task);
+        pq_column_close(&s->column);
+        spill_free(s->column.chunks);
+        clear(&s->filling);
+        clear(&s->ready);
+    }
+    spill_free(lane);
+}
+
+uint64_t pq_lane_rows(const pq_lane *lane)
+{
+    return lane->rows;
+}
+
+size_t pq_lane_bytes(const pq_lane *lane)
+{
+    return lane->bytes;
+}
+
+sw_bounds pq_lane_bounds(const pq_lane *lane, size_t column)
+{
+    const strand *s = &lane->strands[column];
+    const pq_source_column *source = s->source;
+    if (!source->field)
+        return (sw_bounds){source->wanted, {.wide = 0, .is_null = true}, .is_constant = true};
+    if (source->cast || source->type.id == SW_CARRIED || s->column.chunks->place.is_encrypted)
+        return (sw_bounds){.type = source->wanted};
+    return pq_bounds_of(&s->reader, source->field, source->wanted, &s->column.chunks->place);
+}
+
+void pq_lane_start(pq_lane *lane)
+{
+    for (strand *s = lane->strands; s < lane->strands + lane->pace->count; s++) {
+        const pq_field *field = s->source->field;
+        for (size_t leaf = 0; field && leaf < field->leaf_count; leaf++)
+            pq_chunk_open(&s->column.chunks[leaf], &s->reader, &field->leaves[leaf]);
+        s->column.rows = lane->rows;
+        if (field)
+            spill_pool_submit(lane->pace->job->spill->pool, &s->task);
+    }
+}
+
+static spill_status replenish(strand *s, spill_pool *pool, spill_error *err)
+{
+    spill_pool_wait(pool, &s->task);
+    if (s->reader.status != SPILL_OK) {
+        *err = s->err;
+        return s->reader.status;
+    }
+    s->ready = s->filling;
+    s->filling.count = s->at = 0;
+    if (s->decoded < s->column.rows)
+        spill_pool_submit(pool, &s->task);
+    return SPILL_OK;
+}
+
+static spill_status cut(strand *s, spill_budget *budget, size_t rows, spill_vector *out,
+                        spill_error *err)
+{
+    if (!s->source->field)
+        return sw_vector_of_constant(budget, &(sw_value){.wide = 0, .is_null = true},
+                                     s->source->wanted, rows, out, err);
+    spill_vector *vector = &s->ready.vectors[s->at];
+    *out = spill_vector_slice(vector, s->ready.rows[s->at], s->used, rows);
+    s->used += rows;
+    if (s->used == s->ready.rows[s->at]) {
+        spill_vector_release(vector);
+        s->used = 0;
+        s->at++;
+    }
+    return SPILL_OK;
+}
+
+spill_status pq_lane_next(pq_lane *lane, spill_block **out, spill_error *err)
+{
+    const pq_pace *pace = lane->pace;
+    *out = NULL;
+    size_t rows = spill_min(lane->rows - lane->delivered, pace->block_rows);
+    if (!rows)
+        return SPILL_OK;
+    for (strand *s = lane->strands; s < lane->strands + pace->count; s++) {
+        if (!s->source->field)
+            continue;
+        if (s->at == s->ready.count)
+            SPILL_TRY(replenish(s, pace->job->spill->pool, err));
+        rows = spill_min(rows, s->ready.rows[s->at] - s->used);
+    }
+    spill_block *block = spill_block_create(pace->room.budget, rows, pace->count, err);
+    spill_status status = block ? SPILL_OK : SPILL_NO_MEMORY;
+    for (size_t c = 0; c < pace->count && status == SPILL_OK; c++)
+        status = cut(&lane->strands[c], pace->room.budget, rows, &block->vectors[c], err);
+    lane->delivered += rows;
+    if (status == SPILL_OK)
+        *out = block;
+    else
+        spill_block_release(block);
+    return status;
+}

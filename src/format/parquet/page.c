@@ -1,0 +1,116 @@
+#include "format/parquet/page.h"
+
+#include "format/parquet/decompress.h"
+
+#include <zlib.h>
+
+/* The header of one type of page. All three begin with the number of entries. */
+static void read_details(pq_input *input, int type, pq_page *page)
+{
+    bool is_v2 = type == PQ_DATA_PAGE_V2, is_v1 = type == PQ_DATA_PAGE;
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (field.id == 1)
+            page->entries = (size_t)thrift_count(input, field);
+        else if (field.id == (is_v2 ? 4 : 2))
+            page->encoding = thrift_count(input, field);
+        else if (is_v1 && field.id == 3)
+            page->definition_encoding = thrift_count(input, field);
+        else if (is_v1 && field.id == 4)
+            page->repetition_encoding = thrift_count(input, field);
+        else if (is_v2 && field.id == 5)
+            page->definition_size = (size_t)thrift_count(input, field);
+        else if (is_v2 && field.id == 6)
+            page->repetition_size = (size_t)thrift_count(input, field);
+        else if (is_v2 && field.id == 7)
+            page->is_compressed = thrift_flag(input, field);
+        else
+            thrift_skip(input, field.type);
+    }
+}
+
+bool pq_next_page(pq_input *pages, const pq_chunk_place *place, pq_page *out)
+{
+    enum { TYPE = 1, PLAIN_SIZE, PACKED_SIZE, CHECKSUM, FIRST_DETAILS, LAST_DETAILS = 8 };
+    *out = (pq_page){.type = PQ_ABSENT, .is_compressed = true};
+    size_t packed_size = 0;
+    for (thrift_field field = {0}; thrift_next(pages, &field);) {
+        if (field.id == TYPE) {
+            out->type = thrift_count(pages, field);
+        } else if (field.id == PLAIN_SIZE || field.id == PACKED_SIZE) {
+            *(field.id == PLAIN_SIZE ? &out->plain_size : &packed_size) =
+                (size_t)thrift_count(pages, field);
+        } else if (field.id == CHECKSUM) {
+            out->has_checksum = true;
+            out->checksum = (uint32_t)thrift_integer(pages, field);
+        } else if (field.id < FIRST_DETAILS || field.id > LAST_DETAILS) {
+            thrift_skip(pages, field.type);
+        } else if (thrift_struct(pages, field)) {
+            read_details(pages, field.id - FIRST_DETAILS, out);
+        }
+    }
+    out->is_compressed |= place->ignores_page_flags;
+    if (out->type == PQ_ABSENT ||
+        out->repetition_size + out->definition_size > spill_min(packed_size, out->plain_size))
+        return pq_damaged(pages->reader, "a page's header is invalid");
+    out->packed = pq_part(pages->reader, pages->extent, pq_tell(pages), packed_size);
+    return pages->reader->status == SPILL_OK && pq_skip(pages, packed_size);
+}
+
+/* Checks the sum if there is one, and copies the first `copied` bytes to the body. */
+static bool pass_over(pq_reader *reader, const pq_page *page, pq_extent packed, pq_body *body,
+                      size_t copied)
+{
+    pq_input input = {0};
+    pq_input_open(&input, reader,
+                  pq_part(reader, packed, 0, page->has_checksum ? packed.size : copied));
+    uLong sum = 0;
+    for (; pq_left(&input) && pq_need(&input, 1); input.at = input.end) {
+        uint64_t at = pq_tell(&input);
+        if (page->has_checksum)
+            sum = crc32_z(sum, input.at, pq_waiting(&input));
+        if (at < copied &&
+            !pq_body_write(reader, body, at, input.at, spill_min(pq_waiting(&input), copied - at)))
+            break;
+    }
+    pq_input_close(&input);
+    if (page->has_checksum && sum != page->checksum)
+        return pq_damaged(reader, "a page's checksum is wrong");
+    return reader->status == SPILL_OK;
+}
+
+/* If it does not fit in memory it is read where it lies. */
+static bool load_uncompressed(pq_reader *reader, const pq_page *page, pq_body *out)
+{
+    size_t size = page->packed.size;
+    *out = (pq_body){.extent = page->packed};
+    if (pq_room_take(reader->room, size)) {
+        out->buffer = pq_buffer(reader, size);
+        out->charged = size;
+        if (!out->buffer)
+            pq_room_give(reader->room, size);
+        if (!out->buffer || !pq_read(reader, page->packed, 0, out->buffer->data, size))
+            return false;
+        out->extent = (pq_extent){.memory = (const uint8_t *)out->buffer->data, .size = size};
+    }
+    return pass_over(reader, page, out->extent, out, 0);
+}
+
+bool pq_load_page(pq_reader *reader, int codec, const pq_page *page, pq_body *out)
+{
+    if (codec == PQ_UNCOMPRESSED || !page->is_compressed)
+        return load_uncompressed(reader, page, out);
+    pq_extent packed = page->packed;
+    size_t levels = page->repetition_size + page->definition_size;
+    if (!pq_body_create(reader, out, page->plain_size, packed.size))
+        return false;
+    spill_buffer *copy = out->buffer ? pq_buffer(reader, packed.size) : NULL;
+    if (copy && pq_read(reader, packed, 0, copy->data, packed.size))
+        packed.memory = (const uint8_t *)copy->data;
+    bool loaded = reader->status == SPILL_OK && pass_over(reader, page, packed, out, levels) &&
+                  pq_decompress(reader, codec,
+                                pq_part(reader, packed, levels, packed.size - levels), out, levels);
+    spill_buffer_release(copy);
+    if (out->buffer)
+        pq_room_give(reader->room, packed.size);
+    return loaded;
+}

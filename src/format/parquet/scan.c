@@ -1,0 +1,263 @@
+/* Reading a Parquet table: file after file, with as many row groups under way as memory allows. */
+#include "format/parquet/lane.h"
+
+enum { MOST_LANES = 16 };
+
+typedef struct {
+    size_t holders; /* Its lanes, and the scan until it has parsed the last row group. */
+    size_t index;
+    pq_file file;
+    pq_source_column columns[];
+} shared_file;
+
+typedef struct {
+    pq_lane *lane;
+    shared_file *file;
+} group;
+
+typedef struct {
+    sw_source source;
+    pq_table *table;
+    const sw_scan_request *request;
+    pq_pace pace;
+    size_t most_lanes;
+    sw_bounds *bounds; /* For each of the table's columns. */
+
+    size_t next_file;
+    shared_file *file;
+    group groups[MOST_LANES + 1]; /* Those that have started, then perhaps one that waits. */
+    size_t count, started, started_bytes;
+    uint64_t rows_passed, total_rows;
+} scan;
+
+static void release_file(shared_file *file)
+{
+    if (!file || --file->holders)
+        return;
+    pq_file_close(&file->file);
+    spill_free(file);
+}
+
+static spill_status place_column(pq_file *file, size_t found, pq_source_column *column,
+                                 spill_error *err)
+{
+    const sw_column *own = &file->footer.schema.columns[found];
+    sw_type wider;
+    if (!pq_widen(column->wanted, own->type, &wider) || !sw_type_equal(wider, column->wanted))
+        return spill_fail(err, SPILL_IO,
+                          "%s changed while it was read; run again once nothing writes to it",
+                          file->file.name);
+    if (own->type.id == SW_NULL)
+        return SPILL_OK;
+    column->field = &file->footer.schema.fields[found];
+    column->type = own->type;
+    if (own->type.id == SW_CARRIED || sw_type_equal(own->type, wider))
+        return SPILL_OK;
+    sw_builder builder = {.arena = &file->arena, .err = err};
+    sw_expr *cast = sw_expr_cast(&builder, sw_expr_column(&builder, 0, own->type), wider, SW_CAST);
+    if (cast && cast->kind != SW_EXPR_RETYPE) {
+        cast->sql = file->file.name;
+        column->cast = cast;
+    }
+    return builder.status;
+}
+
+static spill_status place_columns(const scan *s, shared_file *file, spill_error *err)
+{
+    const sw_table *table = &s->table->table;
+    const pq_schema *schema = &file->file.footer.schema;
+    size_t *places = SW_NEW(&file->file.arena, size_t, schema->count + table->column_count, err);
+    if (!places)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(
+        sw_match_columns(s->pace.room.budget, table, schema->columns, schema->count, places, err));
+    size_t *owners = places + schema->count; /* By the table's column; 0 for none. */
+    for (size_t i = 0; i < schema->count; i++)
+        if (places[i] != SW_NO_COLUMN)
+            owners[places[i]] = i + 1;
+    for (size_t i = 0; i < s->request->count; i++) {
+        size_t c = s->request->columns[i];
+        file->columns[i].wanted = table->columns[c].type;
+        if (owners[c])
+            SPILL_TRY(place_column(&file->file, owners[c] - 1, &file->columns[i], err));
+    }
+    return SPILL_OK;
+}
+
+static spill_status open_file(scan *s, size_t index, spill_error *err)
+{
+    release_file(s->file);
+    s->file = spill_zalloc(s->pace.room.budget,
+                           sizeof *s->file + s->request->count * sizeof(pq_source_column), err);
+    if (!s->file)
+        return SPILL_NO_MEMORY;
+    s->file->holders = 1;
+    s->file->index = index;
+    SPILL_TRY(pq_file_open(s->table, &s->pace.room, index, NULL, &s->file->file, err));
+    return place_columns(s, s->file, err);
+}
+
+static spill_status is_wanted(scan *s, const pq_lane *lane, bool *out, spill_error *err)
+{
+    const sw_scan_request *request = s->request;
+    *out = pq_lane_rows(lane) > 0;
+    if (!*out || !request->condition_count)
+        return SPILL_OK;
+    for (size_t i = 0; i < request->count; i++)
+        s->bounds[request->columns[i]] = pq_lane_bounds(lane, i);
+    return sw_conditions_may_hold(s->pace.room.budget, request->conditions,
+                                  request->condition_count, s->bounds, s->table->table.column_count,
+                                  out, err);
+}
+
+/* Adds the next row group that must be read, if there is one. */
+static spill_status find_group(scan *s, spill_error *err)
+{
+    const sw_file_list *files = s->table->options.files;
+    for (bool wanted = false; !wanted;) {
+        SPILL_TRY(spill_context_poll(s->pace.job->spill, err));
+        if (!s->file || !s->file->file.footer.groups_left) {
+            while (s->next_file < files->count && files->skipped[s->next_file])
+                s->next_file++;
+            if (s->next_file == files->count)
+                return SPILL_OK;
+            SPILL_TRY(open_file(s, s->next_file++, err));
+            continue;
+        }
+        pq_lane *lane;
+        spill_status status =
+            pq_lane_create(&s->pace, &s->file->file, s->file->columns, &lane, err);
+        if (status == SPILL_OK)
+            status = is_wanted(s, lane, &wanted, err);
+        if (status == SPILL_OK && wanted) {
+            s->groups[s->count++] = (group){lane, s->file};
+            s->file->holders++;
+        } else {
+            s->rows_passed += status == SPILL_OK ? pq_lane_rows(lane) : 0;
+            pq_lane_destroy(lane);
+        }
+        SPILL_TRY(status);
+    }
+    return SPILL_OK;
+}
+
+/* A later row group starts only if the pages of all are sure to fit. */
+static spill_status start_groups(scan *s, spill_error *err)
+{
+    while (s->started < s->most_lanes) {
+        if (s->count == s->started)
+            SPILL_TRY(find_group(s, err));
+        if (s->count == s->started)
+            break;
+        pq_lane *lane = s->groups[s->started].lane;
+        if (s->started && s->started_bytes + pq_lane_bytes(lane) > s->pace.room.allowance)
+            break;
+        pq_lane_start(lane);
+        s->started_bytes += pq_lane_bytes(lane);
+        s->started++;
+    }
+    return SPILL_OK;
+}
+
+static void drop_first_group(scan *s)
+{
+    if (s->started) {
+        s->started_bytes -= pq_lane_bytes(s->groups->lane);
+        s->started--;
+    }
+    pq_lane_destroy(s->groups->lane);
+    release_file(s->groups->file);
+    memmove(s->groups, s->groups + 1, --s->count * sizeof *s->groups);
+}
+
+/* Decoded vectors take the place of the text that another reader has in transit. */
+static void set_pace(scan *s, size_t max_rows)
+{
+    const sw_sizes *sizes = &s->pace.job->sizes;
+    size_t row_bytes = 1, strings = 0;
+    for (size_t i = 0; i < s->request->count; i++) {
+        spill_kind kind = sw_type_kind(s->table->table.columns[s->request->columns[i]].type);
+        row_bytes += spill_kind_width(kind) + 1;
+        strings += kind == SPILL_STRING;
+    }
+    size_t fixed_bytes = strings ? sizes->piece_bytes / 3 : sizes->piece_bytes;
+    s->pace.block_rows =
+        spill_clamp(fixed_bytes / row_bytes, 1, spill_min(max_rows, sizes->block_rows));
+    size_t block_bytes = s->pace.block_rows * row_bytes;
+    size_t long_bytes = spill_min(sizes->piece_bytes - spill_min(block_bytes, sizes->piece_bytes),
+                                  strings * SPILL_MIB);
+    s->pace.vector_bytes = long_bytes / spill_max(strings, 1);
+    s->most_lanes = spill_min(sizes->threads == 1 ? 1 : sizes->threads + 1, MOST_LANES);
+    size_t lane_bytes = sizes->depth * sizes->piece_bytes / (s->most_lanes + 1);
+    s->pace.vectors_ahead = spill_max(lane_bytes / spill_max(block_bytes + long_bytes, 1), 1);
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    scan *s = (scan *)source;
+    sw_job *job = s->pace.job;
+    if (!s->most_lanes)
+        set_pace(s, max_rows);
+    spill_block *block = NULL;
+    while (!block) {
+        SPILL_TRY(start_groups(s, err));
+        if (!s->count)
+            return SPILL_OK;
+        SPILL_TRY(pq_lane_next(s->groups->lane, &block, err));
+        if (!block)
+            drop_first_group(s);
+    }
+    s->table->options.files->current = s->groups->file->index;
+    job->counters.rows_in += block->rows;
+    s->rows_passed += block->rows;
+    job->phase = (sw_phase){"reading", job->counters.rows_in, s->rows_passed, s->total_rows};
+    return sw_work_of_block(job->budget, block, out, err);
+}
+
+static void destroy(sw_source *source)
+{
+    scan *s = (scan *)source;
+    while (s->count)
+        drop_first_group(s);
+    release_file(s->file);
+    pq_room_close(&s->pace.room);
+    spill_free(s->bounds);
+    spill_free(s);
+}
+
+/* What is known to fail does so now, before any row is written. */
+static spill_status check_files(scan *s, spill_error *err)
+{
+    const pq_table *table = s->table;
+    for (size_t i = 0; i < s->request->count; i++) {
+        const char *conflict = table->origins[s->request->columns[i]].conflict;
+        if (conflict)
+            return spill_fail(err, SPILL_BAD_DATA, "%s", conflict);
+    }
+    const sw_file_list *files = table->options.files;
+    for (size_t i = 0; i < files->count; i++)
+        s->total_rows += files->skipped[i] ? 0 : table->file_rows[i];
+    return sw_check_files(files, table->failures, err);
+}
+
+spill_status pq_scan(sw_table *table, sw_job *job, const sw_scan_request *request, sw_source **out,
+                     spill_error *err)
+{
+    pq_table *self = (pq_table *)table;
+    scan *s = spill_alloc(job->budget, sizeof *s, err);
+    if (!s)
+        return SPILL_NO_MEMORY;
+    *s = (scan){{claim, destroy},
+                self,
+                request,
+                .pace = {.job = job, .count = request->count},
+                .bounds = spill_zalloc(job->budget, table->column_count * sizeof(sw_bounds), err)};
+    pq_room_open(&s->pace.room, job->budget, &self->options, job->sizes.reading,
+                 request->count + self->most_leaves);
+    spill_status status = s->bounds ? check_files(s, err) : SPILL_NO_MEMORY;
+    if (status == SPILL_OK)
+        *out = &s->source;
+    else
+        destroy(&s->source);
+    return status;
+}

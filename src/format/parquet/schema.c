@@ -1,0 +1,301 @@
+#include "format/parquet/schema.h"
+
+#define MAX_NAME (64 * SPILL_KIB)
+
+static void *allocate(pq_reader *reader, sw_arena *arena, size_t count, size_t item_size)
+{
+    void *array = sw_arena_array(arena, count, item_size, reader->err);
+    return pq_check(reader, array ? SPILL_OK : SPILL_NO_MEMORY) ? array : NULL;
+}
+
+static void read_parameters(pq_input *input, pq_element *element)
+{
+    pq_meaning *meaning = &element->meaning;
+    bool is_time = meaning->kind == PQ_TIME || meaning->kind == PQ_TIMESTAMP;
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if (meaning->kind == PQ_DECIMAL && field.id <= 2)
+            *(field.id == 1 ? &element->scale : &element->precision) = thrift_count(input, field);
+        else if (meaning->kind == PQ_INTEGER && field.id == 1)
+            meaning->bits = thrift_count(input, field);
+        else if (meaning->kind == PQ_INTEGER && field.id == 2)
+            meaning->is_signed = thrift_flag(input, field);
+        else if (is_time && field.id == 1)
+            meaning->is_utc = thrift_flag(input, field);
+        else if (is_time && field.id == 2)
+            meaning->unit = thrift_choice(input, field);
+        else
+            thrift_skip(input, field.type);
+    }
+}
+
+static void read_logical_type(pq_input *input, sw_arena *arena, pq_element *element)
+{
+    uint64_t start = pq_tell(input);
+    for (thrift_field member = {0}; thrift_next(input, &member);) {
+        element->meaning.kind = member.id;
+        if (thrift_struct(input, member))
+            read_parameters(input, element);
+    }
+    size_t size = pq_tell(input) - start;
+    char *copy = allocate(input->reader, arena, size, 1);
+    if (copy && pq_read(input->reader, input->extent, start, copy, size))
+        element->logical_type = (sw_text){copy, copy + size};
+}
+
+static pq_meaning meaning_of_old_type(int type)
+{
+    static const pq_meaning first[] = {
+        {.kind = PQ_STRING},
+        {.kind = PQ_MAP},
+        {.kind = PQ_MAP},
+        {.kind = PQ_LIST},
+        {.kind = PQ_ENUM},
+        {.kind = PQ_DECIMAL},
+        {.kind = PQ_DATE},
+        {PQ_TIME, PQ_MILLIS, .is_utc = true},
+        {PQ_TIME, PQ_MICROS, .is_utc = true},
+        {PQ_TIMESTAMP, PQ_MILLIS, .is_utc = true},
+        {PQ_TIMESTAMP, PQ_MICROS, .is_utc = true},
+    };
+    static const int last[] = {PQ_JSON, PQ_BSON, PQ_INTERVAL};
+    size_t index = (size_t)type;
+    if (index < SPILL_COUNT(first))
+        return first[index];
+    index -= SPILL_COUNT(first);
+    if (index < 8)
+        return (pq_meaning){PQ_INTEGER, .bits = 8 << index % 4, .is_signed = type >= PQ_OLD_INT_8};
+    return (pq_meaning){.kind = index - 8 < SPILL_COUNT(last) ? last[index - 8] : 0};
+}
+
+static bool read_element(pq_input *input, sw_arena *arena, pq_element *element)
+{
+    *element = (pq_element){.name = ""};
+    int *const numbers[] = {NULL,
+                            &element->physical,
+                            &element->length,
+                            &element->repetition,
+                            NULL,
+                            &element->children,
+                            &element->old_type,
+                            &element->scale,
+                            &element->precision};
+    for (size_t id = 0; id < SPILL_COUNT(numbers); id++)
+        if (numbers[id])
+            *numbers[id] = PQ_ABSENT;
+    for (thrift_field field = {0}; thrift_next(input, &field);) {
+        if ((size_t)field.id < SPILL_COUNT(numbers) && numbers[field.id]) {
+            int64_t value = thrift_integer(input, field);
+            *numbers[field.id] = value < 0 || value > INT32_MAX ? PQ_ABSENT : (int)value;
+        } else if (field.id == 4) {
+            sw_text name = thrift_binary(input, field, MAX_NAME);
+            if (!name.at)
+                return pq_damaged(input->reader, "a column's name is missing or too long");
+            element->name = sw_arena_text(arena, name.at, sw_text_length(name), input->reader->err);
+            pq_check(input->reader, element->name ? SPILL_OK : SPILL_NO_MEMORY);
+        } else if (field.id != 10) {
+            thrift_skip(input, field.type);
+        } else if (thrift_struct(input, field)) {
+            read_logical_type(input, arena, element);
+        }
+    }
+    if (!element->meaning.kind)
+        element->meaning = meaning_of_old_type(element->old_type);
+    if (element->children > 0)
+        element->physical = PQ_ABSENT;
+    if (element->repetition == PQ_ABSENT)
+        element->repetition = PQ_REQUIRED;
+    return input->reader->status == SPILL_OK;
+}
+
+/* Walks the flattened tree. */
+typedef struct {
+    pq_reader *reader;
+    const pq_element *next, *end;
+    pq_schema *schema;
+} walker;
+
+static bool add_leaves(walker *w, pq_leaf above, size_t depth)
+{
+    if (w->next == w->end)
+        return pq_damaged(w->reader, "its schema is cut short");
+    if (depth > PQ_MAX_DEPTH)
+        return pq_unsupported(w->reader, "nesting beyond %d levels", PQ_MAX_DEPTH);
+    const pq_element *element = w->next++;
+    pq_leaf leaf = {element, above.max_definition + (element->repetition != PQ_REQUIRED),
+                    above.max_repetition + (element->repetition == PQ_REPEATED), false};
+    if (element->repetition > PQ_REPEATED || element->physical > PQ_FIXED ||
+        (element->physical == PQ_FIXED && element->length <= 0) ||
+        (element->physical == PQ_ABSENT && element->children <= 0))
+        return pq_damaged(w->reader, "a column has no valid type");
+    if (element->physical != PQ_ABSENT)
+        w->schema->leaves[w->schema->leaf_count++] = leaf;
+    for (int child = 0; child < element->children; child++)
+        if (!add_leaves(w, leaf, depth + 1))
+            return false;
+    return true;
+}
+
+static sw_type integer_type(const pq_element *element, pq_conversion *conversion)
+{
+    pq_meaning meaning = element->meaning;
+    if (element->physical == PQ_INT64 && !meaning.is_signed) {
+        *conversion = PQ_AS_UINT64;
+        return sw_decimal_type(20, 0);
+    }
+    if (element->physical == PQ_INT64)
+        return sw_type_of(SW_BIGINT);
+    *conversion = meaning.is_signed ? PQ_AS_INT32 : PQ_AS_UINT32;
+    sw_type_id id = meaning.bits == 8 ? SW_TINYINT : meaning.bits == 16 ? SW_SMALLINT : SW_INT;
+    return sw_type_of(id + !meaning.is_signed);
+}
+
+static sw_type decimal_type(const pq_element *element, pq_conversion *conversion)
+{
+    int scale = element->scale == PQ_ABSENT ? 0 : element->scale;
+    bool is_bytes = element->physical >= PQ_BYTE_ARRAY;
+    if (is_bytes)
+        *conversion = PQ_AS_BIG_ENDIAN;
+    if ((!is_bytes && element->physical != PQ_INT32 && element->physical != PQ_INT64) ||
+        element->precision < 1 || scale > element->precision ||
+        element->precision > (is_bytes ? SW_MAX_DIGITS : SW_MAX_NARROW_DIGITS))
+        return sw_type_of(SW_CARRIED);
+    return sw_decimal_type((unsigned)element->precision, (unsigned)scale);
+}
+
+static sw_type timestamp_type(pq_meaning meaning, pq_conversion *conversion)
+{
+    static const uint8_t units[] = {[PQ_MILLIS] = SW_MILLIS, [PQ_NANOS] = SW_NANOS};
+    if (meaning.unit < PQ_MILLIS || meaning.unit > PQ_NANOS)
+        return sw_type_of(SW_CARRIED);
+    *conversion = meaning.unit == PQ_MILLIS ? PQ_AS_MILLIS : PQ_AS_IS;
+    return (sw_type){SW_TIMESTAMP, .unit = units[meaning.unit], .is_instant = meaning.is_utc};
+}
+
+/* An annotation that is unknown, or that does not suit the physical type, makes a carried type. */
+static sw_type type_of_leaf(const pq_element *element, pq_conversion *conversion)
+{
+    static const struct {
+        sw_type_id id;
+        pq_conversion conversion;
+    } plain[] = {{SW_BOOLEAN, PQ_AS_BYTE},    {SW_INT, PQ_AS_INT32},    {SW_BIGINT, PQ_AS_IS},
+                 {SW_TIMESTAMP, PQ_AS_INT96}, {SW_FLOAT, PQ_AS_SINGLE}, {SW_DOUBLE, PQ_AS_IS},
+                 {SW_BINARY, PQ_AS_STRING},   {SW_BINARY, PQ_AS_STRING}};
+    int physical = element->physical, kind = element->meaning.kind;
+    *conversion = plain[physical].conversion;
+    if (!kind || (kind == PQ_BSON && physical == PQ_BYTE_ARRAY))
+        return (sw_type){plain[physical].id, .is_instant = physical == PQ_INT96};
+    if ((kind == PQ_STRING || kind == PQ_ENUM || kind == PQ_JSON) && physical >= PQ_BYTE_ARRAY)
+        return sw_type_of(SW_VARCHAR);
+    if (kind == PQ_INTEGER && (physical == PQ_INT32 || physical == PQ_INT64))
+        return integer_type(element, conversion);
+    if (kind == PQ_DECIMAL)
+        return decimal_type(element, conversion);
+    if (kind == PQ_DATE && physical == PQ_INT32)
+        return sw_type_of(SW_DATE);
+    if (kind == PQ_TIMESTAMP && physical == PQ_INT64)
+        return timestamp_type(element->meaning, conversion);
+    if (kind == PQ_FLOAT16 && physical == PQ_FIXED && element->length == 2) {
+        *conversion = PQ_AS_HALF;
+        return sw_type_of(SW_FLOAT);
+    }
+    return sw_type_of(kind == PQ_ALWAYS_NULL ? SW_NULL : SW_CARRIED);
+}
+
+static const char *shape_name(const pq_element *element)
+{
+    static const char *const names[] = {[PQ_MAP] = "MAP",
+                                        [PQ_LIST] = "LIST",
+                                        [PQ_DECIMAL] = "wide DECIMAL",
+                                        [PQ_TIME] = "TIME",
+                                        [PQ_INTERVAL] = "calendar INTERVAL",
+                                        [PQ_UUID] = "UUID",
+                                        [PQ_VARIANT] = "VARIANT",
+                                        [PQ_GEOMETRY] = "GEOMETRY",
+                                        [PQ_GEOGRAPHY] = "GEOGRAPHY"};
+    size_t kind = (size_t)element->meaning.kind;
+    if (element->repetition == PQ_REPEATED)
+        return "LIST";
+    if (kind < SPILL_COUNT(names) && names[kind])
+        return names[kind];
+    return element->physical == PQ_ABSENT ? "STRUCT" : "UNKNOWN";
+}
+
+static bool add_field(walker *w)
+{
+    pq_schema *schema = w->schema;
+    const pq_element *top = w->next;
+    size_t first_leaf = schema->leaf_count;
+    if (!add_leaves(w, (pq_leaf){0}, 1))
+        return false;
+    pq_field *field = &schema->fields[schema->count];
+    *field = (pq_field){{shape_name(top)},
+                        top,
+                        (size_t)(w->next - top),
+                        schema->leaves + first_leaf,
+                        schema->leaf_count - first_leaf,
+                        .first_leaf = first_leaf};
+    bool is_flat = top->physical != PQ_ABSENT && top->repetition != PQ_REPEATED;
+    sw_type type = is_flat ? type_of_leaf(top, &field->conversion) : sw_type_of(SW_CARRIED);
+    if (type.id == SW_CARRIED)
+        type.shape = &field->shape;
+    schema->columns[schema->count++] = (sw_column){top->name, type};
+    return true;
+}
+
+bool pq_read_schema(pq_input *input, uint64_t count, sw_arena *arena, pq_schema *out)
+{
+    pq_reader *reader = input->reader;
+    pq_element *elements = NULL;
+    for (size_t done = 0; done < count;) {
+        pq_element *element = SW_PUSH(arena, elements, done, reader->err);
+        if (!element)
+            return pq_check(reader, SPILL_NO_MEMORY);
+        if (!read_element(input, arena, element))
+            return false;
+    }
+    if (!elements)
+        return pq_damaged(reader, "it has no schema");
+    *out = (pq_schema){.columns = allocate(reader, arena, count, sizeof(sw_column)),
+                       .fields = allocate(reader, arena, count, sizeof(pq_field)),
+                       .leaves = allocate(reader, arena, count, sizeof(pq_leaf))};
+    if (!out->columns || !out->fields || !out->leaves)
+        return false;
+    walker w = {reader, elements + 1, elements + count, out};
+    for (int child = 0; child < elements->children; child++)
+        if (!add_field(&w))
+            return false;
+    return w.next == w.end || pq_damaged(reader, "its schema has elements to spare");
+}
+
+static bool elements_equal(const pq_element *a, const pq_element *b)
+{
+    const pq_meaning *x = &a->meaning, *y = &b->meaning;
+    if (a->physical == PQ_ABSENT || b->physical == PQ_ABSENT)
+        return a->physical == b->physical && a->children == b->children &&
+               (x->kind == y->kind || a->repetition == PQ_REPEATED);
+    if (x->kind == PQ_DECIMAL && (a->precision != b->precision || a->scale != b->scale))
+        return false;
+    bool both_plain = (!x->kind || (x->is_signed && x->bits >= 32)) &&
+                      (!y->kind || (y->is_signed && y->bits >= 32));
+    return a->physical == b->physical && pq_plain_width(a) == pq_plain_width(b) &&
+           (both_plain || (x->kind == y->kind && x->unit == y->unit && x->bits == y->bits &&
+                           x->is_utc == y->is_utc && x->is_signed == y->is_signed));
+}
+
+/* Writers name the inner levels of lists and maps as they like. */
+bool pq_shapes_equal(const pq_field *a, const pq_field *b)
+{
+    if (a->element_count != b->element_count)
+        return false;
+    for (size_t i = 0; i < a->element_count; i++) {
+        const pq_element *x = &a->elements[i], *y = &b->elements[i];
+        bool is_inner = i && (x[-1].meaning.kind == PQ_LIST || x[-1].meaning.kind == PQ_MAP ||
+                              (i > 1 && x[-2].meaning.kind == PQ_LIST && x[-1].children == 1));
+        bool repeats_alike = i ? x->repetition == y->repetition
+                               : (x->repetition == PQ_REPEATED) == (y->repetition == PQ_REPEATED);
+        if (!repeats_alike || !elements_equal(x, y) ||
+            (i && !is_inner && strcmp(x->name, y->name) != 0))
+            return false;
+    }
+    return true;
+}

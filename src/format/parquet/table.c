@@ -1,0 +1,200 @@
+/* The table has every column of every file, in the order in which they first appear. */
+#include "format/parquet/table.h"
+
+#include "column/print.h"
+#include "expr/expr.h"
+
+#define COPY_BYTES (256 * SPILL_KIB)
+#define FOOTER_ALLOWANCE (512 * SPILL_KIB)
+
+spill_status pq_file_open(const pq_table *table, pq_room *room, size_t index, sw_arena *arena,
+                          pq_file *out, spill_error *err)
+{
+    *out = (pq_file){.arena.budget = room->budget};
+    SPILL_TRY(sw_file_open(&table->options, index, &out->file, err));
+    const sw_file *file = &out->file;
+    pq_extent whole = {NULL, file->descriptor, file->start, file->size - file->start};
+    if (table->piped.space)
+        whole = (pq_extent){.descriptor = table->piped.descriptor, .size = table->piped.end};
+    pq_footer_open(&out->footer, (pq_reader){room, file->name, .err = err}, whole,
+                   arena ? arena : &out->arena);
+    return out->footer.reader.status;
+}
+
+void pq_file_close(pq_file *file)
+{
+    pq_footer_close(&file->footer);
+    sw_arena_clear(&file->arena);
+    sw_file_close(&file->file);
+}
+
+bool pq_widen(sw_type a, sw_type b, sw_type *out)
+{
+    *out = a;
+    if (a.id == SW_CARRIED && b.id == SW_CARRIED)
+        return pq_shapes_equal(pq_field_of(a), pq_field_of(b));
+    if (!sw_common_type(a, b, out))
+        return false;
+    sw_type lesser = a.id <= b.id ? a : b;
+    if (lesser.id == SW_NULL || sw_is_floating(lesser) || sw_type_kind(lesser) == SPILL_STRING)
+        return lesser.id == SW_NULL || sw_type_kind(a) == sw_type_kind(b);
+    if (a.id == SW_VARCHAR || b.id == SW_VARCHAR)
+        return false;
+    return sw_is_floating(*out) ? lesser.id <= SW_INT : out->scale >= spill_max(a.scale, b.scale);
+}
+
+static spill_status note_conflict(sw_arena *arena, pq_table *self, size_t c, sw_type found,
+                                  const char *file, spill_error *err)
+{
+    const sw_column *column = &self->table.columns[c];
+    spill_error message;
+    spill_error_set(
+        &message,
+        "column %s is %s in %s, but %s%s in %s, and no type holds both; leave the column "
+        "out, or rewrite one of the files",
+        sw_excerpt_of(column->name, strlen(column->name)).text, sw_type_name(column->type).text,
+        self->origins[c].first_file, found.id == column->type.id && found.shape ? "another " : "",
+        sw_type_name(found).text, file);
+    self->origins[c].conflict = sw_arena_text(arena, message.message, strlen(message.message), err);
+    return self->origins[c].conflict ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+static spill_status add_column(sw_arena *arena, pq_table *self, const sw_column *column,
+                               const char *file, spill_error *err)
+{
+    size_t count = self->table.column_count;
+    pq_column_origin *origin = SW_PUSH(arena, self->origins, count, err);
+    const char *name =
+        origin ? sw_arena_text(arena, column->name, strlen(column->name), err) : NULL;
+    sw_column *added =
+        name ? SW_PUSH(arena, self->table.columns, self->table.column_count, err) : NULL;
+    if (!added)
+        return SPILL_NO_MEMORY;
+    *origin = (pq_column_origin){.first_file = file};
+    *added = (sw_column){name, sw_type_of(SW_NULL)};
+    return SPILL_OK;
+}
+
+/* Without `shapes_last`, it stops at a carried type that is new, and sets `*needs_shapes`. */
+static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file, bool shapes_last,
+                                  bool *needs_shapes, spill_error *err)
+{
+    const pq_schema *schema = &file->footer.schema;
+    size_t *places = SW_NEW(&file->arena, size_t, schema->count, err);
+    if (!places)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(
+        sw_match_columns(arena->budget, &self->table, schema->columns, schema->count, places, err));
+    self->most_leaves = spill_max(self->most_leaves, schema->leaf_count - schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        size_t c = places[i] == SW_NO_COLUMN ? self->table.column_count : places[i];
+        if (places[i] == SW_NO_COLUMN)
+            SPILL_TRY(add_column(arena, self, &schema->columns[i], file->file.name, err));
+        sw_type found = schema->columns[i].type, *type = &self->table.columns[c].type, wider;
+        *needs_shapes = !shapes_last && type->id == SW_NULL && found.id == SW_CARRIED;
+        if (*needs_shapes)
+            return SPILL_OK;
+        if (pq_widen(*type, found, &wider))
+            *type = wider;
+        else if (!self->origins[c].conflict)
+            SPILL_TRY(note_conflict(arena, self, c, found, file->file.name, err));
+    }
+    return SPILL_OK;
+}
+
+/* A file's schema is kept only if the table takes a carried type from it. */
+static spill_status add_file(sw_arena *arena, pq_table *self, pq_room *room, size_t index,
+                             spill_error *err)
+{
+    spill_status status = SPILL_OK;
+    for (bool again = true, keeps = false; again && status == SPILL_OK; keeps = true) {
+        pq_file file;
+        again = false;
+        status = pq_file_open(self, room, index, keeps ? arena : NULL, &file, err);
+        self->file_rows[index] = file.footer.rows;
+        if (status == SPILL_OK)
+            status = merge_columns(arena, self, &file, keeps, &again, err);
+        pq_file_close(&file);
+    }
+    return status;
+}
+
+static spill_status add_files(sw_arena *arena, pq_table *self, spill_error *err)
+{
+    pq_room room;
+    pq_room_open(&room, arena->budget, &self->options, FOOTER_ALLOWANCE, 1);
+    spill_status status = SPILL_OK;
+    const sw_file_list *files = self->options.files;
+    for (size_t i = 0; i < files->count && status == SPILL_OK; i++) {
+        status = self->options.cancelled && *self->options.cancelled
+                     ? spill_fail(err, SPILL_CANCELLED, "cancelled")
+                     : add_file(arena, self, &room, i, err);
+        status = sw_defer_failure(files, arena, status, &self->failures[i], err);
+    }
+    pq_room_close(&room);
+    if (status != SPILL_OK || self->table.column_count)
+        return status;
+    SPILL_TRY(sw_check_files(files, self->failures, err));
+    return spill_fail(err, SPILL_BAD_DATA, "%s has no columns", self->table.description);
+}
+
+/* The footer comes last, so what arrives through a pipe is kept in a scratch file. */
+static spill_status keep_pipe(spill_budget *budget, pq_table *self, const sw_file *pipe,
+                              spill_error *err)
+{
+    const sw_file_list *files = self->options.files;
+    SPILL_TRY(spill_scratch_open(self->options.scratch, &self->piped, err));
+    char *bytes = spill_alloc(budget, COPY_BYTES, err);
+    spill_status status =
+        bytes ? spill_scratch_append(&self->piped, files->peeked, files->peeked_size, err)
+              : SPILL_NO_MEMORY;
+    for (size_t got = 1; got && status == SPILL_OK;) {
+        status = sw_file_read(&self->options, pipe, 0, bytes, COPY_BYTES, &got, err);
+        if (status == SPILL_OK)
+            status = spill_scratch_append(&self->piped, bytes, got, err);
+    }
+    spill_free(bytes);
+    return status;
+}
+
+static spill_status describe(sw_arena *arena, pq_table *self, spill_error *err)
+{
+    self->file_rows = SW_NEW(arena, uint64_t, self->options.files->count, err);
+    self->failures = SW_NEW(arena, sw_failure, self->options.files->count, err);
+    if (!self->file_rows || !self->failures)
+        return SPILL_NO_MEMORY;
+    if (self->options.files->descriptor >= 0) {
+        sw_file only;
+        SPILL_TRY(sw_file_open(&self->options, 0, &only, err));
+        spill_status status = only.seekable ? SPILL_OK : keep_pipe(arena->budget, self, &only, err);
+        sw_file_close(&only);
+        SPILL_TRY(status);
+    }
+    return add_files(arena, self, err);
+}
+
+static void destroy(sw_table *table)
+{
+    spill_scratch_close(&((pq_table *)table)->piped);
+}
+
+spill_status pq_open_table(sw_arena *arena, const sw_read_options *options, sw_table **out,
+                           spill_error *err)
+{
+    *out = NULL;
+    pq_table *self = SW_NEW(arena, pq_table, 1, err);
+    if (!self)
+        return SPILL_NO_MEMORY;
+    self->table =
+        (sw_table){.description = options->files->description,
+                   .appetite = {.per_column = 8 * SPILL_MIB, .per_thread = 16 * SPILL_MIB},
+                   .scan = pq_scan,
+                   .destroy = destroy};
+    self->options = *options;
+    spill_status status = describe(arena, self, err);
+    if (status == SPILL_OK)
+        *out = &self->table;
+    else
+        destroy(&self->table);
+    return status;
+}

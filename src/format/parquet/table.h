@@ -1,0 +1,41 @@
+/* format/parquet/table.h: Parquet files as one table, shared by table.c, which finds its columns,
+ * and scan.c, which reads it. */
+#ifndef SW_PARQUET_TABLE_H
+#define SW_PARQUET_TABLE_H
+
+#include "format/parquet/footer.h"
+
+typedef struct {
+    const char *first_file; /* Whose type it has, or was widened from. */
+    const char *conflict;   /* A message, if the files' types have no wider one in common. */
+} pq_column_origin;
+
+typedef struct {
+    sw_table table;
+    sw_read_options options;
+    pq_column_origin *origins;
+    sw_failure *failures;
+    uint64_t *file_rows;
+    size_t most_leaves;  /* In any file, beyond one for each column. */
+    spill_scratch piped; /* The whole input, if it came through a pipe. */
+} pq_table;
+
+typedef struct {
+    sw_file file;
+    sw_arena arena;
+    pq_footer footer;
+} pq_file;
+
+/* The schema goes in `arena`, or in the file's own if that is NULL. Close it even after a failure.
+ */
+SPILL_NODISCARD spill_status pq_file_open(const pq_table *table, pq_room *room, size_t index,
+                                          sw_arena *arena, pq_file *out, spill_error *err);
+void pq_file_close(pq_file *file);
+
+/* The narrowest type that holds every value of both. False if there is none. */
+bool pq_widen(sw_type a, sw_type b, sw_type *out);
+
+SPILL_NODISCARD spill_status pq_scan(sw_table *table, sw_job *job, const sw_scan_request *request,
+                                     sw_source **out, spill_error *err);
+
+#endif

@@ -1,0 +1,335 @@
+/* Rows gather into a batch. While the driver gathers the next, one task for each column turns the
+ * batch into a page. A row group ends when its compressed pages have used up the allowance. */
+#include "format/parquet/footer_writer.h"
+
+#define MAX_GROUP_BYTES (128 * SPILL_MIB)
+#define MAX_DICTIONARY_BYTES (4 * SPILL_MIB)
+#define OUTPUT_BYTES (64 * SPILL_KIB) /* Smaller writes are joined. */
+#define FOOTER_IN_MEMORY (128 * SPILL_KIB)
+enum { GROUP_ROWS = 1 << 20, PAGE_ROWS = 1 << 15, MOST_SEGMENTS = 64 };
+
+/* No less than a leaf adds to a file beside its values: page headers, levels, its part of a footer.
+ */
+enum { LEAF_OVERHEAD = 400 };
+
+typedef struct {
+    spill_segment segments[MOST_SEGMENTS];
+    size_t count, rows, bytes;
+} batch;
+
+typedef struct writer writer;
+
+typedef struct {
+    spill_task task;
+    writer *owner;
+    spill_status status;
+    spill_error err;
+} column_task;
+
+struct writer {
+    sw_writer base;
+    sw_job *job;
+    const sw_write_options *options;
+    sw_sink *sink;
+    pq_column_writer *columns;
+    column_task *tasks;
+    sw_deflater **deflaters; /* One for each worker. */
+    pq_layout layout;
+    size_t batch_bytes, group_bytes, dictionary_limit, overhead;
+
+    batch gathering, encoding; /* If the tasks find the second empty, they end their chunks. */
+    uint64_t group_rows, file_rows, file_groups, file_size;
+    spill_bytes output;
+    spill_bytes groups; /* The footer's row groups, after those in `older_groups`. */
+    spill_scratch older_groups;
+};
+
+static void encode_column(spill_task *task, size_t worker)
+{
+    column_task *self = (column_task *)task;
+    const writer *w = self->owner;
+    size_t c = (size_t)(self - w->tasks);
+    pq_column_writer *column = &w->columns[c];
+    pq_encoder encoder = {w->job->budget, w->options->compression, &w->deflaters[worker],
+                          w->dictionary_limit, &self->err};
+    if (w->encoding.count)
+        self->status = pq_write_rows(column, w->encoding.segments, w->encoding.count, c, &encoder);
+    for (size_t i = 0; !w->encoding.count && i < column->leaf_count && self->status == SPILL_OK;
+         i++)
+        self->status = pq_end_chunk(&column->chunks[i], &encoder);
+}
+
+static void clear(batch *b)
+{
+    while (b->count)
+        spill_block_release(b->segments[--b->count].block);
+    b->rows = b->bytes = 0;
+}
+
+static void start_tasks(writer *w)
+{
+    for (size_t c = 0; c < w->layout.count; c++)
+        spill_pool_submit(w->job->spill->pool, &w->tasks[c].task);
+}
+
+static spill_status await_tasks(writer *w, spill_error *err)
+{
+    for (column_task *task = w->tasks; task < w->tasks + w->layout.count; task++) {
+        spill_pool_wait(w->job->spill->pool, &task->task);
+        if (task->status != SPILL_OK) {
+            *err = task->err;
+            return task->status;
+        }
+    }
+    clear(&w->encoding);
+    return SPILL_OK;
+}
+
+static spill_status flush_output(writer *w, spill_error *err)
+{
+    size_t size = w->output.size;
+    w->output.size = 0;
+    return size ? w->sink->write(w->sink, w->output.buffer->data, size, err) : SPILL_OK;
+}
+
+static spill_status emit(writer *w, const void *data, size_t size, spill_error *err)
+{
+    w->file_size += size;
+    if (w->output.size + size > OUTPUT_BYTES)
+        SPILL_TRY(flush_output(w, err));
+    return size > OUTPUT_BYTES / 2 && !w->output.size
+               ? w->sink->write(w->sink, data, size, err)
+               : spill_bytes_append(&w->output, data, size, err);
+}
+
+static spill_status emit_magic(writer *w, spill_error *err)
+{
+    return emit(w, "PAR1", 4, err);
+}
+
+static spill_status note_group(writer *w, spill_error *err)
+{
+    thrift_writer footer = {&w->groups, .err = err};
+    pq_put_row_group(&footer, &w->layout, w->file_size, w->group_rows);
+    if (footer.status != SPILL_OK ||
+        w->groups.size < spill_max(FOOTER_IN_MEMORY, w->group_bytes / 16))
+        return footer.status;
+    if (!w->older_groups.space)
+        SPILL_TRY(spill_scratch_open(w->options->scratch, &w->older_groups, err));
+    size_t size = w->groups.size;
+    w->groups.size = 0;
+    return spill_scratch_append(&w->older_groups, w->groups.buffer->data, size, err);
+}
+
+static spill_status end_group(writer *w, spill_error *err)
+{
+    if (!w->group_rows)
+        return SPILL_OK;
+    start_tasks(w);
+    SPILL_TRY(await_tasks(w, err));
+    if (!w->file_size)
+        SPILL_TRY(emit_magic(w, err));
+    SPILL_TRY(note_group(w, err));
+    for (pq_column_writer *column = w->columns; column < w->columns + w->layout.count; column++) {
+        for (size_t i = 0; i < column->leaf_count; i++) {
+            for (const pq_stored_page *page = column->chunks[i].pages; page; page = page->next)
+                SPILL_TRY(emit(w, page->bytes, page->size, err));
+            pq_chunk_reset(&column->chunks[i]);
+        }
+    }
+    w->file_rows += w->group_rows;
+    w->file_groups++;
+    w->group_rows = 0;
+    return SPILL_OK;
+}
+
+static spill_status emit_groups(writer *w, spill_error *err)
+{
+    spill_scratch *older = &w->older_groups;
+    for (uint64_t at = 0, some; at < older->end; at += some) {
+        SPILL_TRY(flush_output(w, err));
+        some = spill_min(older->end - at, OUTPUT_BYTES);
+        char *to = spill_bytes_room(&w->output, some, err);
+        if (!to)
+            return SPILL_NO_MEMORY;
+        int error = spill_read_at(older->descriptor, older->space->faults, at, to, some);
+        if (error)
+            return sw_fail_read("a spill file", error, err);
+        w->output.size = some;
+        w->file_size += some;
+    }
+    spill_scratch_close(older);
+    return w->groups.size ? emit(w, w->groups.buffer->data, w->groups.size, err) : SPILL_OK;
+}
+
+static spill_status emit_footer(writer *w, spill_bytes *part, spill_error *err)
+{
+    uint64_t start = w->file_size;
+    thrift_writer footer = {part, .err = err};
+    pq_put_footer_start(&footer, &w->layout, w->file_rows, w->file_groups);
+    size_t before_groups = part->size;
+    pq_put_footer_end(&footer, &w->layout);
+    SPILL_TRY(footer.status);
+    SPILL_TRY(emit(w, part->buffer->data, before_groups, err));
+    SPILL_TRY(emit_groups(w, err));
+    SPILL_TRY(emit(w, part->buffer->data + before_groups, part->size - before_groups, err));
+    if (w->file_size - start > INT32_MAX)
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "the output has more row groups than one Parquet footer can list; pass "
+                          "--max-file-size, or raise --memory so that they are larger");
+    return emit(w, &(uint32_t){(uint32_t)(w->file_size - start)}, sizeof(uint32_t), err);
+}
+
+static spill_status end_file(writer *w, spill_error *err)
+{
+    SPILL_TRY(end_group(w, err));
+    if (!w->file_size)
+        SPILL_TRY(emit_magic(w, err));
+    spill_bytes part = {.budget = w->job->budget};
+    spill_status status = emit_footer(w, &part, err);
+    spill_buffer_release(part.buffer);
+    SPILL_TRY(status);
+    SPILL_TRY(emit_magic(w, err));
+    SPILL_TRY(flush_output(w, err));
+    w->file_size = w->file_rows = w->file_groups = w->groups.size = 0;
+    return w->sink->end_file(w->sink, err);
+}
+
+/* Ends the row group or the file, if the gathered batch might not fit it. */
+static spill_status make_room(writer *w, spill_error *err)
+{
+    uint64_t size = w->file_size + w->older_groups.end + w->groups.size + w->overhead;
+    size_t held = 0;
+    for (const pq_column_writer *column = w->columns; column < w->columns + w->layout.count;
+         column++) {
+        for (size_t i = 0; i < column->leaf_count; i++) {
+            held += pq_chunk_held(&column->chunks[i]);
+            size += pq_chunk_size(&column->chunks[i]);
+        }
+    }
+    uint64_t limit = w->options->max_file_size, added = w->gathering.bytes + w->gathering.bytes / 2;
+    if (limit && w->file_rows + w->group_rows && size + added > limit)
+        return end_file(w, err);
+    return held >= w->group_bytes || w->group_rows + w->gathering.rows > GROUP_ROWS
+               ? end_group(w, err)
+               : SPILL_OK;
+}
+
+static spill_status encode_batch(writer *w, spill_error *err)
+{
+    SPILL_TRY(await_tasks(w, err));
+    if (!w->gathering.count)
+        return SPILL_OK;
+    SPILL_TRY(make_room(w, err));
+    w->encoding = w->gathering;
+    w->group_rows += w->gathering.rows;
+    w->gathering.count = w->gathering.rows = w->gathering.bytes = 0;
+    start_tasks(w);
+    return SPILL_OK;
+}
+
+static spill_status write_block(sw_writer *base, spill_block *block, spill_error *err)
+{
+    writer *w = (writer *)base;
+    batch *b = &w->gathering;
+    for (size_t from = 0, rows, bytes; from < block->rows; from += rows) {
+        size_t fitting = spill_block_rows_for(block, from, w->batch_bytes - b->bytes, &bytes);
+        rows = spill_min(fitting, PAGE_ROWS - b->rows);
+        b->segments[b->count++] = (spill_segment){spill_block_retain(block), from, rows};
+        b->rows += rows;
+        b->bytes += bytes;
+        if (b->bytes >= w->batch_bytes || b->rows == PAGE_ROWS || b->count == MOST_SEGMENTS)
+            SPILL_TRY(encode_batch(w, err));
+    }
+    return SPILL_OK;
+}
+
+static spill_status finish(sw_writer *base, spill_error *err)
+{
+    writer *w = (writer *)base;
+    SPILL_TRY(encode_batch(w, err));
+    SPILL_TRY(await_tasks(w, err));
+    return end_file(w, err);
+}
+
+static void destroy(sw_writer *base)
+{
+    writer *w = (writer *)base;
+    for (size_t c = 0; c < w->layout.count; c++) {
+        spill_pool_abandon(w->job->spill->pool, &w->tasks[c].task);
+        pq_column_writer_close(&w->columns[c]);
+    }
+    for (size_t i = 0; w->deflaters && i < w->job->sizes.threads; i++)
+        sw_deflater_destroy(w->deflaters[i]);
+    clear(&w->gathering);
+    clear(&w->encoding);
+    spill_scratch_close(&w->older_groups);
+    spill_buffer_release(w->groups.buffer);
+    spill_buffer_release(w->output.buffer);
+    spill_free(w->deflaters);
+    spill_free(w->tasks);
+    spill_free(w->columns);
+    spill_free(w);
+}
+
+static spill_status open_columns(writer *w, spill_error *err)
+{
+    const sw_write_options *options = w->options;
+    const sw_sizes *sizes = &w->job->sizes;
+    spill_budget *budget = w->job->budget;
+    w->layout = (pq_layout){.compression = options->compression};
+    if (!(w->deflaters = spill_zalloc(budget, sizes->threads * sizeof *w->deflaters, err)) ||
+        !(w->tasks = spill_zalloc(budget, options->count * sizeof *w->tasks, err)) ||
+        !(w->layout.columns = w->columns =
+              spill_alloc(budget, options->count * sizeof *w->columns, err)))
+        return SPILL_NO_MEMORY;
+    size_t leaves = 0;
+    for (size_t c = 0; c < options->count; c++) {
+        w->tasks[c] = (column_task){.task.run = encode_column, .owner = w};
+        w->layout.count++;
+        SPILL_TRY(pq_column_writer_open(&w->columns[c], budget, &options->columns[c], err));
+        leaves += w->columns[c].leaf_count;
+        w->overhead +=
+            w->columns[c].leaf_count * (LEAF_OVERHEAD + 2 * strlen(options->columns[c].name));
+    }
+    size_t codecs = options->compression == SW_ZSTD ? sizes->threads * SW_DEFLATER_BYTES : 0;
+    w->group_bytes =
+        spill_min(sizes->writing - spill_min(codecs, sizes->writing / 3), MAX_GROUP_BYTES);
+    w->dictionary_limit =
+        spill_min(w->group_bytes / spill_clamp(leaves, 2, 8), MAX_DICTIONARY_BYTES);
+    w->batch_bytes = spill_min(spill_max(SPILL_MIB, options->count * 128 * SPILL_KIB),
+                               sizes->piece_bytes * sizes->depth / 2);
+    if (options->max_file_size)
+        w->batch_bytes = spill_min(w->batch_bytes, options->max_file_size / 8 + 1);
+    return SPILL_OK;
+}
+
+static spill_status create(sw_job *job, const sw_write_options *options, sw_sink *sink,
+                           sw_writer **out, spill_error *err)
+{
+    writer *w = spill_alloc(job->budget, sizeof *w, err);
+    if (!w)
+        return SPILL_NO_MEMORY;
+    *w = (writer){{write_block, finish, destroy}, job, options, sink, .output.budget = job->budget,
+                  .groups.budget = job->budget};
+    spill_status status = open_columns(w, err);
+    if (status == SPILL_OK)
+        *out = &w->base;
+    else
+        destroy(&w->base);
+    return status;
+}
+
+static sw_appetite appetite(const sw_write_options *options)
+{
+    (void)options;
+    return (sw_appetite){.per_column = 6 * SPILL_MIB, .per_thread = SW_DEFLATER_BYTES};
+}
+
+const sw_format sw_parquet_format = {"parquet",
+                                     ".parquet",
+                                     pq_open_table,
+                                     create,
+                                     appetite,
+                                     .holds_carried_types = true,
+                                     .needs_unique_names = true};

@@ -1,0 +1,31 @@
+/* format/text/convert.h: one column's fields as values. */
+#ifndef SW_TEXT_CONVERT_H
+#define SW_TEXT_CONVERT_H
+
+#include "format/text/detect.h"
+#include "format/text/tokenizer.h"
+
+typedef struct {
+    sw_type type;
+    sw_convention convention;
+    bool is_open;     /* Nothing has shown the convention yet, so no value may depend on it. */
+    bool is_declared; /* It then takes any spelling of its values, not only those it would be
+                         detected from. */
+} sw_conversion;
+
+/* A field that --null or Hive's \N has made NULL. */
+static inline sw_field sw_null_field(const sw_tokenizer *t)
+{
+    return (sw_field){(uint32_t)t->chunk->size, 0};
+}
+
+sw_value_kind sw_kind_of_field(const sw_tokenizer *t, sw_field field);
+
+/* Fills `out`, which has NULL flags, from `rows` fields that lie a row apart. Strings borrow from
+ * the chunk or the arena. On SPILL_BAD_DATA, `*misfit` is the row that does not fit, and no message
+ * is set. */
+SPILL_NODISCARD spill_status sw_convert(const sw_tokenizer *t, const sw_field *fields, size_t rows,
+                                        const sw_conversion *conversion, spill_vector *out,
+                                        sw_arena *strings, size_t *misfit);
+
+#endif

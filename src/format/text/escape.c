@@ -1,0 +1,130 @@
+#include "format/text/escape.h"
+
+#include <stdio.h>
+
+static const char base64_digits[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+static const char json_letters[] = "\"\\/bfnrt", json_meanings[] = "\"\\/\b\f\n\r\t";
+
+char *sw_put_quoted(char *to, sw_text text)
+{
+    *to++ = '"';
+    for (const char *at = text.at; at < text.end; at++) {
+        *to++ = *at;
+        *to = '"';
+        to += *at == '"';
+    }
+    *to++ = '"';
+    return to;
+}
+
+char *sw_put_csv_field(char *to, sw_text text, char delimiter)
+{
+    bool quoted = text.at == text.end;
+    for (const char *at = text.at; at < text.end; at++)
+        quoted |= (*at == delimiter) | (*at == '"') | (*at == '\n') | (*at == '\r');
+    return quoted ? sw_put_quoted(to, text) : mempcpy(to, text.at, sw_text_length(text));
+}
+
+char *sw_put_json_string(char *to, sw_text text)
+{
+    *to++ = '"';
+    while (text.at < text.end) {
+        const char *start = text.at;
+        char c = *start;
+        if ((signed char)c >= ' ' && c != '"' && c != '\\') {
+            *to++ = *text.at++;
+        } else if (sw_take_character(&text) < 0) {
+            return NULL;
+        } else if ((signed char)c < 0) {
+            to = mempcpy(to, start, (size_t)(text.at - start));
+        } else {
+            const char *short_form = c ? strchr(json_meanings, c) : NULL;
+            to += short_form ? snprintf(to, 3, "\\%c", json_letters[short_form - json_meanings])
+                             : snprintf(to, 7, "\\u%04x", (unsigned char)c);
+        }
+    }
+    *to++ = '"';
+    return to;
+}
+
+char *sw_put_base64(char *to, sw_text bytes)
+{
+    for (size_t some; bytes.at < bytes.end; bytes.at += some) {
+        uint8_t three[3] = {0};
+        memcpy(three, bytes.at, some = spill_min(sw_text_length(bytes), 3));
+        uint32_t bits = (uint32_t)three[0] << 16 | (uint32_t)three[1] << 8 | three[2];
+        for (size_t i = 0; i < 4; i++)
+            *to++ = (char)(i <= some ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
+    }
+    return to;
+}
+
+char *sw_undo_csv_quotes(char *to, sw_text content)
+{
+    for (; content.at < content.end; content.at += 1 + (*content.at == '"'))
+        *to++ = *content.at;
+    return to;
+}
+
+/* The four digits after \u; -1 if they are not there. */
+static int32_t take_code_unit(sw_text *text)
+{
+    int32_t unit = 0;
+    for (int i = 0; i < 4; i++) {
+        int digit = text->at < text->end ? sw_hex_digit(*text->at++) : -1;
+        if (digit < 0)
+            return -1;
+        unit = unit << 4 | digit;
+    }
+    return unit;
+}
+
+static char *put_escaped_character(char *to, sw_text *text)
+{
+    int32_t code = take_code_unit(text);
+    if (code >> 10 == 0xD800 >> 10 && sw_text_take(text, '\\') && sw_text_take(text, 'u')) {
+        int32_t low = take_code_unit(text);
+        code = low >> 10 == 0xDC00 >> 10 ? 0x10000 + ((code & 1023) << 10 | (low & 1023)) : -1;
+    }
+    if (code < 0 || code >> 11 == 0xD800 >> 11)
+        return NULL;
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *to++ = (char)(more ? 0xFF80 >> more | code >> 6 * more : code);
+    while (more--)
+        *to++ = (char)(0x80 | (code >> 6 * more & 63));
+    return to;
+}
+
+char *sw_undo_json_escapes(char *to, sw_text content)
+{
+    while (to && content.at < content.end) {
+        const char *letter;
+        if (!sw_text_take(&content, '\\'))
+            *to++ = *content.at++;
+        else if (sw_text_take(&content, 'u'))
+            to = put_escaped_character(to, &content);
+        else if (content.at < content.end && *content.at &&
+                 (letter = strchr(json_letters, *content.at++)))
+            *to++ = json_meanings[letter - json_letters];
+        else
+            to = NULL;
+    }
+    return to;
+}
+
+char *sw_undo_base64(char *to, sw_text content)
+{
+    while (content.at < content.end && content.end[-1] == '=')
+        content.end--;
+    uint32_t bits = 0, count = 0;
+    for (const char *at = content.at; at < content.end; at++) {
+        const char *digit = *at ? strchr(base64_digits, *at) : NULL;
+        if (!digit)
+            return NULL;
+        bits = bits << 6 | (uint32_t)(digit - base64_digits);
+        if ((count += 6) >= 8)
+            *to++ = (char)(bits >> (count -= 8));
+    }
+    return count < 6 ? to : NULL;
+}

@@ -1,0 +1,31 @@
+/* format/text/escape.h: strings as the text formats spell them, both ways.
+ * Each function that writes returns the end of what it wrote, or NULL if its input is invalid. */
+#ifndef SW_TEXT_ESCAPE_H
+#define SW_TEXT_ESCAPE_H
+
+#include "column/utf8.h"
+
+/* The top bit of each byte that is zero. Bytes above the lowest such may be set wrongly. */
+static inline uint64_t sw_zero_bytes(uint64_t word)
+{
+    return (word - SPILL_EVERY_BYTE(1)) & ~word & SPILL_EVERY_BYTE(0x80);
+}
+
+/* Each takes up to twice the length, and two more. The second quotes only where it must. */
+char *sw_put_quoted(char *to, sw_text text);
+char *sw_put_csv_field(char *to, sw_text text, char delimiter);
+
+/* With its quotes. Up to six times the length, and two more. */
+char *sw_put_json_string(char *to, sw_text text);
+
+/* Four bytes for every three that are begun. */
+char *sw_put_base64(char *to, sw_text bytes);
+
+/* These three take what lies between the quotes, and never write more than that. */
+char *sw_undo_csv_quotes(char *to, sw_text content);
+char *sw_undo_json_escapes(char *to, sw_text content);
+char *sw_undo_base64(char *to, sw_text content);
+
+#define SW_ENCODING_ADVICE "name the file's encoding, as with --encoding windows-1252"
+
+#endif

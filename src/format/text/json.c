@@ -1,0 +1,178 @@
+/* JSON Lines: each line is an object, and its values are the fields of a row. The chunk ends with a
+ * line feed, which stops every loop here. */
+#include "column/print.h"
+#include "format/text/escape.h"
+#include "format/text/tokenizer.h"
+
+#include <strings.h>
+
+enum { MAX_DEPTH = 200, MAX_KEY = 4096 };
+
+static const char *skip_spaces(const char *at)
+{
+    while (*at == ' ' || *at == '\t' || *at == '\r')
+        at++;
+    return at;
+}
+
+static const char *skip_digits(const char *at)
+{
+    const char *start = at;
+    while (sw_is_digit(*at))
+        at++;
+    return at > start ? at : NULL;
+}
+
+/* These give the end of what begins at `at`, or NULL if it is invalid. */
+
+static const char *skip_string(const char *at)
+{
+    for (at++;; at++) {
+        for (uint64_t word, stops = 0; !stops;
+             at += stops ? (size_t)__builtin_ctzll(stops) / 8 : 8) {
+            memcpy(&word, at, sizeof word);
+            stops = sw_zero_bytes(word ^ SPILL_EVERY_BYTE('"')) |
+                    sw_zero_bytes(word ^ SPILL_EVERY_BYTE('\\')) |
+                    sw_zero_bytes(word ^ SPILL_EVERY_BYTE('\n'));
+        }
+        if (*at == '"')
+            return at + 1;
+        if (*at == '\n' || *++at == '\n')
+            return NULL;
+    }
+}
+
+/* Python writes the last three, though JSON has no such words. */
+static const char *skip_scalar(const char *at)
+{
+    static const char *const words[] = {"null", "true", "false", "NaN", "Infinity", "-Infinity"};
+    const char *end = skip_digits(at + (*at == '-'));
+    for (size_t i = 0; !end && i < SPILL_COUNT(words); i++)
+        if (strncmp(at, words[i], strlen(words[i])) == 0)
+            return at + strlen(words[i]);
+    if (end && *end == '.')
+        end = skip_digits(end + 1);
+    if (end && (*end | 32) == 'e')
+        end = skip_digits(end + 1 + (end[1] == '+' || end[1] == '-'));
+    return end;
+}
+
+/* Gives the start of the value. */
+static const char *skip_key(const char *at, sw_text *key)
+{
+    const char *end = *at == '"' ? skip_string(at) : NULL;
+    if (!end)
+        return NULL;
+    *key = (sw_text){at + 1, end - 1};
+    end = skip_spaces(end);
+    return *end == ':' ? skip_spaces(end + 1) : NULL;
+}
+
+static const char *skip_value(const char *at, size_t depth)
+{
+    if (*at != '{' && *at != '[')
+        return *at == '"' ? skip_string(at) : skip_scalar(at);
+    char closer = *at == '{' ? '}' : ']';
+    at = skip_spaces(at + 1);
+    for (bool more = *at != closer; more; at = skip_spaces(at + more)) {
+        sw_text key;
+        if (depth == MAX_DEPTH || (closer == '}' && !(at = skip_key(at, &key))) ||
+            !(at = skip_value(at, depth + 1)))
+            return NULL;
+        at = skip_spaces(at);
+        more = *at == ',';
+    }
+    return *at == closer ? at + 1 : NULL;
+}
+
+static spill_status fail_syntax(sw_tokenizer *t, const char *at, const char *problem)
+{
+    const char *line = t->chunk->text + t->at;
+    return sw_fail_at(t, t->at,
+                      "character %zu: %s; JSON Lines has one whole object on each line, "
+                      "as jq -c writes; --rejects PATH sets bad lines aside",
+                      (size_t)(at - line) + 1, problem);
+}
+
+static bool is_named(const sw_column *column, sw_text key,
+                     int (*compare)(const char *, const char *, size_t))
+{
+    return compare(column->name, key.at, sw_text_length(key)) == 0 &&
+           !column->name[sw_text_length(key)];
+}
+
+/* Keys mostly come in the same order, so `guess` is tried first. Another letter case will do for a
+ * column that the row has not filled. */
+static size_t find_column(const sw_tokenizer *t, sw_text key, size_t guess, const sw_field *row)
+{
+    const sw_column *columns = t->table->columns;
+    size_t count = t->table->column_count;
+    for (size_t i = 0, c = guess; i < count; i++, c++)
+        if (is_named(&columns[c = c < count ? c : 0], key, strncmp))
+            return c;
+    for (size_t c = 0; c < count; c++)
+        if (!row[c].offset && is_named(&columns[c], key, strncasecmp))
+            return c;
+    return SW_NO_COLUMN;
+}
+
+/* Every value has a key before it, so an offset of 0 marks a field that is not filled. */
+static spill_status take_member(sw_tokenizer *t, const char **at, sw_field *row,
+                                size_t *next_column)
+{
+    sw_text key;
+    char plain[MAX_KEY];
+    const char *value = skip_key(*at, &key), *end = value ? skip_value(value, 1) : NULL;
+    if (!end)
+        return fail_syntax(t, value ? value : *at,
+                           value ? "this value is invalid, or nests too deeply"
+                                 : "expected a key and a colon");
+    if (sw_text_length(key) <= MAX_KEY && memchr(key.at, '\\', sw_text_length(key)))
+        key = (sw_text){plain, sw_undo_json_escapes(plain, key)};
+    if (!key.end || sw_text_length(key) > MAX_KEY || memchr(key.at, '\0', sw_text_length(key)) ||
+        (!t->is_utf8 && !sw_is_utf8(key)))
+        return fail_syntax(t, *at, "this key is invalid, or over 4096 bytes long");
+    size_t c = find_column(t, key, *next_column, row);
+    if (c == SW_NO_COLUMN && t->meet_key) {
+        SPILL_TRY(t->meet_key(t, key, t->at));
+    } else if (c != SW_NO_COLUMN) {
+        if (row[c].offset)
+            return fail_syntax(t, *at, "this key is repeated");
+        row[c] = (sw_field){(uint32_t)(value - t->chunk->text),
+                            *value == 'n' ? 0 : (uint32_t)(end - value)};
+    }
+    *next_column = c + 1;
+    *at = skip_spaces(end);
+    return SPILL_OK;
+}
+
+static spill_status take_object(sw_tokenizer *t, const char **at)
+{
+    sw_field *row = memset(t->fields + t->rows * t->width, 0, t->width * sizeof *row);
+    if (**at != '{')
+        return fail_syntax(t, *at, **at == '[' ? "this is an array" : "expected an object");
+    *at = skip_spaces(*at + 1);
+    size_t next_column = 0;
+    for (bool more = **at != '}'; more; *at = skip_spaces(*at + more)) {
+        SPILL_TRY(take_member(t, at, row, &next_column));
+        more = **at == ',';
+    }
+    if (**at != '}')
+        return fail_syntax(t, *at, "expected a comma or a closing brace");
+    *at = skip_spaces(*at + 1);
+    if (**at != '\n')
+        return fail_syntax(t, *at, "text follows the object");
+    t->rows++;
+    return SPILL_OK;
+}
+
+spill_status sw_tokenize_json(sw_tokenizer *t, size_t most)
+{
+    while (t->at < t->chunk->size && t->rows < most) {
+        const char *at = skip_spaces(t->chunk->text + t->at);
+        if (*at != '\n')
+            SPILL_TRY(take_object(t, &at));
+        t->at = (size_t)(at + 1 - t->chunk->text);
+    }
+    return SPILL_OK;
+}

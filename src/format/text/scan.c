@@ -1,0 +1,233 @@
+/* Reading text on all cores: the driver splits file after file, and workers parse the chunks. */
+#include "format/text/table.h"
+
+#include <pthread.h>
+
+/* A chunk this size and its columns fit in cache together. */
+#define CHUNK_BYTES (512 * SPILL_KIB)
+
+typedef struct {
+    sw_source source;
+    sw_job *job;
+    sw_text_table *table;
+    const sw_scan_request *request;
+    const char *phase;
+    sw_text_reader reader;
+    size_t next_file;
+    uint64_t lines_passed, bytes_passed, total_bytes; /* The first two are of earlier files. */
+    atomic_uint_fast64_t rows;
+    sw_evidence *survey; /* If set, chunks are only observed. */
+    pthread_mutex_t survey_lock;
+} scan;
+
+typedef struct {
+    sw_work work;
+    scan *owner;
+    spill_buffer *layout;
+    sw_chunk chunk;
+    sw_text_piece piece;
+} part;
+
+static spill_status survey_piece(scan *s, const sw_text_piece *piece, spill_error *err)
+{
+    sw_evidence *found = spill_zalloc(s->job->budget, piece->count * sizeof *found, err);
+    spill_status status = found ? sw_text_observe(piece, found, NULL, err) : SPILL_NO_MEMORY;
+    pthread_mutex_lock(&s->survey_lock);
+    for (size_t i = 0; i < piece->count && status == SPILL_OK; i++)
+        sw_evidence_merge(&s->survey[i], &found[i]);
+    pthread_mutex_unlock(&s->survey_lock);
+    spill_free(found);
+    return status;
+}
+
+static spill_status produce(sw_work *work, spill_block **out, spill_error *err)
+{
+    part *self = (part *)work;
+    scan *s = self->owner;
+    *out = spill_block_create(s->job->budget, 0, self->piece.count, err);
+    if (!*out)
+        return SPILL_NO_MEMORY;
+    spill_status status =
+        s->survey ? survey_piece(s, &self->piece, err) : sw_text_parse(&self->piece, *out, err);
+    s->rows += (*out)->rows;
+    return status;
+}
+
+static void destroy_part(sw_work *work)
+{
+    part *self = (part *)work;
+    if (self->piece.rejects)
+        self->piece.rejects->is_done = true;
+    spill_buffer_release(self->chunk.buffer);
+    spill_buffer_release(self->layout);
+    spill_free(work);
+}
+
+/* A pipe's column that began empty was taken for text. Its first values must bear that out. */
+static spill_status confirm_text(sw_text_piece piece, size_t c, spill_error *err)
+{
+    sw_text_column *column = &piece.table->columns[c];
+    if (column->is_settled || column->conversion.is_declared ||
+        sw_evidence_decides(&column->evidence))
+        return SPILL_OK;
+    sw_evidence found = {0};
+    piece = (sw_text_piece){piece.table, piece.layout, piece.chunk, &c, .count = 1};
+    SPILL_TRY(sw_text_observe(&piece, &found, NULL, err));
+    if (!sw_evidence_decides(&found))
+        return SPILL_OK;
+    column->is_settled = sw_reading_type(&found.readings[0]).id == SW_VARCHAR &&
+                         sw_reading_type(&found.readings[1]).id == SW_VARCHAR;
+    return column->is_settled ? SPILL_OK : sw_text_fail_first_value(&piece, err);
+}
+
+/* The chunk has no buffer at the end of the last file. */
+static spill_status next_chunk(scan *s, size_t bytes, size_t lines, sw_chunk *out, spill_error *err)
+{
+    sw_file_list *files = s->table->options.files;
+    const sw_splitter *splitter = &s->reader.splitter;
+    for (*out = (sw_chunk){0};;) {
+        if (s->reader.layout)
+            SPILL_TRY(sw_split(&s->reader.splitter, bytes, lines, out, err));
+        if (out->buffer)
+            break;
+        if (s->reader.layout) {
+            s->lines_passed += splitter->line - 1;
+            s->bytes_passed += splitter->source.file.size;
+        }
+        sw_text_reader_close(&s->reader);
+        while (s->next_file < files->count && files->skipped[s->next_file])
+            s->next_file++;
+        if (s->next_file == files->count)
+            return SPILL_OK;
+        files->current = s->next_file++;
+        SPILL_TRY(sw_text_reader_open(s->table, files->current, &s->reader, err));
+    }
+    s->job->phase = (sw_phase){s->phase, s->lines_passed + splitter->line - 1,
+                               s->bytes_passed + splitter->source.offset, s->total_bytes};
+    return SPILL_OK;
+}
+
+static spill_status prepare_part(scan *s, part *next, spill_error *err)
+{
+    const sw_scan_request *request = s->request;
+    sw_text_table *table = s->table;
+    next->piece = (sw_text_piece){
+        table,          sw_layout_in(next->layout),
+        &next->chunk,   request->columns,
+        request->count, .wants_every_column = request->wants_every_column && !s->survey};
+    for (size_t i = 0; i < request->count && table->is_pipe; i++)
+        SPILL_TRY(confirm_text(next->piece, request->columns[i], err));
+    return table->options.rejects && !s->survey
+               ? sw_rejects_add_list(table->options.rejects, &next->piece.rejects, err)
+               : SPILL_OK;
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    scan *s = (scan *)source;
+    const sw_sizes *sizes = &s->job->sizes;
+    size_t lines = spill_min(spill_min(max_rows, sizes->block_rows),
+                             sizes->piece_bytes / (12 * s->request->count + 1) + 1);
+    sw_chunk chunk;
+    SPILL_TRY(next_chunk(s, spill_min(sizes->piece_bytes, CHUNK_BYTES), lines, &chunk, err));
+    if (!chunk.buffer)
+        return SPILL_OK;
+    part *next = spill_alloc(s->job->budget, sizeof *next, err);
+    if (!next) {
+        spill_buffer_release(chunk.buffer);
+        return SPILL_NO_MEMORY;
+    }
+    *next = (part){{produce, destroy_part, chunk.size},
+                   s,
+                   spill_buffer_retain(s->reader.layout),
+                   .chunk = chunk};
+    spill_status status = prepare_part(s, next, err);
+    if (status == SPILL_OK)
+        *out = &next->work;
+    else
+        destroy_part(&next->work);
+    return status;
+}
+
+static void destroy_scan(sw_source *source)
+{
+    scan *s = (scan *)source;
+    sw_text_table *table = s->table;
+    if (table->met_empty_rows && !table->reported_empty_rows)
+        sw_text_warn(table,
+                     "%s: rows with nothing but delimiters were skipped; pass --empty-rows keep to "
+                     "read them as NULLs, or --empty-rows skip",
+                     table->table.description);
+    table->reported_empty_rows |= table->met_empty_rows;
+    s->job->counters.rows_in = s->rows;
+    pthread_mutex_destroy(&s->survey_lock);
+    sw_text_reader_close(&s->reader);
+    spill_free(s);
+}
+
+spill_status sw_text_scan(sw_table *table, sw_job *job, const sw_scan_request *request,
+                          sw_source **out, spill_error *err)
+{
+    sw_text_table *self = (sw_text_table *)table;
+    const sw_file_list *files = self->options.files;
+    SPILL_TRY(sw_check_files(files, self->failures, err));
+    scan *s = spill_alloc(job->budget, sizeof *s, err);
+    if (!s)
+        return SPILL_NO_MEMORY;
+    *s = (scan){{claim, destroy_scan}, job, self, request, .phase = "reading"};
+    for (size_t i = 0; i < files->count; i++)
+        s->total_bytes += files->skipped[i] ? 0 : self->file_sizes[i];
+    pthread_mutex_init(&s->survey_lock, NULL);
+    *out = &s->source;
+    return SPILL_OK;
+}
+
+static spill_status gather_evidence(sw_text_table *table, sw_job *job,
+                                    const sw_scan_request *request, sw_evidence *evidence,
+                                    spill_error *err)
+{
+    sw_source *source;
+    sw_stream *stream;
+    SPILL_TRY(sw_text_scan(&table->table, job, request, &source, err));
+    ((scan *)source)->survey = evidence;
+    ((scan *)source)->phase = "finding types";
+    SPILL_TRY(sw_stream_create(job, source, &stream, err));
+    spill_block *none; /* Its blocks have no rows, so one call runs it to the end. */
+    spill_status status = sw_stream_next(stream, &none, err);
+    sw_stream_destroy(stream);
+    return status;
+}
+
+spill_status sw_text_survey(sw_text_table *table, sw_job *job, const sw_scan_request *request,
+                            spill_error *err)
+{
+    sw_evidence *evidence = spill_zalloc(job->budget, request->count * sizeof *evidence, err);
+    spill_status status =
+        evidence ? gather_evidence(table, job, request, evidence, err) : SPILL_NO_MEMORY;
+    for (size_t i = 0; i < request->count && status == SPILL_OK; i++)
+        sw_evidence_merge(&table->columns[request->columns[i]].evidence, &evidence[i]);
+    spill_free(evidence);
+    return status;
+}
+
+/* On the driver alone, since it changes the columns. */
+spill_status sw_text_find_keys(sw_text_table *table, sw_job *job, spill_error *err)
+{
+    sw_source *source;
+    SPILL_TRY(sw_text_scan(&table->table, job, NULL, &source, err));
+    scan *s = (scan *)source;
+    s->phase = "finding columns";
+    spill_status status = SPILL_OK;
+    for (bool more = true; more && status == SPILL_OK;) {
+        sw_chunk chunk;
+        status = next_chunk(s, CHUNK_BYTES, SIZE_MAX, &chunk, err);
+        more = chunk.buffer;
+        if (more && s->reader.splitter.syntax.format == SW_JSONL)
+            status = sw_text_add_keys(table, sw_layout_in(s->reader.layout), &chunk, err);
+        spill_buffer_release(chunk.buffer);
+        if (status == SPILL_OK)
+            status = spill_context_poll(job->spill, err);
+    }
+    destroy_scan(source);
+    return status;
+}

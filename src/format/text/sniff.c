@@ -1,0 +1,184 @@
+#include "format/text/sniff.h"
+
+enum { MOST_RECORDS = 200 };
+
+typedef struct {
+    size_t offset;
+    size_t fields, filled, used;
+    size_t figures; /* Unquoted fields that look like numbers or dates. */
+    bool starts_with_figure, follows_gap, is_broken;
+    bool has_pad, lacks_pad;
+} record;
+
+/* The head as one delimiter would have it. */
+typedef struct {
+    sw_sniffed found;
+    record records[MOST_RECORDS];
+    size_t count, usual_width;
+    bool rows_end_empty;
+    size_t header, misfits;
+} reading;
+
+static bool is_figure(sw_text field)
+{
+    bool has_digit = false;
+    for (const char *at = field.at; at < field.end; at++) {
+        if (!sw_is_digit(*at) && !strchr("+-.,:/ TZ", *at))
+            return false;
+        has_digit |= sw_is_digit(*at);
+    }
+    return has_digit && *field.at != 'T' && *field.at != 'Z';
+}
+
+static record take_record(sw_text *rest, char delimiter)
+{
+    record r = {0};
+    for (bool more = true; more;) {
+        sw_text field;
+        more = sw_take_field(rest, (sw_syntax){SW_CSV, delimiter, true}, &field);
+        bool is_quoted = field.at < field.end && *field.at == '"';
+        bool is_padded = r.fields && field.at[-1] != delimiter;
+        r.has_pad |= is_padded;
+        r.lacks_pad |= r.fields && !is_padded && !is_quoted && field.at < field.end;
+        r.is_broken |= is_quoted && (sw_text_length(field) < 2 || field.end[-1] != '"');
+        r.fields++;
+        field = sw_text_trim(field);
+        if (sw_text_length(field) <= (is_quoted ? 2 : 0))
+            continue;
+        r.filled++;
+        r.used = r.fields;
+        r.figures += is_figure(field);
+        r.starts_with_figure |= r.fields == 1 && r.figures;
+    }
+    return r;
+}
+
+static void take_records(reading *r, sw_text head)
+{
+    bool gap = false;
+    for (sw_text rest = head; rest.at < rest.end && r->count < MOST_RECORDS;) {
+        size_t offset = (size_t)(rest.at - head.at);
+        record next = take_record(&rest, r->found.delimiter);
+        next.offset = offset;
+        next.follows_gap = gap;
+        gap = !next.filled;
+        bool is_cut = next.is_broken && rest.at == rest.end && r->count;
+        if (!gap && !is_cut)
+            r->records[r->count++] = next;
+    }
+}
+
+/* The earlier wins a tie. */
+static void find_usual_width(reading *r)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < r->count && most < r->count - i; i++) {
+        size_t votes = 0;
+        for (size_t j = i; j < r->count; j++)
+            votes += r->records[j].fields == r->records[i].fields;
+        if (votes > most)
+            r->usual_width = r->records[i].fields;
+        most = spill_max(most, votes);
+    }
+    if (r->count == 2 && r->records[1].used < r->records[1].fields)
+        r->usual_width = r->records[1].fields;
+    r->rows_end_empty = true;
+    for (size_t i = 0; i < r->count; i++)
+        r->rows_end_empty &=
+            r->records[i].fields != r->usual_width || r->records[i].used < r->usual_width;
+}
+
+/* The header and the rows may differ by a last delimiter. */
+static bool could_head(const reading *r, const record *line)
+{
+    return line->used <= r->usual_width && line->fields + r->rows_end_empty >= r->usual_width;
+}
+
+static bool has_figures_beneath(const reading *r, size_t header)
+{
+    return header + 1 < r->count && r->records[header + 1].figures > r->records[header].figures;
+}
+
+/* A line that names groups of columns, above the one that names them all. */
+static bool names_groups(const reading *r, size_t i)
+{
+    const record *line = &r->records[i];
+    return 2 * line->filled <= line->fields && has_figures_beneath(r, i + 1) && !line[1].figures &&
+           line[1].filled == line->fields;
+}
+
+/* Lines above the header are a title only if something bears that out. */
+static void find_header(reading *r, sw_text head)
+{
+    size_t h = 0;
+    bool is_one_cell = true, is_comment = true;
+    for (; h < r->count &&
+           (r->records[h].used < 2 || !could_head(r, &r->records[h]) || names_groups(r, h));
+         h++) {
+        is_one_cell &= r->records[h].fields == 1;
+        is_comment &= head.at[r->records[h].offset] == '#';
+    }
+    if (!h || h == r->count)
+        return;
+    const record *header = &r->records[h];
+    bool is_set_off = header->follows_gap || is_comment;
+    if (header->starts_with_figure || (header->figures && !is_set_off))
+        return;
+    bool is_sure = is_set_off || has_figures_beneath(r, h);
+    if (is_sure || is_one_cell) {
+        r->header = h;
+        r->found.has_title = true;
+        r->found.may_be_one_column = !is_sure;
+    }
+}
+
+static void describe(reading *r)
+{
+    const record *header = &r->records[r->header], *end = r->records + r->count;
+    sw_sniffed *found = &r->found;
+    found->header_offset = header->offset;
+    found->width = could_head(r, header) && r->usual_width > 1 ? r->usual_width : header->fields;
+    found->is_padded = header->has_pad;
+    found->header_looks_like_data =
+        header->figures && header + 1 < end && header->figures >= header[1].figures;
+    for (const record *line = header; line < end; line++) {
+        bool fits = !line->is_broken && (line == header || line->fields == found->width);
+        r->misfits += !fits;
+        found->is_padded &= !line->lacks_pad;
+        found->used = spill_max(found->used, fits ? line->used : 1);
+    }
+}
+
+/* Above 0 if `a` explains the head better. */
+static long compare(const reading *a, const reading *b)
+{
+    if ((a->found.width > 1) != (b->found.width > 1))
+        return a->found.width > 1 ? 1 : -1;
+    if (a->found.may_be_one_column != b->found.may_be_one_column)
+        return b->found.may_be_one_column ? 1 : -1;
+    long misfits =
+        (long)(b->misfits * (a->count - a->header)) - (long)(a->misfits * (b->count - b->header));
+    return misfits ? misfits : (long)b->found.header_offset - (long)a->found.header_offset;
+}
+
+sw_sniffed sw_sniff(sw_text head, const char *delimiters, bool may_have_title)
+{
+    reading best = {0};
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        if (delimiter > delimiters && !memchr(head.at, *delimiter, sw_text_length(head)))
+            continue;
+        reading r = {.found.delimiter = *delimiter};
+        take_records(&r, head);
+        find_usual_width(&r);
+        if (may_have_title)
+            find_header(&r, head);
+        if (r.count)
+            describe(&r);
+        long order = delimiter == delimiters ? 1 : compare(&r, &best);
+        if (order > 0)
+            best = r;
+        else if (!order && r.found.width > 1 && r.count > r.header + 1)
+            best.found.rival = *delimiter;
+    }
+    return best.found;
+}

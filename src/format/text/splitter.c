@@ -1,0 +1,235 @@
+#include "format/text/splitter.h"
+
+/* Read beyond a chunk's size, so that its last record is nearly always there already. */
+#define SLACK (8 * SPILL_KIB)
+
+/* The first lines, from which the dialect is found. Fixed, so that it never depends on the cap. */
+#define LEAST_HEAD (32 * SPILL_KIB)
+#define MOST_HEAD SPILL_MIB
+enum { HEAD_LINES = 30, COUNTING_STEP = 1024 };
+
+SPILL_VECTORIZED size_t sw_count_lines(const char *text, size_t size)
+{
+    size_t lines = 0;
+    for (size_t from = 0; from < size; from += 224) { /* So that a byte can hold the count. */
+        uint8_t some = 0;
+        for (size_t i = from, end = spill_min(size, from + 224); i < end; i++)
+            some += text[i] == '\n';
+        lines += some;
+    }
+    return lines;
+}
+
+static void replace_carriage_returns(char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        text[i] = (char)(text[i] == '\r' ? '\n' : text[i]);
+}
+
+/* Reads until `bytes` are waiting, or the input ends. */
+static spill_status fill(sw_splitter *s, size_t bytes, spill_error *err)
+{
+    size_t waiting = s->end - s->start;
+    if (s->ended || waiting >= bytes)
+        return SPILL_OK;
+    /* Workers may still read the old one. */
+    spill_buffer *fresh = spill_buffer_create(s->budget, bytes + SW_LEAST_TEXT_ROOM, err);
+    if (!fresh)
+        return SPILL_NO_MEMORY;
+    if (s->buffer)
+        memcpy(fresh->data, s->buffer->data + s->start, waiting);
+    spill_buffer_release(s->buffer);
+    s->buffer = fresh;
+    s->start = 0;
+    for (s->end = waiting; !s->ended && s->end < bytes;) {
+        size_t got;
+        SPILL_TRY(
+            sw_text_source_read(&s->source, fresh->data + s->end, fresh->size - s->end, &got, err));
+        s->end += got;
+        s->ended = !got;
+    }
+    if (s->ends_lines_with_cr)
+        replace_carriage_returns(fresh->data + waiting, s->end - waiting);
+    if (s->ended && s->end && fresh->data[s->end - 1] != '\n' && fresh->data[s->end - 1] != '\r')
+        fresh->data[s->end++] = '\n';
+    else if (s->ended && s->end)
+        fresh->data[s->end - 1] = '\n';
+    memset(fresh->data + s->end, 0, SPILL_PADDING);
+    return SPILL_OK;
+}
+
+sw_text sw_splitter_waiting(const sw_splitter *s)
+{
+    return (sw_text){s->buffer->data + s->start, s->buffer->data + s->end};
+}
+
+static spill_status fill_head(sw_splitter *s, spill_error *err)
+{
+    for (size_t bytes = LEAST_HEAD; bytes <= MOST_HEAD; bytes *= 2) {
+        SPILL_TRY(fill(s, bytes, err));
+        if (sw_count_lines(s->buffer->data + s->start, s->end - s->start) >= HEAD_LINES)
+            break;
+    }
+    return SPILL_OK;
+}
+
+static bool first_line_ends_with_cr(sw_text text)
+{
+    for (bool quoted = false; text.at + 1 < text.end; text.at++) {
+        quoted ^= *text.at == '"';
+        if (!quoted && (*text.at == '\r' || *text.at == '\n'))
+            return *text.at == '\r' && text.at[1] != '\n';
+    }
+    return false;
+}
+
+spill_status sw_splitter_open(sw_splitter *s, spill_budget *budget, const sw_read_options *options,
+                              size_t index, spill_error *err)
+{
+    *s = (sw_splitter){.budget = budget, .line = 1};
+    SPILL_TRY(sw_text_source_open(&s->source, budget, options, index, err));
+    SPILL_TRY(fill_head(s, err));
+    if (strncmp(s->buffer->data, "\xEF\xBB\xBF", 3) == 0)
+        s->start = 3;
+    s->ends_lines_with_cr = first_line_ends_with_cr(sw_splitter_waiting(s));
+    if (s->ends_lines_with_cr)
+        replace_carriage_returns(s->buffer->data, s->end);
+    return SPILL_OK;
+}
+
+void sw_splitter_close(sw_splitter *s)
+{
+    sw_text_source_close(&s->source);
+    spill_buffer_release(s->buffer);
+    s->buffer = NULL;
+}
+
+spill_status sw_splitter_skip(sw_splitter *s, uint64_t lines, spill_error *err)
+{
+    while (lines && (s->start < s->end || !s->ended)) {
+        SPILL_TRY(fill(s, s->start < s->end ? 0 : LEAST_HEAD, err));
+        const char *end = memchr(s->buffer->data + s->start, '\n', s->end - s->start);
+        s->start = end ? (size_t)(end + 1 - s->buffer->data) : s->end;
+        s->line += end != NULL;
+        lines -= end != NULL;
+    }
+    return fill_head(s, err);
+}
+
+bool sw_take_field(sw_text *rest, sw_syntax syntax, sw_text *out)
+{
+    const char *at = out->at = rest->at;
+    if (syntax.format == SW_CSV && at < rest->end && *at == '"' &&
+        !(at = sw_skip_quoted(at, rest->end)))
+        at = rest->end;
+    while (at < rest->end && *at != syntax.delimiter && *at != '\n')
+        at++;
+    rest->at = out->end = at;
+    if (!sw_text_take(rest, syntax.delimiter)) {
+        sw_text_take(rest, '\n');
+        out->end -= at > out->at && at[-1] == '\r';
+        return false;
+    }
+    if (syntax.is_padded)
+        sw_text_take(rest, ' ');
+    return true;
+}
+
+/* The size up to the first record end at or after `target`; 0 if the text has none. A quote opens
+ * a field only at its start, exactly as the tokenizer has it. */
+static size_t find_record_end(const char *text, size_t size, size_t target, sw_syntax syntax,
+                              bool *has_quotes)
+{
+    const char *end = text + size, *line_end = NULL;
+    for (const char *at = text; at;) {
+        if (!line_end || line_end < at) {
+            const char *from = at > text + target ? at : text + target;
+            line_end = memchr(from, '\n', (size_t)(end - from));
+        }
+        if (!line_end)
+            break;
+        const char *quote =
+            syntax.format == SW_CSV ? memchr(at, '"', (size_t)(line_end - at)) : NULL;
+        if (!quote)
+            return (size_t)(line_end - text) + 1;
+        *has_quotes = true;
+        bool opens = quote == text || quote[-1] == syntax.delimiter || quote[-1] == '\n' ||
+                     (syntax.is_padded && quote > text + 1 && quote[-1] == ' ' &&
+                      quote[-2] == syntax.delimiter);
+        at = opens ? sw_skip_quoted(quote, end) : quote + 1;
+    }
+    return 0;
+}
+
+/* Reads past the next record without keeping it, to tell how much memory it needs. Every quote
+ * counts here, which is near enough for a message. */
+static spill_status fail_long_record(sw_splitter *s, spill_error *err)
+{
+    bool quoted = false, ends = false;
+    size_t size = 0;
+    for (; !ends && size <= SW_LONGEST_ROW; size++) {
+        if (s->start == s->end)
+            SPILL_TRY(fill(s, 16 * SLACK, err));
+        if (s->start == s->end)
+            break;
+        char c = s->buffer->data[s->start++];
+        quoted ^= c == '"' && s->syntax.format == SW_CSV;
+        ends = c == '\n' && !quoted;
+    }
+    spill_error row;
+    spill_error_set(&row, "%s: the row at line %llu", s->source.file.name,
+                    (unsigned long long)s->line);
+    if (quoted)
+        return spill_fail(err, SPILL_BAD_DATA, "%s never ends; look for an unclosed quote there",
+                          row.message);
+    return sw_fail_long_row(s->source.options, row.message, size, err);
+}
+
+/* Cuts what is waiting, if it holds a record's end. */
+static void try_cut(const sw_splitter *s, size_t bytes, size_t lines, sw_chunk *out)
+{
+    size_t waiting = s->end - s->start, counted = 0;
+    *out = (sw_chunk){.first_line = s->line};
+    if (!waiting)
+        return;
+    out->text = s->buffer->data + s->start;
+    for (bytes = spill_min(bytes, waiting); counted < bytes && out->lines < lines;) {
+        size_t step = spill_min(bytes - counted, spill_max(lines - out->lines, COUNTING_STEP));
+        out->lines += sw_count_lines(out->text + counted, step);
+        counted += step;
+    }
+    out->size = find_record_end(out->text, waiting, counted - 1, s->syntax, &out->has_quotes);
+    if (!out->size && s->ended) /* An unclosed quote, which the tokenizer will report. */
+        out->size = waiting;
+    if (out->size)
+        out->lines += sw_count_lines(out->text + counted, out->size - counted);
+}
+
+spill_status sw_split(sw_splitter *s, size_t bytes, size_t lines, sw_chunk *out, spill_error *err)
+{
+    for (;;) {
+        try_cut(s, bytes, lines, out);
+        size_t waiting = s->end - s->start;
+        if (out->size || s->ended)
+            break;
+        if (waiting >=
+            bytes + sw_longest_row(s->budget)) { /* Gives up only on a chunk of that one record. */
+            if (bytes == 1)
+                return fail_long_record(s, err);
+            bytes = 1;
+        } else {
+            size_t more = spill_max(bytes + SLACK, waiting + waiting / 2);
+            SPILL_TRY(fill(s, spill_min(more, bytes + sw_longest_row(s->budget)), err));
+        }
+    }
+    out->buffer = out->size ? spill_buffer_retain(s->buffer) : NULL;
+    s->start += out->size;
+    s->line += out->lines;
+    return SPILL_OK;
+}
+
+void sw_unsplit(sw_splitter *s, const sw_chunk *chunk)
+{
+    s->start -= chunk->size;
+    s->line -= chunk->lines;
+}

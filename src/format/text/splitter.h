@@ -1,0 +1,77 @@
+/* format/text/splitter.h: cuts a file's text into chunks of whole records, which workers can then
+ * parse apart. It looks only at quotes and line ends. */
+#ifndef SW_TEXT_SPLITTER_H
+#define SW_TEXT_SPLITTER_H
+
+#include "column/parse.h"
+#include "format/text/source.h"
+
+/* How records are written. */
+typedef struct {
+    sw_format_id format; /* SW_CSV, SW_HIVE or SW_JSONL. Only the first quotes its fields. */
+    char delimiter;
+    bool is_padded; /* A space may follow each delimiter, and is no part of the field. */
+} sw_syntax;
+
+/* Whole records; the last byte is a line feed. SPILL_PADDING more bytes can be read after it. */
+typedef struct {
+    spill_buffer *buffer; /* Holds the text. NULL at the end of the input. */
+    const char *text;
+    size_t size;
+    uint64_t first_line;
+    size_t lines;
+    bool has_quotes;
+} sw_chunk;
+
+typedef struct {
+    spill_budget *budget;
+    sw_text_source source;
+    sw_syntax syntax;
+    bool ends_lines_with_cr; /* Each is turned into a line feed. */
+    bool ended;
+    spill_buffer *buffer;
+    size_t start, end; /* What is left in it. */
+    uint64_t line;
+} sw_splitter;
+
+/* Reads the first lines, and skips a byte order mark. Close it even after a failure. */
+SPILL_NODISCARD spill_status sw_splitter_open(sw_splitter *splitter, spill_budget *budget,
+                                              const sw_read_options *options, size_t index,
+                                              spill_error *err);
+
+/* Accepts one that is zeroed. */
+void sw_splitter_close(sw_splitter *splitter);
+
+/* What has been read and not yet split off. */
+sw_text sw_splitter_waiting(const sw_splitter *splitter);
+
+/* Passes over that many lines, whatever quotes they hold, and reads the first lines after them. */
+SPILL_NODISCARD spill_status sw_splitter_skip(sw_splitter *splitter, uint64_t lines,
+                                              spill_error *err);
+
+/* A chunk that ends with the record in which it reaches about `bytes` or `lines`. The caller
+ * releases its buffer. */
+SPILL_NODISCARD spill_status sw_split(sw_splitter *splitter, size_t bytes, size_t lines,
+                                      sw_chunk *out, spill_error *err);
+
+/* Puts back the last chunk. */
+void sw_unsplit(sw_splitter *splitter, const sw_chunk *chunk);
+
+/* The byte after the quote that closes the field opened at `at`; NULL if the text ends first. */
+static inline const char *sw_skip_quoted(const char *at, const char *end)
+{
+    do {
+        at = memchr(at + 1, '"', (size_t)(end - at - 1));
+        if (!at || ++at == end)
+            return NULL;
+    } while (*at == '"');
+    return at;
+}
+
+/* Takes one field as it is written, slowly, and the delimiter or line end after it. False if the
+ * record ends there. */
+bool sw_take_field(sw_text *rest, sw_syntax syntax, sw_text *out);
+
+size_t sw_count_lines(const char *text, size_t size);
+
+#endif

@@ -1,0 +1,419 @@
+/* The table has every column of every file, in the order in which they first appear. Their types
+ * are guessed from a sample, and revised if that proves wrong. */
+#include "format/text/table.h"
+
+#include "column/print.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+/* Fixed, so that types never depend on the memory cap. */
+#define SAMPLE_BYTES SPILL_MIB
+
+enum { MAX_KEYS = 10000 };
+
+/* zstd's usual windows, and more. */
+#define INFLATER_BYTES (4 * SPILL_MIB)
+
+void sw_text_warn(const sw_text_table *table, const char *format, ...)
+{
+    spill_error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    table->options.warn(table->options.user, warning.message);
+}
+
+static spill_status add_column(sw_text_table *self, sw_text name, spill_error *err)
+{
+    size_t count = self->table.column_count;
+    const char *copy = sw_arena_text(self->arena, name.at, sw_text_length(name), err);
+    sw_text_column *state = copy ? SW_PUSH(self->arena, self->columns, count, err) : NULL;
+    sw_column *column =
+        state ? SW_PUSH(self->arena, self->table.columns, self->table.column_count, err) : NULL;
+    if (!column)
+        return SPILL_NO_MEMORY;
+    *state = (sw_text_column){0};
+    *column = (sw_column){.name = copy};
+    return SPILL_OK;
+}
+
+static sw_notation notation_for(const sw_text_options *options, sw_syntax syntax)
+{
+    bool is_for_people = syntax.format == SW_CSV;
+    char mark = syntax.format == SW_JSONL ? '.' : options->decimal_mark;
+    if (!mark && (!is_for_people || syntax.delimiter == ','))
+        mark = '.';
+    return (sw_notation){
+        {mark ? mark : '.', mark ? mark : ','}, !is_for_people, options->date_format};
+}
+
+static spill_status make_layout(sw_text_table *self, const sw_dialect *dialect,
+                                sw_text_reader *reader, sw_arena *temporary, spill_error *err)
+{
+    size_t count = self->table.column_count;
+    size_t *places = SW_NEW(temporary, size_t, dialect->count, err);
+    spill_buffer_release(reader->layout);
+    reader->layout = places ? spill_buffer_create(temporary->budget,
+                                                  sizeof(sw_layout) + count * sizeof(size_t), err)
+                            : NULL;
+    if (!reader->layout)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_match_columns(temporary->budget, &self->table, dialect->columns, dialect->count,
+                               places, err));
+    bool is_json = dialect->syntax.format == SW_JSONL;
+    sw_layout *layout = (sw_layout *)(void *)reader->layout->data;
+    *layout = (sw_layout){reader->splitter.source.file.name,
+                          dialect->syntax,
+                          notation_for(&self->options.text, dialect->syntax),
+                          dialect->has_header,
+                          is_json ? count : dialect->width,
+                          is_json ? count : dialect->count};
+    for (size_t c = 0; c < count; c++)
+        layout->fields[c] = is_json ? c : SW_NO_COLUMN;
+    for (size_t i = 0; i < dialect->count; i++) {
+        if (places[i] == SW_NO_COLUMN)
+            return spill_fail(err, SPILL_IO,
+                              "%s changed while it was read; run again once nothing writes to it",
+                              layout->name);
+        layout->fields[places[i]] = i;
+    }
+    return SPILL_OK;
+}
+
+static spill_status open_file(sw_text_table *self, size_t index, sw_text_reader *reader,
+                              sw_arena *names, sw_dialect *dialect, spill_error *err)
+{
+    SPILL_TRY(sw_splitter_open(&reader->splitter, names->budget, &self->options, index, err));
+    return sw_find_dialect(&reader->splitter, self->options.files->formats[index], names, dialect,
+                           err);
+}
+
+spill_status sw_text_reader_open(sw_text_table *table, size_t index, sw_text_reader *out,
+                                 spill_error *err)
+{
+    *out = table->pipe;
+    table->pipe = (sw_text_reader){0};
+    if (table->is_pipe)
+        return SPILL_OK;
+    sw_arena names = {.budget = table->arena->budget};
+    sw_dialect dialect;
+    spill_status status = open_file(table, index, out, &names, &dialect, err);
+    if (status == SPILL_OK)
+        status = make_layout(table, &dialect, out, &names, err);
+    sw_arena_clear(&names);
+    return status;
+}
+
+void sw_text_reader_close(sw_text_reader *reader)
+{
+    sw_splitter_close(&reader->splitter);
+    spill_buffer_release(reader->layout);
+    reader->layout = NULL;
+}
+
+typedef struct {
+    sw_tokenizer tokenizer;
+    sw_text_table *table;
+} key_finder;
+
+/* The line is then parsed again, as a wider row. */
+static spill_status add_key(sw_tokenizer *t, sw_text key, size_t offset)
+{
+    sw_text_table *table = ((key_finder *)t)->table;
+    if (table->table.column_count >= MAX_KEYS) {
+        t->cannot_go_on = true;
+        return sw_fail_at(
+            t, offset,
+            "the objects have more than %d different keys; nest the varying ones under one key",
+            MAX_KEYS);
+    }
+    SPILL_TRY(add_column(table, key, t->err));
+    return SPILL_BAD_CALL;
+}
+
+/* A line that will be rejected adds none. */
+spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, const sw_chunk *chunk,
+                              spill_error *err)
+{
+    key_finder finder = {.table = table};
+    sw_tokenizer *t = &finder.tokenizer;
+    spill_status status = sw_tokenizer_open(t, table->arena->budget, layout, chunk, err);
+    size_t room = t->capacity * t->width, known = table->table.column_count;
+    t->table = &table->table;
+    t->meet_key = add_key;
+    while (status == SPILL_OK && t->at < chunk->size) {
+        t->width = table->table.column_count;
+        t->rows = 0;
+        status = spill_reserve(table->arena->budget, &t->fields, &room, t->width, sizeof *t->fields,
+                               err);
+        if (status == SPILL_OK)
+            status = sw_tokenize_json(t, 1);
+        if (status == SPILL_BAD_DATA && table->options.rejects && !t->cannot_go_on) {
+            table->table.column_count = known;
+            sw_pass_record(t);
+            status = SPILL_OK;
+        }
+        known = status == SPILL_OK ? table->table.column_count : known;
+        status = status == SPILL_BAD_CALL ? SPILL_OK : status;
+    }
+    spill_free(t->fields);
+    return status;
+}
+
+static spill_status add_names(sw_text_table *self, const sw_dialect *dialect, const char *file,
+                              sw_arena *temporary, spill_error *err)
+{
+    size_t *places = SW_NEW(temporary, size_t, dialect->count, err), shared = 0;
+    if (!places)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_match_columns(temporary->budget, &self->table, dialect->columns, dialect->count,
+                               places, err));
+    for (size_t i = 0; i < dialect->count; i++)
+        shared += places[i] != SW_NO_COLUMN;
+    bool adds = self->table.column_count && shared < dialect->count;
+    if (adds && dialect->has_header && (!shared || dialect->header_looks_like_data))
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "%s: its first line does not name the columns that the files before it "
+                          "have; pass --no-header if "
+                          "the files have none, or move this one away",
+                          file);
+    for (size_t i = 0; i < dialect->count; i++)
+        if (places[i] == SW_NO_COLUMN)
+            SPILL_TRY(add_column(self, sw_text_from(dialect->columns[i].name), err));
+    return SPILL_OK;
+}
+
+/* The exact spelling wins over another letter case. Returns how many columns have the name. */
+static size_t declare(sw_text_table *self, const sw_column *declared)
+{
+    size_t found = 0;
+    for (int exact = 1; exact >= 0 && !found; exact--) {
+        for (size_t c = 0; c < self->table.column_count; c++) {
+            sw_text_column *column = &self->columns[c];
+            if ((exact ? strcmp : strcasecmp)(self->table.columns[c].name, declared->name) != 0)
+                continue;
+            found++;
+            column->conversion = (sw_conversion){declared->type, .is_declared = true};
+            column->may_be_instant = declared->type.is_instant;
+            column->is_settled = !sw_is_numeric(declared->type) && !sw_is_datetime(declared->type);
+            self->table.columns[c].type = declared->type;
+        }
+    }
+    return found;
+}
+
+/* Where rows name their own columns, or there are none, --schema may add some. */
+static spill_status declare_all(sw_text_table *self, bool may_add, spill_error *err)
+{
+    for (size_t i = 0; i < self->options.declared_count; i++) {
+        const sw_column *declared = &self->options.declared[i];
+        if (declare(self, declared) || !may_add)
+            continue;
+        SPILL_TRY(add_column(self, sw_text_from(declared->name), err));
+        declare(self, declared);
+    }
+    return SPILL_OK;
+}
+
+static size_t *list_columns(sw_text_table *self, sw_arena *arena, spill_error *err)
+{
+    size_t *all = SW_NEW(arena, size_t, self->table.column_count, err);
+    for (size_t c = 0; all && c < self->table.column_count; c++)
+        all[c] = c;
+    return all;
+}
+
+/* A row of nothing but delimiters is a spreadsheet's spacer if some column has a value in every
+ * other row. Folders and headerless files are written by programs, whose rows all count. */
+static spill_status observe_sample(sw_text_table *self, const sw_layout *layout,
+                                   const sw_chunk *chunk, sw_arena *temporary, spill_error *err)
+{
+    size_t count = self->table.column_count;
+    size_t *all = list_columns(self, temporary, err);
+    sw_evidence *evidence = SW_NEW(temporary, sw_evidence, count, err);
+    bool *has_gaps = SW_NEW(temporary, bool, count, err);
+    if (!all || !evidence || !has_gaps)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_text_observe(&(sw_text_piece){self, layout, chunk, all, .count = count}, evidence,
+                              has_gaps, err));
+    bool may_skip = self->options.text.empty_rows == SW_EMPTY_ROWS_AUTO && layout->has_header &&
+                    self->options.files->descriptor >= 0;
+    for (size_t c = 0; c < count; c++) {
+        sw_evidence_merge(&self->columns[c].evidence, &evidence[c]);
+        self->skips_empty_rows |= may_skip && !has_gaps[c] &&
+                                  !self->columns[c].conversion.is_declared &&
+                                  sw_evidence_decides(&evidence[c]);
+    }
+    return SPILL_OK;
+}
+
+typedef struct {
+    size_t sampled;
+    bool is_complete, has_warned;
+} progress;
+
+/* The sample stays in the splitter, to be read again. */
+static spill_status sample_file(sw_text_table *self, const sw_dialect *dialect,
+                                sw_text_reader *reader, sw_arena *temporary, progress *so_far,
+                                spill_error *err)
+{
+    sw_splitter *splitter = &reader->splitter;
+    bool is_json = dialect->syntax.format == SW_JSONL;
+    sw_chunk chunk = {0};
+    if (so_far->sampled < SAMPLE_BYTES)
+        SPILL_TRY(sw_split(splitter, SAMPLE_BYTES - so_far->sampled, SIZE_MAX, &chunk, err));
+    so_far->sampled += chunk.size;
+    so_far->is_complete &= splitter->ended && splitter->start == splitter->end;
+    sw_unsplit(splitter, &chunk);
+    spill_status status = make_layout(self, dialect, reader, temporary, err);
+    if (status == SPILL_OK && is_json && chunk.buffer)
+        status = sw_text_add_keys(self, sw_layout_in(reader->layout), &chunk, err);
+    if (status == SPILL_OK)
+        status = declare_all(self, is_json, err);
+    if (status == SPILL_OK && is_json)
+        status = make_layout(self, dialect, reader, temporary, err);
+    if (status == SPILL_OK && chunk.buffer)
+        status = observe_sample(self, sw_layout_in(reader->layout), &chunk, temporary, err);
+    spill_buffer_release(chunk.buffer);
+    return status;
+}
+
+static void report_dialect(const sw_text_table *self, const sw_dialect *dialect, const char *file)
+{
+    if (dialect->header_line)
+        sw_text_warn(self,
+                     "%s: the header is taken to be line %llu, below a title; if it is not, pass "
+                     "--skip-lines with the number of lines above it",
+                     file, (unsigned long long)dialect->header_line);
+    else
+        sw_text_warn(self,
+                     "%s: the first line is taken for the header, though it looks like a row; if "
+                     "it is one, pass --no-header",
+                     file);
+}
+
+static spill_status describe_file(sw_text_table *self, size_t index, sw_text_reader *reader,
+                                  sw_arena *temporary, progress *so_far, spill_error *err)
+{
+    sw_dialect dialect;
+    SPILL_TRY(open_file(self, index, reader, temporary, &dialect, err));
+    const sw_text_source *source = &reader->splitter.source;
+    self->is_pipe = !source->file.seekable;
+    self->file_sizes[index] = source->file.size;
+    self->has_json |= dialect.syntax.format == SW_JSONL;
+    if (!self->table.column_count)
+        self->delimiter = dialect.syntax.delimiter;
+    if (source->inflater && !self->is_pipe)
+        self->table.appetite.fixed = INFLATER_BYTES;
+    SPILL_TRY(add_names(self, &dialect, source->file.name, temporary, err));
+    if (!so_far->has_warned &&
+        (so_far->has_warned = dialect.header_line || dialect.header_looks_like_data))
+        report_dialect(self, &dialect, source->file.name);
+    return sample_file(self, &dialect, reader, temporary, so_far, err);
+}
+
+static spill_status add_file(sw_text_table *self, size_t index, progress *so_far, spill_error *err)
+{
+    sw_arena temporary = {.budget = self->arena->budget};
+    spill_status status = describe_file(self, index, &self->pipe, &temporary, so_far, err);
+    sw_arena_clear(&temporary);
+    if (!self->is_pipe)
+        sw_text_reader_close(&self->pipe);
+    so_far->is_complete &= status == SPILL_OK;
+    return sw_defer_failure(self->options.files, self->arena, status, &self->failures[index], err);
+}
+
+static spill_status describe(sw_text_table *self, spill_error *err)
+{
+    size_t files = self->options.files->count;
+    self->failures = SW_NEW(self->arena, sw_failure, files, err);
+    self->file_sizes = SW_NEW(self->arena, uint64_t, files, err);
+    if (!self->failures || !self->file_sizes)
+        return SPILL_NO_MEMORY;
+    progress so_far = {.is_complete = true};
+    for (size_t i = 0; i < files; i++)
+        SPILL_TRY(add_file(self, i, &so_far, err));
+    if (!self->table.column_count) {
+        SPILL_TRY(sw_check_files(self->options.files, self->failures, err));
+        SPILL_TRY(declare_all(self, true, err));
+    }
+    if (!self->table.column_count)
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "%s is empty, so its columns are unknown; give it a header line, or name "
+                          "them with --schema",
+                          self->table.description);
+    if (self->is_pipe && sw_layout_in(self->pipe.layout)->count == 0)
+        sw_text_reader_close(&self->pipe);
+    size_t *all = list_columns(self, self->arena, err);
+    if (!all)
+        return SPILL_NO_MEMORY;
+    sw_text_settle(self, all, self->table.column_count, so_far.is_complete);
+    self->knows_all_keys = so_far.is_complete || !self->has_json;
+    return SPILL_OK;
+}
+
+static spill_status expect(sw_table *table, const char *name, bool *added, spill_error *err)
+{
+    sw_text_table *self = (sw_text_table *)table;
+    *added = !self->knows_all_keys && !self->is_pipe && !self->expected;
+    self->expected += *added;
+    return *added ? add_column(self, sw_text_from(name), err) : SPILL_OK;
+}
+
+static spill_status revise(sw_table *table, sw_job *job, const sw_scan_request *request,
+                           bool *revised, spill_error *err)
+{
+    sw_text_table *self = (sw_text_table *)table;
+    bool misfit = atomic_exchange(&self->misfit, false);
+    *revised = !self->is_pipe && (atomic_exchange(&self->late_key, false) || self->expected);
+    if (*revised) {
+        table->column_count -= self->expected;
+        self->expected = 0;
+        self->knows_all_keys = true;
+        return sw_text_find_keys(self, job, err);
+    }
+    for (size_t i = 0; i < request->count && !self->is_pipe; i++) {
+        const sw_text_column *column = &self->columns[request->columns[i]];
+        bool is_unknown =
+            !column->conversion.is_declared && !sw_evidence_decides(&column->evidence);
+        *revised |= !column->is_settled && (misfit || is_unknown || column->is_ambiguous);
+    }
+    if (!*revised)
+        return misfit ? SPILL_OK
+                      : sw_text_check_columns(self, request->columns, request->count, err);
+    SPILL_TRY(sw_text_survey(self, job, request, err));
+    sw_text_settle(self, request->columns, request->count, true);
+    return SPILL_OK;
+}
+
+static void destroy(sw_table *table)
+{
+    sw_text_reader_close(&((sw_text_table *)table)->pipe);
+}
+
+spill_status sw_open_text_table(sw_arena *arena, const sw_read_options *options, sw_table **out,
+                                spill_error *err)
+{
+    *out = NULL;
+    sw_text_table *self = SW_NEW(arena, sw_text_table, 1, err);
+    if (!self)
+        return SPILL_NO_MEMORY;
+    self->table = (sw_table){.description = options->files->description,
+                             .scan = sw_text_scan,
+                             .revise = revise,
+                             .expect = expect,
+                             .destroy = destroy};
+    self->arena = arena;
+    self->options = *options;
+    self->skips_empty_rows = options->text.empty_rows == SW_SKIP_EMPTY_ROWS;
+    self->reported_empty_rows = self->skips_empty_rows;
+    spill_status status = describe(self, err);
+    if (status == SPILL_OK)
+        *out = &self->table;
+    else
+        destroy(&self->table);
+    return status;
+}

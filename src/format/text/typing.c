@@ -1,0 +1,147 @@
+/* From a column's evidence to its type and convention. Nothing is guessed: where both conventions
+ * fit and differ, the file's other numbers may decide between the decimal marks, but nothing
+ * decides between day and month. */
+#include "column/print.h"
+#include "format/text/table.h"
+
+/* Which decimal marks the table's numbers are known to use. */
+typedef struct {
+    bool point, comma;
+} marks;
+
+static bool makes_text(const sw_evidence *evidence, sw_convention convention)
+{
+    return sw_reading_type(&evidence->readings[convention]).id == SW_VARCHAR;
+}
+
+static marks find_marks(const sw_text_table *table)
+{
+    bool shown[SW_CONVENTIONS] = {false};
+    for (size_t c = 0; c < table->table.column_count; c++) {
+        const sw_evidence *evidence = &table->columns[c].evidence;
+        for (sw_convention v = 0; v < SW_CONVENTIONS; v++)
+            shown[v] |= sw_evidence_needs(evidence, v) && !makes_text(evidence, v) &&
+                        sw_reading_has_numbers(&evidence->readings[v]);
+    }
+    return (marks){shown[SW_POINT_OR_MONTH_FIRST], shown[SW_COMMA_OR_DAY_FIRST]};
+}
+
+static void choose_convention(const sw_text_table *table, marks known, sw_text_column *column)
+{
+    const sw_evidence *evidence = &column->evidence;
+    sw_conversion *conversion = &column->conversion;
+    bool needs_first = sw_evidence_needs(evidence, SW_POINT_OR_MONTH_FIRST);
+    bool needs_second = sw_evidence_needs(evidence, SW_COMMA_OR_DAY_FIRST);
+    bool has_doubt = *evidence->first_doubt.text;
+    conversion->convention = needs_second && !needs_first;
+    conversion->is_open = !needs_first && !needs_second && !has_doubt;
+    const sw_reading *reading = &evidence->readings[conversion->convention];
+    bool has_numbers =
+        conversion->is_declared ? sw_is_numeric(conversion->type) : sw_reading_has_numbers(reading);
+    column->is_ambiguous = sw_reading_guesses_century(reading);
+    if (needs_second && !needs_first) {
+        /* Between tabs or pipes, 1,5 is as often a list. */
+        column->is_ambiguous |= has_numbers && table->delimiter != ';' && !conversion->is_declared;
+    } else if (!needs_first && has_doubt) {
+        if (has_numbers && known.point != known.comma)
+            conversion->convention = known.comma;
+        else
+            column->is_ambiguous = !has_numbers || known.comma || table->delimiter == ';' ||
+                                   sw_reading_has_groups(reading);
+    }
+}
+
+static void settle_column(sw_text_table *table, marks known, size_t c, bool is_complete)
+{
+    sw_text_column *column = &table->columns[c];
+    sw_conversion *conversion = &column->conversion;
+    const sw_evidence *evidence = &column->evidence;
+    if (column->is_settled)
+        return;
+    choose_convention(table, known, column);
+    const sw_reading *reading = &evidence->readings[conversion->convention];
+    bool is_text = sw_evidence_decides(evidence) && makes_text(evidence, conversion->convention);
+    if (conversion->is_declared) {
+        if (conversion->type.id == SW_TIMESTAMP)
+            conversion->type.is_instant = column->may_be_instant && sw_reading_has_offsets(reading);
+        column->is_ambiguous &= sw_is_numeric(conversion->type) ? sw_reading_has_numbers(reading)
+                                                                : !sw_reading_has_numbers(reading);
+        is_text = false;
+    } else if (is_complete || sw_evidence_decides(evidence)) {
+        conversion->type = sw_reading_type(reading);
+    } else { /* A pipe cannot be read twice, so an empty column is text until it proves otherwise.
+              */
+        conversion->type = sw_type_of(table->is_pipe ? SW_VARCHAR : SW_NULL);
+    }
+    column->is_ambiguous &= !is_text;
+    column->is_settled = is_complete || is_text;
+    conversion->is_open &= !column->is_settled;
+    table->table.columns[c].type = conversion->type;
+}
+
+void sw_text_settle(sw_text_table *table, const size_t *columns, size_t count, bool is_complete)
+{
+    marks known = find_marks(table);
+    for (size_t i = 0; i < count; i++)
+        settle_column(table, known, columns[i], is_complete);
+}
+
+static spill_status fail_ambiguous(const sw_text_table *table, size_t c, const char *name,
+                                   spill_error *err)
+{
+    const sw_text_column *column = &table->columns[c];
+    const sw_reading *reading = &column->evidence.readings[column->conversion.convention];
+    const char *doubt = column->evidence.first_doubt.text;
+    const char *problem = "could be day first or month first",
+               *option = "--date-format dd/MM/yyyy or MM/dd/yyyy, with its own separators";
+    if (sw_reading_guesses_century(reading)) {
+        problem = "has a year of two digits, so the order of its fields is unclear";
+        option = "--date-format, such as dd/MM/yy";
+    } else if (sw_reading_has_numbers(reading)) {
+        problem = *doubt ? "could have a thousands separator or a decimal mark"
+                         : "has commas, which could be decimal marks or could separate a list";
+        option = "--decimal-mark ',' or --decimal-mark '.'";
+    }
+    return spill_fail(
+        err, SPILL_BAD_DATA,
+        "%s: column %s%s%s%s %s; pass %s, or keep it as text with --schema '`%s` VARCHAR'",
+        table->table.description, name, *doubt ? ": '" : "",
+        sw_excerpt_of(doubt, strlen(doubt)).text, *doubt ? "'" : "", problem, option, name);
+}
+
+static void report_strays(const sw_text_table *table, const sw_evidence *evidence, const char *name)
+{
+    const char *word = evidence->first_word.text;
+    if (!evidence->words && sw_evidence_needs(evidence, 0) && sw_evidence_needs(evidence, 1))
+        sw_text_warn(
+            table,
+            "%s: column %s is read as text, because its numbers or dates are spelled in two ways "
+            "that contradict each other; give it a type in --schema to find the rows",
+            table->table.description, name);
+    else if (evidence->words && evidence->figures >= evidence->words &&
+             !sw_evidence_is_plain_text(evidence))
+        sw_text_warn(table,
+                     "%s: column %s is read as text, because of '%s' among its numbers or dates; "
+                     "pass --null for a "
+                     "marker, or give the column a type in --schema, with --rejects PATH for rows "
+                     "that are not data",
+                     table->table.description, name, sw_excerpt_of(word, strlen(word)).text);
+}
+
+spill_status sw_text_check_columns(sw_text_table *table, const size_t *columns, size_t count,
+                                   spill_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        sw_text_column *column = &table->columns[columns[i]];
+        const char *own_name = table->table.columns[columns[i]].name;
+        sw_excerpt name = sw_excerpt_of(own_name, strlen(own_name));
+        if (column->is_ambiguous)
+            return fail_ambiguous(table, columns[i], name.text, err);
+        if (column->conversion.type.id != SW_VARCHAR || column->conversion.is_declared ||
+            column->was_reported)
+            continue;
+        column->was_reported = true;
+        report_strays(table, &column->evidence, name.text);
+    }
+    return SPILL_OK;
+}

@@ -1,0 +1,198 @@
+/* Workers print and compress blocks, each as a member of its own, and the driver writes them in
+ * order. The header waits for the first rows, so a failure before them leaves a stream untouched.
+ */
+#include "format/text/printer.h"
+#include "format/text/table.h"
+
+typedef struct writer writer;
+
+typedef struct {
+    spill_task task;
+    writer *owner;
+    spill_block *block;
+    spill_bytes bytes;
+    size_t weight;
+    spill_status status;
+    spill_error err;
+} part;
+
+struct writer {
+    sw_writer base;
+    sw_job *job;
+    sw_sink *sink;
+    sw_arena arena;
+    sw_printer printer;
+    spill_bytes header;
+    sw_deflater **deflaters; /* One for each worker. */
+    uint64_t file_size;
+    bool file_has_begun;
+    size_t head, tail, weight; /* Of the parts in flight. */
+    part parts[];
+};
+
+static void print_part(spill_task *task, size_t worker)
+{
+    part *self = (part *)task;
+    writer *w = self->owner;
+    sw_compression compression = w->printer.options->compression;
+    spill_bytes text = {.budget = w->job->budget};
+    self->status =
+        sw_print_rows(&w->printer, self->block, compression ? &text : &self->bytes, &self->err);
+    spill_block_release(self->block);
+    self->block = NULL;
+    if (self->status == SPILL_OK && compression)
+        self->status = sw_deflate(&w->deflaters[worker], compression, true, text.buffer->data,
+                                  text.size, &self->bytes, &self->err);
+    spill_buffer_release(text.buffer);
+}
+
+static spill_status emit(writer *w, const spill_bytes *bytes, spill_error *err)
+{
+    w->file_size += bytes->size;
+    return w->sink->write(w->sink, bytes->buffer ? bytes->buffer->data : "", bytes->size, err);
+}
+
+static spill_status begin_file(writer *w, spill_error *err)
+{
+    bool has_begun = w->file_has_begun;
+    w->file_has_begun = true;
+    return has_begun ? SPILL_OK : emit(w, &w->header, err);
+}
+
+static spill_status end_file(writer *w, spill_error *err)
+{
+    SPILL_TRY(begin_file(w, err));
+    w->file_has_begun = false;
+    w->file_size = 0;
+    return w->sink->end_file(w->sink, err);
+}
+
+static part *part_at(writer *w, size_t index)
+{
+    return &w->parts[index % w->job->sizes.depth];
+}
+
+static void drop_oldest(writer *w)
+{
+    part *oldest = part_at(w, w->head++);
+    w->weight -= oldest->weight;
+    spill_block_release(oldest->block);
+    spill_buffer_release(oldest->bytes.buffer);
+}
+
+static spill_status write_oldest(writer *w, spill_error *err)
+{
+    part *oldest = part_at(w, w->head);
+    uint64_t limit = w->printer.options->max_file_size;
+    spill_pool_wait(w->job->spill->pool, &oldest->task);
+    if (oldest->status != SPILL_OK) {
+        *err = oldest->err;
+        return oldest->status;
+    }
+    if (limit && w->file_has_begun && w->file_size + oldest->bytes.size > limit)
+        SPILL_TRY(end_file(w, err));
+    SPILL_TRY(begin_file(w, err));
+    SPILL_TRY(emit(w, &oldest->bytes, err));
+    drop_oldest(w);
+    return SPILL_OK;
+}
+
+/* As many rows as surely print within a piece, and within a part of the size limit. */
+static size_t rows_for_part(const writer *w, const spill_block *block, size_t from, size_t *weight)
+{
+    uint64_t limit = w->printer.options->max_file_size;
+    size_t bytes = spill_min(w->job->sizes.piece_bytes, limit ? limit / 8 + 1 : SIZE_MAX);
+    size_t rows = spill_block_rows_for(block, from, bytes, weight);
+    return spill_min(rows, 4 * bytes / w->printer.row_bytes + 1);
+}
+
+static spill_status write_block(sw_writer *base, spill_block *block, spill_error *err)
+{
+    writer *w = (writer *)base;
+    const sw_sizes *sizes = &w->job->sizes;
+    for (size_t from = 0, rows, weight; from < block->rows; from += rows) {
+        rows = rows_for_part(w, block, from, &weight);
+        while (w->head < w->tail && (w->tail - w->head == sizes->depth ||
+                                     w->weight + weight > sizes->depth * sizes->piece_bytes / 2 ||
+                                     spill_task_is_done(&part_at(w, w->head)->task)))
+            SPILL_TRY(write_oldest(w, err));
+        part *next = part_at(w, w->tail);
+        *next = (part){.task.run = print_part,
+                       .owner = w,
+                       .bytes.budget = w->job->budget,
+                       .weight = weight,
+                       .block = spill_block_slice(w->job->budget, block, from, rows, err)};
+        if (!next->block)
+            return SPILL_NO_MEMORY;
+        w->tail++;
+        w->weight += weight;
+        spill_pool_submit(w->job->spill->pool, &next->task);
+    }
+    return SPILL_OK;
+}
+
+static spill_status finish(sw_writer *base, spill_error *err)
+{
+    writer *w = (writer *)base;
+    while (w->head < w->tail)
+        SPILL_TRY(write_oldest(w, err));
+    return end_file(w, err);
+}
+
+static void destroy(sw_writer *base)
+{
+    writer *w = (writer *)base;
+    while (w->head < w->tail) {
+        spill_pool_abandon(w->job->spill->pool, &part_at(w, w->head)->task);
+        drop_oldest(w);
+    }
+    for (size_t i = 0; w->deflaters && i < w->job->sizes.threads; i++)
+        sw_deflater_destroy(w->deflaters[i]);
+    spill_buffer_release(w->header.buffer);
+    sw_arena_clear(&w->arena);
+    spill_free(w);
+}
+
+/* A compressed file gets a member even for no header, so that it is valid without rows. */
+static spill_status prepare(writer *w, const sw_write_options *options, spill_error *err)
+{
+    SPILL_TRY(sw_printer_open(&w->printer, &w->arena, options, err));
+    if (!(w->deflaters = SW_NEW(&w->arena, sw_deflater *, w->job->sizes.threads, err)))
+        return SPILL_NO_MEMORY;
+    sw_text header = w->printer.header.at ? w->printer.header : sw_text_from("");
+    return sw_deflate(&w->deflaters[0], options->compression, true, header.at,
+                      sw_text_length(header), &w->header, err);
+}
+
+static spill_status create(sw_job *job, const sw_write_options *options, sw_sink *sink,
+                           sw_writer **out, spill_error *err)
+{
+    writer *w = spill_alloc(job->budget, sizeof *w + job->sizes.depth * sizeof(part), err);
+    if (!w)
+        return SPILL_NO_MEMORY;
+    *w = (writer){{write_block, finish, destroy},
+                  job,
+                  sink,
+                  .arena.budget = job->budget,
+                  .header.budget = job->budget};
+    spill_status status = prepare(w, options, err);
+    if (status == SPILL_OK)
+        *out = &w->base;
+    else
+        destroy(&w->base);
+    return status;
+}
+
+static sw_appetite appetite(const sw_write_options *options)
+{
+    return (sw_appetite){.per_thread = options->compression ? SW_DEFLATER_BYTES : 0};
+}
+
+const sw_format sw_csv_format = {"csv", ".csv", sw_open_text_table, create,
+                                 .writer_appetite = appetite};
+const sw_format sw_tsv_format = {"tsv", ".tsv", sw_open_text_table, create,
+                                 .writer_appetite = appetite};
+const sw_format sw_hive_format = {"hive", "", sw_open_text_table, create,
+                                  .writer_appetite = appetite};
+const sw_format sw_jsonl_format = {"jsonl", ".jsonl", sw_open_text_table,
+                                   create,  appetite, .needs_unique_names = true};
