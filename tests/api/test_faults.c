@@ -3,13 +3,26 @@
 #include "support/queries.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static const char sql[] =
-    "SELECT n, s || '!', max(s) OVER (ORDER BY n ROWS 60 PRECEDING), lead(x, 70) OVER (ORDER BY "
-    "n), "
-    "avg(x) OVER (PARTITION BY n % 2 ORDER BY x RANGE 9 PRECEDING), ntile(3) OVER (ORDER BY s) "
-    "FROM t WHERE s RLIKE '^a' AND n IN (1, 2, n) ORDER BY n DESC LIMIT 90";
+typedef struct {
+    const char *sql, *output, *partition_by, *rejects;
+} job;
+
+static const job windows = {
+    "SELECT n, s || '!', max(s) OVER (ORDER BY n ROWS 60 PRECEDING), "
+    "lead(x, 70) OVER (ORDER BY n), avg(x) OVER (PARTITION BY n % 2 ORDER BY x RANGE 9 PRECEDING), "
+    "ntile(3) OVER (ORDER BY s) FROM t WHERE s RLIKE '^a' AND n IN (1, 2, n) "
+    "ORDER BY n DESC LIMIT 90",
+    .output = "out/rows.csv"};
+
+static const job formats[] = {
+    {"SELECT id % 2 AS k, text, d38, input_file_name() f FROM 'in/*/*.parquet' WHERE id < 70",
+     "out/rows", .partition_by = "k"},
+    {"SELECT * FROM 'in/nested.parquet' ORDER BY -id", .output = "out/rows.parquet"},
+    {"SELECT * FROM 'in/t.jsonl.gz'", "out/rows.tsv.zst", .rejects = "out/rejects.csv"},
+};
 
 static void write_table(void)
 {
@@ -18,46 +31,85 @@ static void write_table(void)
     for (size_t n = 0; n < 120; n++)
         fprintf(file, "%zu,%zu.5,\"a \"\"long\"\" string %zu\"\n", n, n * 37 % 101, n * 53 % 89);
     fclose(file);
+    copy_file(FIXTURES "pyarrow_v2.parquet", "in/p=1/a.parquet");
+    copy_file(FIXTURES "pyarrow_delta.parquet", "in/p=2/a.parquet");
+    copy_file(FIXTURES "duckdb_nested.parquet", "in/nested.parquet");
+    new_query("output", "in/t.jsonl.gz", NULL);
+    must_run("SELECT * FROM t");
 }
 
-static spillway_query *query_with(spill_faults *faults, const char *io)
+static spillway_query *query_with(const job *j, spill_faults *faults, const char *io)
 {
+    remove_tree("out");
+    assert_int_equal(mkdir("out", 0700), 0);
     spillway_query *query =
-        new_query("spill-io", io, "threads", "2", "no-sync",
-                  faults && faults->site == SPILL_FAULT_SYNC ? "false" : "true", NULL);
+        new_query("spill-io", io, "threads", "2", "output", j->output, "no-sync",
+                  faults && faults->site == SPILL_FAULT_SYNC ? "false" : "true",
+                  j->rejects        ? "rejects"
+                  : j->partition_by ? "partition-by"
+                                    : NULL,
+                  j->rejects ? j->rejects : j->partition_by, NULL);
     make_tiny(query);
     query->tuning.faults = faults;
     return query;
 }
 
+/* The caller frees it. */
+static char *read_back(const job *j)
+{
+    new_query("output-format", "table", NULL);
+    return must(strdup(output_of(text_of("SELECT * FROM '%s'", j->output))));
+}
+
 /* Tries at most `most` of the site's operations, spread evenly. Returns how many runs failed. */
-static size_t fail_in_turn(spill_fault_site site, int error, const char *io, size_t most,
-                           const char *message)
+static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, const char *io,
+                               size_t most, const char *message)
 {
     write_table();
     spill_faults counting = {.site = site, .spared = UINT64_MAX};
-    query_with(&counting, io);
-    char *expected = must(strdup(output_of(sql)));
+    query_with(j, &counting, io);
+    must_run(j->sql);
+    char *expected = read_back(j);
     size_t failures = 0;
     for (uint64_t spared = 0; spared < counting.seen; spared += counting.seen / most + 1) {
         spill_faults faults = {
             .site = site, .spared = spared, .error = error, .persistent = one_in(2)};
-        spillway_query *query = query_with(&faults, io);
-        unlink("out.csv");
-        spillway_status status = run_sql(sql);
-        char *output = read_file("out.csv");
+        spillway_query *query = query_with(j, &faults, io);
+        spillway_status status = run_sql(j->sql);
         if (status == SPILLWAY_OK) {
-            assert_string_equal(must(output), expected);
+            char *output = read_back(j);
+            assert_string_equal(output, expected);
+            free(output);
         } else {
             assert_int_equal(status, SPILLWAY_FAILED);
             assert_contains(spillway_query_error(query), message);
-            assert_int_equal(count_entries("."), 1);
+            if (site == SPILL_FAULT_RENAME) /* Rejected rows appear before the result. */
+                unlink("out/rejects.csv");
+            assert_int_equal(count_entries("out"), 0);
             failures++;
         }
-        free(output);
     }
     free(expected);
     return failures;
+}
+
+static size_t fail_in_turn(spill_fault_site site, int error, const char *io, size_t most,
+                           const char *message)
+{
+    return fail_job_in_turn(&windows, site, error, io, most, message);
+}
+
+static void every_reader_and_writer_ends_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    for (const job *j = formats; j < formats + SPILL_COUNT(formats); j++) {
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 400, "memory") > 50);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "sync", 40, "Too many") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "sync", 60, "Input/output") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "sync", 40, "space") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_SYNC, EIO, "sync", 5, "cannot sync") > 0);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_RENAME, EIO, "sync", 5, "cannot create") > 0);
+    }
 }
 
 static void a_failed_allocation_ends_cleanly(void **state)
@@ -81,8 +133,8 @@ static void a_failed_open_read_or_write_ends_cleanly_on_both_io_paths(void **sta
 static void a_failed_sync_or_rename_leaves_no_output(void **state)
 {
     (void)state;
-    assert_int_equal(fail_in_turn(SPILL_FAULT_SYNC, EIO, "sync", 5, "cannot sync out.csv"), 1);
-    assert_int_equal(fail_in_turn(SPILL_FAULT_RENAME, EIO, "sync", 5, "cannot create out.csv"), 1);
+    assert_int_equal(fail_in_turn(SPILL_FAULT_SYNC, EIO, "sync", 5, "cannot sync out/"), 1);
+    assert_int_equal(fail_in_turn(SPILL_FAULT_RENAME, EIO, "sync", 5, "cannot create out/"), 1);
 }
 
 static void a_flipped_bit_in_a_run_is_never_a_wrong_result(void **state)
@@ -95,11 +147,19 @@ static void short_transfers_change_nothing(void **state)
 {
     (void)state;
     write_table();
-    query_with(NULL, "auto");
-    char *expected = must(strdup(output_of(sql)));
-    query_with(&(spill_faults){.max_transfer = 700}, "auto");
-    assert_string_equal(output_of(sql), expected);
-    free(expected);
+    for (size_t i = 0; i <= SPILL_COUNT(formats); i++) {
+        const job *j = i ? &formats[i - 1] : &windows;
+        char *outputs[2];
+        for (size_t is_short = 0; is_short < 2; is_short++) {
+            spill_faults faults = {.max_transfer = i ? 3 : 700};
+            query_with(j, is_short ? &faults : NULL, i ? "sync" : "auto");
+            must_run(j->sql);
+            outputs[is_short] = read_back(j);
+        }
+        assert_string_equal(outputs[1], outputs[0]);
+        free(outputs[0]);
+        free(outputs[1]);
+    }
 }
 
 int main(void)
@@ -109,6 +169,7 @@ int main(void)
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),
         with_query(a_failed_sync_or_rename_leaves_no_output),
         with_query(a_flipped_bit_in_a_run_is_never_a_wrong_result),
+        with_query(every_reader_and_writer_ends_cleanly_after_any_failure),
         with_query(short_transfers_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# What only a whole process shows: pipes, descriptors, terminals and signals.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+
+test_every_format_passes_through_a_pipe() {
+    local format compression rows
+    for format in csv tsv hive jsonl parquet; do
+        for compression in none gzip zstd; do
+            rows=$("$spillway" --output-format $format --compression $compression "SELECT id, 'x' AS s FROM range(2)" |
+                "$spillway" --no-output-header 'SELECT * FROM stdin')
+            assert_equal "$rows" $'0,x\n1,x'
+        done
+    done
+}
+
+test_gzips_own_files_go_both_ways() {
+    { echo $'n\n1' | gzip; echo 2 | gzip -9; } >t.csv.gz
+    "$spillway" -o out.jsonl.gz "SELECT * FROM 't.csv.gz'"
+    assert_equal "$(gzip -dc out.jsonl.gz)" $'{"n":1}\n{"n":2}'
+}
+
+test_a_late_json_key_in_a_pipe_names_the_schema() {
+    { seq -f '{"n":%.0f}' 200000; echo '{"late":1}'; } >t.jsonl
+    assert_exit 1 "--schema 'late VARCHAR'" 'SELECT * FROM stdin' < <(cat t.jsonl)
+    assert_equal "$("$spillway" --schema 'late INT' 'SELECT late FROM stdin WHERE n IS NULL' < <(cat t.jsonl))" $'late\n1'
+}
+
+test_a_sorted_pipe_streams_without_the_disk() {
+    "$spillway" 'SELECT id DIV 2000000 AS k, id FROM range(4000000)' |
+        "$spillway" -m 32M --sorted-by 'k, id' --spill-limit 1 --stats stats.json \
+            'SELECT k, sum(id) OVER (PARTITION BY k ORDER BY id ROWS 2 PRECEDING) AS s FROM stdin' |
+        tail -n 1 >last
+    assert_equal "$(<last)" 1,11999994
+    assert_equal "$(stat_of sorts) $(stat_of spill_bytes_written)" '0 0'
+}
+
+test_ten_thousand_files_go_out_and_in_under_256_descriptors() {
+    ulimit -n 256
+    local format
+    for format in parquet csv; do
+        "$spillway" -m 32M -o $format --output-format $format --no-sync --partition-by a,b \
+            'SELECT id, id % 100 AS a, id DIV 100 % 100 AS b FROM range(20000)'
+        assert_equal "$(find $format -name 'part-*' | wc -l)" 10000
+        assert_equal "$("$spillway" -m 32M --no-output-header \
+            "SELECT count(*) OVER (), sum(id - a - 100 * b) OVER () FROM '$format' LIMIT 1")" 20000,100000000
+    done
+}
+
+test_a_terminal_gets_a_table_and_no_binary() {
+    assert_contains "$(script -qc "$spillway --no-progress 'SELECT 1 AS n'" /dev/null </dev/null)" '| 1 |'
+    assert_contains "$(script -qc "$spillway --output-format parquet 'SELECT 1'" /dev/null </dev/null)" 'not written to a terminal'
+}
+
+test_a_killed_run_leaves_the_older_folder_and_the_next_clears_up() {
+    "$spillway" -o out/ 'SELECT 1 AS n'
+    "$spillway" -o out --overwrite --max-file-size 1M 'SELECT id FROM range(100000000000)' &
+    local pid=$!
+    until [[ $(find . -path './.out.spillway-*' -name 'part-00001*') ]]; do
+        kill -0 $pid
+        sleep 0.05
+    done
+    kill -KILL $pid
+    wait $pid 2>/dev/null && fail 'the run succeeded'
+    assert_equal "$("$spillway" "SELECT * FROM 'out'")" $'n\n1'
+    "$spillway" -o out --overwrite 'SELECT 2 AS n'
+    assert_equal "$(ls -A)" out
+}
+
+run_tests

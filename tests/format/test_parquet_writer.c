@@ -1,0 +1,129 @@
+/* Round trips. tests/peers has other programs read these files. */
+#include "support/queries.h"
+
+static const char *const nested[] = {"pyarrow_nested", "duckdb_nested", "spark_nested"};
+
+static void assert_same_bytes(const char *a, const char *b)
+{
+    size_t sizes[2] = {0};
+    char *bytes[] = {must(read_bytes(a, &sizes[0])), must(read_bytes(b, &sizes[1]))};
+    assert_int_equal(sizes[0], sizes[1]);
+    assert_memory_equal(bytes[0], bytes[1], sizes[0]);
+    free(bytes[0]);
+    free(bytes[1]);
+}
+
+static size_t size_of(const char *path)
+{
+    size_t size = 0;
+    free(must(read_bytes(path, &size)));
+    return size;
+}
+
+static void every_type_comes_back_under_every_codec_and_budget(void **state)
+{
+    (void)state;
+    static const char *const codecs[] = {"zstd", "snappy", "gzip", "none"};
+    static const char source[] = "SELECT * FROM '" FIXTURES "pyarrow_plain.parquet'";
+    char *expected = must(strdup(output_of(source)));
+    char *types = must(strdup(must(strstr(plan_of(source), "id INT"))));
+    types[strcspn(types, "\n")] = '\0';
+    for (size_t i = 0; i < 2 * SPILL_COUNT(codecs); i++) {
+        spillway_query *query =
+            new_query("output", "t.parquet", "compression", codecs[i / 2], NULL);
+        if (i % 2)
+            make_tiny(query);
+        must_run(source);
+        new_query(NULL);
+        assert_string_equal(output_of("SELECT * FROM 't.parquet'"), expected);
+        assert_contains(plan_of("SELECT * FROM 't.parquet'"), types);
+    }
+    free(expected);
+    free(types);
+}
+
+static void a_column_may_outgrow_its_dictionary_and_a_footer_its_memory(void **state)
+{
+    (void)state;
+    static const char rows[] =
+        "SELECT if(id < 70000, 'few ' || id % 9, 'one of many, ' || id) AS s, "
+        "if(id % 50000 < 40000, id * id % 1009, NULL) AS n FROM range(200000)";
+    char *expected = must(strdup(output_of(rows)));
+    for (size_t allowance = 0; allowance < 2; allowance++) {
+        sw_sizes *sizes = &new_query("output", "t.parquet", NULL)->tuning.sizes;
+        *sizes = (sw_sizes){.writing = allowance, .piece_bytes = 300 * allowance};
+        must_run(rows);
+        assert_int_equal(stat_of("spill_bytes_written") > 0, allowance);
+        new_query(NULL);
+        assert_string_equal(output_of("SELECT * FROM 't.parquet'"), expected);
+    }
+    free(expected);
+}
+
+static void repeats_and_steps_take_few_bytes(void **state)
+{
+    (void)state;
+    new_query("output", "t.parquet", "compression", "none", NULL);
+    must_run(
+        "SELECT 'a string of some length ' || id * id % 13 AS s, id * 5 AS n FROM range(100000)");
+    assert_true(size_of("t.parquet") < 50000);
+}
+
+static void a_result_without_rows_keeps_its_columns(void **state)
+{
+    (void)state;
+    new_query("output", "t.parquet", NULL);
+    must_run("SELECT id, 1.5 AS d FROM range(0)");
+    new_query(NULL);
+    assert_string_equal(output_of("SELECT * FROM 't.parquet'"), "id,d\n");
+    assert_contains(plan_of("SELECT * FROM 't.parquet'"), "id BIGINT, d DECIMAL(2,1)");
+}
+
+static void nested_columns_come_unchanged_through_sorts_and_spills(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < SPILL_COUNT(nested); i++) {
+        copy_file(text_of(FIXTURES "%s.parquet", nested[i]), "in/a.parquet");
+        copy_file("in/a.parquet", "in/b.parquet");
+        make_tiny(new_query("output", "latest.parquet", NULL));
+        must_run("SELECT * FROM 'in' QUALIFY row_number() OVER (PARTITION BY id * 37 % 151) = 2");
+        assert_true(stat_of("spill_runs") > 0);
+        new_query("output", "sorted.parquet", NULL);
+        must_run("SELECT * FROM 'latest.parquet' ORDER BY id");
+        new_query("output", "copy.parquet", NULL);
+        must_run("SELECT * FROM 'in/a.parquet' ORDER BY id");
+        assert_same_bytes("sorted.parquet", "copy.parquet");
+    }
+}
+
+static void a_carried_column_is_refused_where_it_would_be_computed_on_or_lost(void **state)
+{
+    (void)state;
+    copy_file(FIXTURES "pyarrow_nested.parquet", "t.parquet");
+    static const example refused[] = {
+        {"SELECT * FROM 't.parquet'",
+         "column numbers has the type LIST, which only Parquet output"},
+        {"SELECT id FROM 't.parquet' ORDER BY point", "STRUCT"},
+        {"SELECT rank() OVER (PARTITION BY counts) FROM 't.parquet'", "MAP"},
+        {"SELECT numbers = numbers FROM 't.parquet'", "LIST"},
+        {"SELECT CAST(numbers AS STRING) FROM 't.parquet'", "LIST"},
+        {"SELECT max(point) OVER () IS NULL FROM 't.parquet'", "STRUCT"},
+    };
+    assert_failures(refused, SPILLWAY_INVALID);
+    assert_string_equal(rows_of("SELECT numbers IS NULL FROM 't.parquet' WHERE id = 70"), "true");
+    new_query("output", "out.parquet", NULL);
+    assert_contains(error_of("SELECT 1 AS a, 2 AS a", SPILLWAY_INVALID), "two columns are named a");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        with_query(every_type_comes_back_under_every_codec_and_budget),
+        with_query(a_column_may_outgrow_its_dictionary_and_a_footer_its_memory),
+        with_query(repeats_and_steps_take_few_bytes),
+        with_query(a_result_without_rows_keeps_its_columns),
+        with_query(nested_columns_come_unchanged_through_sorts_and_spills),
+        with_query(a_carried_column_is_refused_where_it_would_be_computed_on_or_lost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

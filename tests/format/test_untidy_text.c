@@ -1,0 +1,219 @@
+/* Text as people save it gives the rows of a clean file, or a message that names the way out. */
+#include "support/queries.h"
+
+#include <iconv.h>
+
+static const char clean[] = "name,day,amount\nZoë,2024-01-31,1234.5\nAl B,2024-02-01,\n"
+                            "\"x,y\",2024-03-04,-0.25\n";
+
+static const char *copy_of(const char *text)
+{
+    write_file("t.csv", text);
+    return output_of("SELECT * FROM t");
+}
+
+static const char *error_in(const char *text)
+{
+    write_file("t.csv", text);
+    return error_of("SELECT * FROM t", SPILLWAY_FAILED);
+}
+
+static void write_encoded(const char *text, const char *encoding)
+{
+    char bytes[1024], *from = (char *)text, *to = bytes;
+    size_t left = strlen(text), room = sizeof bytes;
+    iconv_t converter = iconv_open(encoding, "UTF-8");
+    assert_int_equal(iconv(converter, &from, &left, &to, &room), 0);
+    iconv_close(converter);
+    write_bytes("t.csv", bytes, (size_t)(to - bytes));
+}
+
+static void each_untidy_form_reads_as_the_clean_one(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {
+        "name,day,amount\rZoë,2024-01-31,1234.5\rAl B,2024-02-01,\r\"x,y\",2024-03-04,-0.25\r",
+        "name;day;amount\r\nZoë;31.01.2024;1.234,5\r\nAl B;01.02.2024;\r\nx,y;04.03.2024;-0,25\r\n",
+        "name;day;amount\nZoë;2024-01-31;1 234,5\nAl B;2024-02-01;\nx,y;2024-03-04;-0,25\n",
+        "name\tday\tamount\nZoë\t2024-01-31\t1234.5\nAl B\t2024-02-01\t\nx,y\t2024-03-04\t-0.25\n",
+        "name|day|amount\nZoë|2024/01/31|1,234.5\nAl B|2024/02/01|NULL\nx,y|2024/03/04|-0.25\n",
+        "sep=:\nname:day:amount\nZoë:2024-01-31:1234.5\nAl B:2024-02-01:NA\nx,y:2024-03-04:-0.25\n",
+        "name,day,amount,\nZoë,1/31/2024,1234.5,\nAl B,2/1/2024,\\N,\n\"x,y\",3/4/2024,-0.25,\n",
+        "name,day,amount\nZoë,2024-01-31,1234.5,\nAl B,2024-02-01,,\n\"x,y\",2024-03-04,-0.25,\n",
+        "name, day, amount\nZoë, 2024-01-31, 1234.5\nAl B, 2024-02-01, \n"
+        "\"x,y\", 2024-03-04, \"-0.25\"\n",
+        " name ,day , amount\nZoë, 2024-01-31 ,1234.5  \nAl B,2024-02-01, \n"
+        "\"x,y\",2024-03-04 , -0.25\n",
+        "name,day,amount\nZoë,31 Jan 2024,\"1,234.50\"\nAl B,\"February 1, 2024\",null\n"
+        "\"x,y\",04-Mar-2024,\u22120.25\n",
+    };
+    for (size_t i = 0; i < SPILL_COUNT(forms); i++) {
+        assert_string_equal(copy_of(forms[i]), clean);
+        assert_string_equal(warnings_of_run(), "");
+    }
+}
+
+static void a_title_and_spacer_rows_are_skipped_with_a_warning(void **state)
+{
+    (void)state;
+    static const char *const titles[] = {"Sales\n", "Sales,,\n,,\n", "Sales, by day\n\n",
+                                         "# made today\n# by a job\n"};
+    for (size_t i = 0; i < SPILL_COUNT(titles); i++) {
+        assert_string_equal(copy_of(text_of("%s%s", titles[i], clean)), clean);
+        assert_contains(warnings_of_run(), "below a title");
+    }
+    assert_string_equal(copy_of(text_of("%s,,\n,,\n", clean)), clean);
+    assert_contains(warnings_of_run(), "--empty-rows keep");
+    new_query("empty-rows", "keep", "skip-lines", "1", NULL);
+    assert_string_equal(copy_of("a,\"title\na,b\n1,2\n,\n"), "a,b\n1,2\n,\n");
+    assert_string_equal(warnings_of_run(), "");
+    new_query(NULL);
+    assert_string_equal(copy_of("a,b\n1,\n,\n,2\n"), "a,b\n1,\n,\n,2\n");
+}
+
+static void a_marked_encoding_is_read_and_any_other_must_be_named(void **state)
+{
+    (void)state;
+    static const char *const marked[] = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE"};
+    for (size_t i = 0; i < SPILL_COUNT(marked); i++) {
+        write_encoded(text_of("\uFEFF%s", clean), marked[i]);
+        assert_string_equal(output_of("SELECT * FROM t"), clean);
+    }
+    static const char *const unmarked[] = {"windows-1252", "UTF-16LE", "UTF-16BE"};
+    for (size_t i = 0; i < SPILL_COUNT(unmarked); i++) {
+        write_encoded(clean, unmarked[i]);
+        new_query(NULL);
+        assert_contains(error_of("SELECT * FROM t", SPILLWAY_FAILED),
+                        text_of("--encoding %s", unmarked[i]));
+        new_query("encoding", unmarked[i], NULL);
+        assert_string_equal(output_of("SELECT * FROM t"), clean);
+    }
+}
+
+static void what_is_ambiguous_names_the_option_that_settles_it(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text, *option, *value, *rows;
+    } cases[] = {
+        {"d\n01/02/2024\n", "date-format", "dd/MM/yyyy", "2024-02-01"},
+        {"d\n1.2.2024 9:30 PM\n", "date-format", "%m.%d.%Y %I:%M %p", "2024-01-02 21:30:00"},
+        {"d\n31/01/24\n", "date-format", "dd/MM/yy", "2024-01-31"},
+        {"a;b\nx;1.234\n", "decimal-mark", ",", "x,1234"},
+        {"a;b\nx;1,234\n", "decimal-mark", ",", "x,1.234"},
+        {"a\tb\nx\t1,5\n", "decimal-mark", ".", "x,\"1,5\""},
+        {"a,b;c\nx,y;3\n", "delimiter", ";", "\"x,y\",3"},
+    };
+    for (size_t i = 0; i < SPILL_COUNT(cases); i++) {
+        new_query(NULL);
+        assert_contains(error_in(cases[i].text), text_of("--%s", cases[i].option));
+        new_query(cases[i].option, cases[i].value, NULL);
+        assert_string_equal(rows_of("SELECT * FROM t"), cases[i].rows);
+    }
+    new_query(NULL);
+    write_file("t.csv", "n,d\n1,01/02/2024\n");
+    assert_string_equal(rows_of("SELECT n FROM t"), "1");
+    new_query("schema", "d DATE", NULL);
+    assert_contains(error_of("SELECT d FROM t", SPILLWAY_FAILED), "day first or month first");
+}
+
+static void a_late_row_may_settle_day_and_month_or_contradict_them(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {{"01/02/2024", "13/02/2024", "2024-02-01"},
+                                           {"01/02/2024", "02/13/2024", "2024-01-02"},
+                                           {"13/02/2024", "02/13/2024", "13/02/2024"},
+                                           {"1,234", "0,5", "1.234"},
+                                           {"7", "1.234,5", "7.0"}};
+    for (size_t i = 0; i < SPILL_COUNT(cases); i++) {
+        FILE *file = must(fopen("t.csv", "w"));
+        fputs("n;v\n", file);
+        for (size_t row = 0; row < 200000; row++)
+            fprintf(file, "%zu;%s\n", row, cases[i][row == 199999]);
+        fclose(file);
+        assert_string_equal(rows_of("SELECT v FROM t WHERE n = 0"), cases[i][2]);
+    }
+}
+
+static void text_is_never_trimmed_and_codes_stay_codes(void **state)
+{
+    (void)state;
+    static const char *const kept[] = {"a,b\n x ,NULL\ny, NA\n", "v\n1.2.3\n10.11.12\n",
+                                       "ip\n10.0.0.1\n",         "phone,n\n555 123 456,1\n",
+                                       "list,n\n\"1,23\",1\n",   "id,n\n\"0,123\",1\n",
+                                       "a,A,a\n1,2,3\n",         "one\na;b\nc\n"};
+    for (size_t i = 0; i < SPILL_COUNT(kept); i++)
+        assert_string_equal(copy_of(kept[i]), kept[i]);
+    write_file("t.csv", "Name,N,n,x,x\nq,1,2,3,4\n");
+    assert_string_equal(rows_of("SELECT NAME, N, n FROM t"), "q,1,2");
+    assert_contains(error_of("SELECT x FROM t", SPILLWAY_INVALID), "more than one column");
+}
+
+static void a_stray_word_or_a_missing_header_gets_a_warning(void **state)
+{
+    (void)state;
+    assert_string_equal(copy_of("n\n1\n2\nTotal\n"), "n\n1\n2\nTotal\n");
+    assert_contains(warnings_of_run(), "because of 'Total'");
+    copy_of("1,2\n3,4\n");
+    assert_contains(warnings_of_run(), "--no-header");
+    new_query("no-header", "true", "null", "-", NULL);
+    assert_string_equal(copy_of("1,-\n3,\"-\"\n"), "_c0,_c1\n1,\n3,-\n");
+    new_query("no-header", "true", "schema", "a INT, b STRING", NULL);
+    assert_string_equal(copy_of("01,02\n"), "a,b\n1,02\n");
+}
+
+static void rejected_rows_are_set_aside_in_order_with_their_reasons(void **state)
+{
+    (void)state;
+    write_file("t.csv", "a,b\n1,x\n2\nthree,\"y\nz\"\n4,\"q\"r\n5,\xFF\n6,ok\n");
+    make_tiny(new_query("schema", "a INT", "rejects", "bad.csv", NULL));
+    assert_string_equal(rows_of("SELECT b FROM t"), "x\nok");
+    assert_int_equal(stat_of("rows_rejected"), 4);
+    assert_contains(warnings_of_run(), "4 rows were rejected; see bad.csv");
+    assert_holds(
+        "bad.csv",
+        "file,line,reason,row\n"
+        "t.csv,3,\"column 2: the row has 1 field, but the header has 2\",2\n"
+        "t.csv,4,column 1 (a): 'three' does not fit INT,\"three,\"\"y\nz\"\"\"\n"
+        "t.csv,6,column 2: text follows the field's closing quote,\"4,\"\"q\"\"r\"\n"
+        "t.csv,7,\"column 2: the text is not UTF-8, or has an invalid escape\",\"5,\xFF\"\n");
+}
+
+static void random_text_ends_with_rows_or_a_message(void **state)
+{
+    (void)state;
+    static const char *const bits[] = {
+        ",", ",", ";",   "\t",     "|", "\n",   "\n",         "\r\n", "\r",      "\"",
+        " ", "1", "2,5", "1.234",  "a", "NULL", "01/02/2024", "\x01", "\\N",     "\xC3",
+        "{", "}", ":",   "\"k\":", "[", "\\u",  "sep=",       "#",    "{\"a\":", "}\n"};
+    const char *asked = getenv("SPILLWAY_DAMAGES");
+    size_t read = 0;
+    for (size_t seed = 0, count = asked ? strtoul(asked, NULL, 10) : 500; seed < count; seed++) {
+        seed_random(seed);
+        FILE *file = must(fopen("t.txt", "w"));
+        fputs(seed % 3 ? "" : "{\"a\":1}\n", file);
+        for (size_t n = random_below(30); n > 0; n--)
+            fputs(RANDOM_OF(bits), file);
+        fclose(file);
+        new_query("no-header", one_in(4) ? "true" : "false", seed % 2 ? "rejects" : NULL, "bad.csv",
+                  NULL);
+        read += run_sql("SELECT * FROM 't.txt'") == SPILLWAY_OK;
+    }
+    assert_true(read > 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        with_query(each_untidy_form_reads_as_the_clean_one),
+        with_query(a_title_and_spacer_rows_are_skipped_with_a_warning),
+        with_query(a_marked_encoding_is_read_and_any_other_must_be_named),
+        with_query(what_is_ambiguous_names_the_option_that_settles_it),
+        with_query(a_late_row_may_settle_day_and_month_or_contradict_them),
+        with_query(text_is_never_trimmed_and_codes_stay_codes),
+        with_query(a_stray_word_or_a_missing_header_gets_a_warning),
+        with_query(rejected_rows_are_set_aside_in_order_with_their_reasons),
+        with_query(random_text_ends_with_rows_or_a_message),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

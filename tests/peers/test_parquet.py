@@ -1,0 +1,136 @@
+"""What Spillway writes, pyarrow, DuckDB and Polars read back equal."""
+
+import math
+import random
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def rows(table):
+    """Comparable: NaN as a word, and timestamps as numbers."""
+    columns = [c.cast(pa.int64()) if pa.types.is_timestamp(c.type) else c for c in table.columns]
+    return [["NaN" if isinstance(v, float) and math.isnan(v) else v for v in c.to_pylist()] for c in columns]
+
+
+def random_table(seed, count):
+    """Each column changes its character on the way, so that dictionaries fill up and pages go all NULL."""
+    chance = random.Random(seed)
+
+    def column(kind, make):
+        values = []
+        while len(values) < count:
+            nulls, pool = chance.choice([0, 0, 0.3, 1]), [make() for _ in range(chance.choice([1, 5, 3000]))]
+            draw = chance.choice([make, lambda pool=pool: chance.choice(pool)])
+            values += [None if chance.random() < nulls else draw() for _ in range(chance.randrange(count // 2))]
+        return pa.array(values[:count], kind)
+
+    def integer(bits):
+        return chance.getrandbits(bits) - (1 << bits - 1)
+
+    def word():
+        return "é" * chance.choice([0, 3, 40]) + str(chance.random())[: chance.randrange(18)]
+
+    def some(make):
+        return [None if chance.random() < 0.1 else make() for _ in range(chance.randrange(4))]
+
+    pair = pa.struct([("a", pa.float32()), ("b", pa.list_(pa.string())), ("c", pa.bool_())])
+    return pa.table(
+        {
+            "id": pa.array(range(count)),
+            "flag": column(pa.bool_(), lambda: chance.random() < 0.5),
+            "small": column(pa.int16(), lambda: integer(16)),
+            "medium": column(pa.int32(), lambda: integer(chance.choice([8] * 999 + [32]))),
+            "big": column(pa.int64(), lambda: integer(chance.choice([20] * 999 + [58, 64]))),
+            "single": column(pa.float32(), lambda: chance.uniform(-9, 9)),
+            "real": column(pa.float64(), lambda: chance.choice([chance.random(), math.nan, -math.inf, -0.0])),
+            "d9": column(pa.decimal128(9, 2), lambda: Decimal(integer(29)).scaleb(-2)),
+            "d19": column(pa.decimal128(19, 0), lambda: Decimal(integer(64))),
+            "d38": column(pa.decimal128(38, 0), lambda: Decimal(integer(126))),
+            "day": column(pa.date32(), lambda: integer(16)),
+            "nanos": column(pa.timestamp("ns"), lambda: integer(60)),
+            "instant": column(pa.timestamp("us", "UTC"), lambda: integer(50)),
+            "text": column(pa.string(), word),
+            "bytes": column(pa.binary(), lambda: chance.randbytes(chance.randrange(20))),
+            "list": column(pa.list_(pa.list_(pa.int32())), lambda: some(lambda: some(lambda: integer(9)))),
+            "struct": column(pair, lambda: {"a": integer(9), "b": some(word), "c": chance.random() < 0.5}),
+            "time": column(pa.time64("us"), lambda: chance.randrange(86400 * 10**6)),
+        }
+    )
+
+
+@pytest.mark.parametrize(("seed", "compression"), list(enumerate(["zstd", "snappy", "gzip", "none"])))
+def test_every_type_comes_through_sorts_and_spills_to_each_reader(spillway, seed, compression):
+    table = random_table(seed, 60000)
+    pq.write_table(table, "t.parquet", row_group_size=45000, data_page_version=["1.0", "2.0"][seed % 2])
+    sql = "SELECT * FROM 't.parquet' QUALIFY row_number() OVER (PARTITION BY text ORDER BY big) > 0"
+    spillway("--keep-order", "--compression", compression, "-o", "out.parquet", sql)
+    copy, expected = pq.read_table("out.parquet", page_checksum_verification=True), rows(table)
+    assert copy.schema.types == pq.read_schema("t.parquet").types
+    assert rows(copy) == expected
+    assert rows(duckdb.sql("FROM 'out.parquet'").to_arrow_table()) == expected
+    assert pl.read_parquet("out.parquet").equals(pl.from_arrow(table))
+
+
+@pytest.mark.parametrize("name", ["pyarrow_nested", "duckdb_nested", "spark_nested", "pyarrow_time_uuid"])
+def test_carried_columns_keep_their_types_and_can_become_null(spillway, name):
+    source = pq.read_table(FIXTURES / f"{name.replace('duckdb', 'pyarrow')}.parquet")  # Of the same rows.
+    last = source.column_names[-1]
+    spillway(
+        "-o", "out.parquet", f"SELECT *, lag({last}) OVER (ORDER BY id) AS before FROM '{FIXTURES}/{name}.parquet'"
+    )
+    copy = pq.read_table("out.parquet")
+    assert copy.drop(["before"]).to_pylist() == source.to_pylist()
+    assert copy["before"].to_pylist() == [None, *source[last].to_pylist()[:-1]]
+    assert duckdb.sql("FROM 'out.parquet'").types[:-1] == duckdb.sql(f"FROM '{FIXTURES}/{name}.parquet'").types
+
+
+def test_statistics_bound_each_row_group(spillway):
+    pq.write_table(random_table(9, 40000), "t.parquet")
+    spillway("-o", "out.parquet", "SELECT * EXCEPT (list, struct, time, nanos, instant) FROM 't.parquet'")
+    file = pq.ParquetFile("out.parquet")
+    for group in range(file.num_row_groups):
+        for index, column in enumerate(file.read_row_group(group).columns):
+            found, values = file.metadata.row_group(group).column(index).statistics, column.drop_null().to_pylist()
+            assert found.null_count == column.null_count
+            if not values or any(v != v for v in values):
+                assert not found.has_min_max
+            elif isinstance(values[0], str):
+                assert not found.has_min_max or (found.min <= min(values) and found.max >= max(values))
+            else:
+                assert (found.min, found.max) == (min(values), max(values))
+
+
+@pytest.mark.parametrize("compression", ["zstd", "snappy"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "i",
+        "hash(i) % 100",
+        "(hash(i) % 30000) * 1000003",
+        "(i % 24)::INT",
+        "(hash(i) % 20000) / 100",
+        "hash(i) / 7",
+        "(hash(i) % 100000)::DECIMAL(30,2)",
+        "TIMESTAMP '2024-01-01' + to_seconds(i * 3 + (hash(i) % 3)::INT)",
+        "TIMESTAMP '2024-01-01' + to_seconds((hash(i) % 30000000)::INT)",
+        "'/shop/item/' || hash(i) % 10000",
+        "'https://example.com/user/' || i // 3",
+        "md5(i::VARCHAR)",
+        "CASE WHEN hash(i) % 20 = 0 THEN i END",
+        "['tag ' || hash(i) % 50, 'tag ' || hash(i, 1) % 9]",
+    ],
+)
+def test_files_are_about_as_small_as_the_peers(spillway, value, compression):
+    duckdb.sql(f"COPY (SELECT {value} AS v FROM range(500000) t(i)) TO 'duckdb.parquet' (COMPRESSION {compression})")
+    pl.read_parquet("duckdb.parquet").write_parquet("polars.parquet", compression=compression)
+    spillway("--compression", compression, "-o", "ours.parquet", "SELECT * FROM 'duckdb.parquet'")
+    ours, *peers = (Path(f"{name}.parquet").stat().st_size for name in ("ours", "duckdb", "polars"))
+    assert ours <= 1.25 * max(peers), (ours, peers)

@@ -1,0 +1,61 @@
+"""A folder that Spark wrote goes in, and Spark reads the one that comes out."""
+
+from pathlib import Path
+
+import pytest
+from pyspark.sql import SparkSession
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LATEST = "SELECT *, row_number() OVER (PARTITION BY user ORDER BY ts DESC, id) AS n FROM t"
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    session = (
+        SparkSession.builder.master("local[2]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.sql.session.timeZone", "America/New_York")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .getOrCreate()
+    )
+    yield session
+    session.stop()
+
+
+def rows(frame, names):
+    return sorted(frame.select(names).collect(), key=lambda row: row.id)
+
+
+def test_a_partitioned_table_is_deduplicated_into_another(spillway, spark, tmp_path):
+    events = spark.sql("""
+        SELECT id, id % 700 AS user, timestamp_micros(1700000000000000 + id * 7919 % 10007 * 1000003) AS ts,
+               CAST(id / 7 AS DECIMAL(25,3)) AS amount, array(id, NULL) AS list, map('k', id) AS map,
+               named_struct('a', id, 'b', array('x')) AS struct, date_add(DATE '2024-02-27', int(id % 4)) AS day,
+               element_at(array('plain', 'a/b=c', '10:30 #1%', 'Zoë', '../x', NULL), int(id % 6) + 1) AS kind
+        FROM range(0, 5000, 1, 3)""")
+    events.write.partitionBy("day", "kind").parquet(str(tmp_path / "in"))
+    spillway("-t", "t=in", "-o", "out", "--partition-by", "kind,day", f"{LATEST} QUALIFY n = 1")
+    events.createOrReplaceTempView("t")
+    expected, result = spark.sql(LATEST).where("n = 1"), spark.read.parquet(str(tmp_path / "out"))
+    assert rows(result, expected.columns) == rows(expected, expected.columns)
+    assert dict(result.dtypes) == dict(expected.dtypes) | {"n": "bigint"}
+
+
+@pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "none"])
+def test_spark_reads_each_type_back(spillway, spark, tmp_path, compression):
+    source = FIXTURES / "spark_int96.parquet"
+    spillway("-o", "out/", "--compression", compression, f"SELECT * FROM '{source}'")
+    expected, result = spark.read.parquet(str(source)), spark.read.parquet(str(tmp_path / "out"))
+    assert result.dtypes == expected.dtypes
+    assert rows(result, expected.columns) == rows(expected, expected.columns)
+    condition = "d38 > 0 AND text >= 'a' AND real < 1000"
+    assert result.where(condition).count() == expected.where(condition).count() > 0
+
+
+def test_text_folders_go_both_ways(spillway, spark, tmp_path):
+    frame = spark.sql("SELECT id, 'é,' || id AS s, nullif(id, 3) / 4 AS x, id % 3 AS k FROM range(0, 100, 1, 2)")
+    frame.write.partitionBy("k").json(str(tmp_path / "in"), compression="gzip")
+    spillway("-o", "out.csv.gz", "--partition-by", "k", "SELECT * FROM 'in'")
+    result = spark.read.csv(str(tmp_path / "out.csv.gz"), header=True, inferSchema=True)
+    assert rows(result, frame.columns) == rows(frame, frame.columns)
