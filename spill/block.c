@@ -57,6 +57,27 @@ spill_block *spill_block_extend(spill_budget *budget, const spill_block *block, 
     return wider;
 }
 
+spill_status spill_block_without(spill_budget *budget, const spill_block *block,
+                                 const uint8_t *flags, spill_block **out, spill_error *err)
+{
+    if (!flags)
+        return (*out = spill_block_extend(budget, block, 0, err)) ? SPILL_OK : SPILL_NO_MEMORY;
+    *out = spill_block_create(budget, 0, block->columns, err);
+    uint32_t *rows = *out ? spill_alloc(budget, block->rows * sizeof *rows, err) : NULL;
+    if (!rows)
+        return SPILL_NO_MEMORY;
+    size_t count = 0;
+    for (size_t row = 0; row < block->rows; count += !flags[row++])
+        rows[count] = (uint32_t)row;
+    (*out)->rows = count;
+    spill_status status = SPILL_OK;
+    for (size_t c = 0; count && c < block->columns && status == SPILL_OK; c++)
+        status =
+            spill_vector_gather(budget, &block->vectors[c], rows, count, &(*out)->vectors[c], err);
+    spill_free(rows);
+    return status;
+}
+
 spill_block *spill_block_from_bytes(spill_bytes *bytes, spill_error *err)
 {
     spill_buffer *buffer = bytes->buffer;

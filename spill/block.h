@@ -41,6 +41,12 @@ spill_block *spill_block_select(spill_budget *budget, const spill_block *block,
 spill_block *spill_block_extend(spill_budget *budget, const spill_block *block, size_t more,
                                 spill_error *err);
 
+/* The rows whose flag is 0; all of them if `flags` is NULL. The caller releases `*out`, even after
+ * a failure. */
+SPILL_NODISCARD spill_status spill_block_without(spill_budget *budget, const spill_block *block,
+                                                 const uint8_t *flags, spill_block **out,
+                                                 spill_error *err);
+
 /* One column of bytes, which takes over the buffer even on failure. */
 spill_block *spill_block_from_bytes(spill_bytes *bytes, spill_error *err);
 

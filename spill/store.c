@@ -117,11 +117,8 @@ void spill_store_destroy(spill_store *store)
     close_run(store);
     while (store->head < store->tail)
         pop_entry(store);
-    while (store->cursors) {
-        spill_cursor *cursor = store->cursors;
-        store->cursors = cursor->next;
-        spill_free(cursor);
-    }
+    while (store->cursors)
+        spill_cursor_close(store->cursors);
     spill_free(store->entries);
     spill_free(store->signposts);
     spill_free(store);
@@ -322,6 +319,25 @@ spill_status spill_cursor_open(spill_store *store, const size_t *columns, size_t
         cursor->columns[i] = columns[i];
     store->cursors = cursor;
     return SPILL_OK;
+}
+
+spill_status spill_cursor_fork(const spill_cursor *cursor, spill_cursor **out, spill_error *err)
+{
+    SPILL_TRY(spill_cursor_open(cursor->store, cursor->columns, cursor->column_count, out, err));
+    (*out)->mark = cursor->mark;
+    return SPILL_OK;
+}
+
+void spill_cursor_close(spill_cursor *cursor)
+{
+    if (!cursor)
+        return;
+    spill_cursor **link = &cursor->store->cursors;
+    while (*link != cursor)
+        link = &(*link)->next;
+    *link = cursor->next;
+    spill_scan_close(cursor->scan);
+    spill_free(cursor);
 }
 
 static spill_status read_spilled(spill_cursor *cursor, uint64_t position, spill_block **out,

@@ -41,6 +41,13 @@ uint64_t spill_store_end(const spill_store *store);
 SPILL_NODISCARD spill_status spill_cursor_open(spill_store *store, const size_t *columns,
                                                size_t count, spill_cursor **out, spill_error *err);
 
+/* Another cursor with the same columns and mark. */
+SPILL_NODISCARD spill_status spill_cursor_fork(const spill_cursor *cursor, spill_cursor **out,
+                                               spill_error *err);
+
+/* For a cursor that should not hold rows until the store is destroyed. Accepts NULL. */
+void spill_cursor_close(spill_cursor *cursor);
+
 /* The block that holds `position`, with the cursor's columns, and the position of its first row.
  * `position` lies from the cursor's mark up to the store's end; the mark moves past the block.
  * The caller releases the block, and may keep it for as long as it likes. */

@@ -1,10 +1,12 @@
 /* aggregate/aggregate.h: aggregates as states that can be added to and combined.
  * A state of all zero bytes is the empty one. Each aggregate supplies add, combine and finish to
- * aggregate_template.h, which builds the loops below, and so gets every frame. */
+ * aggregate_template.h, which builds the loops below, and so gets every frame and GROUP BY.
+ * An aggregate reads one column and passes over its NULLs: a FILTER makes more of them, and several
+ * arguments are packed into one. */
 #ifndef SW_AGGREGATE_H
 #define SW_AGGREGATE_H
 
-#include "column/type.h"
+#include "expr/expr.h"
 
 /* Room for any state. */
 typedef struct {
@@ -17,6 +19,12 @@ typedef struct {
     int64_t first, end;
 } sw_stretch;
 
+/* What turns a state into a result. */
+typedef struct {
+    sw_type argument_type, result_type;
+    int variant; /* Among functions that share a state. */
+} sw_finishing;
+
 /* The frames of consecutive rows. Neither their starts nor their ends ever go back. */
 typedef struct {
     const int64_t *starts, *ends;
@@ -28,34 +36,74 @@ typedef struct {
     const sw_state *core;
 
     void *scratch; /* Two states, and one for each value of each distinct stretch. */
-    sw_type argument_type, result_type;
+    void *states;  /* If set, each frame is added to its row's state here, and not finished. */
+    sw_finishing how;
 } sw_slide;
 
+/* Where results are written, `out` has NULL flags. A result that does not fit its type makes the
+ * function return false, and gets the flag SW_OVERFLOWED. */
 typedef struct {
     size_t state_bytes;
     bool holds_string; /* The state begins with a string, which borrows from the values. */
-    bool subtracts;    /* Only exact aggregates may. */
     void (*fold)(sw_state *state, const spill_vector *values, size_t count);
     void (*combine)(sw_state *state, const sw_state *later);
-
-    /* `out` has NULL flags. False if a result does not fit its type. */
+    void (*subtract)(sw_state *state, const sw_state *earlier); /* Only exact aggregates have it. */
     bool (*slide)(const sw_slide *slide, spill_vector *out);
+
+    /* The states lie `state_bytes` apart. */
+    bool (*finish)(const void *states, size_t count, const sw_finishing *how, spill_vector *out);
+
+    /* Group `i` is the values from `starts[i]` up to `starts[i + 1]`. */
+    bool (*reduce)(const spill_vector *values, const uint32_t *starts, size_t groups,
+                   const sw_finishing *how, spill_vector *out);
 } sw_aggregate;
 
-/* How an aggregate applies to an argument of some type. */
+enum { SW_OVERFLOWED = 2 };
+
+spill_status sw_fail_aggregate(const char *sql, sw_type type, spill_error *err);
+
+/* A copy of the state that owns its string; NULL with `err` set when memory is short. */
+spill_buffer *sw_state_keep(spill_budget *budget, const sw_aggregate *aggregate,
+                            const sw_state *state, spill_error *err);
+
+/* Reads a kept state from its bytes, wherever they have been copied to. It borrows from them. */
+sw_state sw_state_restore(const sw_aggregate *aggregate, const char *kept);
+
+/* How an aggregate applies to some arguments. The caller sets the first three members. */
 typedef struct {
+    sw_expr **args;
+    size_t count;
+    int variant;
+
     const sw_aggregate *aggregate;
-    sw_type argument_type; /* Convert the argument to this first. */
+    sw_expr *argument;
     sw_type result_type;
+    bool is_packed; /* The result is a pair from `sw_pack_pair`, whose value is of `args[0]`'s type.
+                     */
 } sw_aggregate_choice;
 
-/* False if the aggregate does not take the type. */
-typedef bool (*sw_aggregate_chooser)(sw_type argument, sw_aggregate_choice *out);
+/* False if the aggregate does not take the types, or if the builder failed. */
+typedef bool sw_aggregate_chooser(sw_builder *b, sw_aggregate_choice *choice);
 
-bool sw_choose_count(sw_type argument, sw_aggregate_choice *out);
-bool sw_choose_sum(sw_type argument, sw_aggregate_choice *out);
-bool sw_choose_avg(sw_type argument, sw_aggregate_choice *out);
-bool sw_choose_min(sw_type argument, sw_aggregate_choice *out);
-bool sw_choose_max(sw_type argument, sw_aggregate_choice *out);
+sw_aggregate_chooser sw_choose_count, sw_choose_count_if, sw_choose_sum, sw_choose_avg,
+    sw_choose_min, sw_choose_max, sw_choose_boolean, sw_choose_extreme_by, sw_choose_bits,
+    sw_choose_variance, sw_choose_covariance, sw_choose_edge;
+
+/* Their variants. */
+enum { SW_AVERAGE = 1 };
+enum { SW_LEAST = -1, SW_GREATEST = 1 };
+enum { SW_BIT_AND, SW_BIT_OR, SW_BIT_XOR };
+enum { SW_OF_SAMPLE = 1, SW_ROOT = 2, SW_CORRELATION, SW_SLOPE, SW_INTERCEPT };
+enum { SW_LAST = 1, SW_KEEPS_NULLS = 2 };
+
+/* Fills in the choice, with the first argument converted to `argument_type`. */
+bool sw_choose(sw_builder *b, sw_aggregate_choice *choice, const sw_aggregate *aggregate,
+               sw_type argument_type, sw_type result_type);
+
+/* Whether Spark would take it for a DOUBLE. */
+static inline bool sw_acts_as_real(sw_type type)
+{
+    return sw_is_numeric(type) || type.id == SW_VARCHAR || type.id == SW_NULL;
+}
 
 #endif

@@ -4,7 +4,7 @@
  *   SW_STATE                             the state's type
  *   SW_ADD(state, values, row)           adds a value that is not NULL
  *   SW_COMBINE(state, later)             adds the state of the rows that follow
- *   SW_FINISH(state, slide, out, row)    writes the value and its NULL flag; false on overflow
+ *   SW_FINISH(state, how, out, row)      writes the value and its NULL flag; false on overflow
  *   SW_SUBTRACT(state, earlier)          optional, and only if it undoes SW_COMBINE exactly
  *   SW_HOLDS_STRING                      optional
  *
@@ -45,7 +45,54 @@ static void SW_PART(combine)(sw_state *stored, const sw_state *later)
     memcpy(stored, &left, sizeof left);
 }
 
+SPILL_INLINE bool SW_PART(conclude)(const SW_STATE *state, const sw_finishing *how,
+                                    spill_vector *out, size_t row)
+{
+    (void)how;
+    if (SW_FINISH(state, how, out, row))
+        return true;
+    out->nulls[row] = SW_OVERFLOWED;
+    return false;
+}
+
+static bool SW_PART(finish)(const void *states, size_t count, const sw_finishing *how,
+                            spill_vector *out)
+{
+    bool fits = true;
+    for (size_t i = 0; i < count; i++)
+        fits &= SW_PART(conclude)((const SW_STATE *)states + i, how, out, i);
+    return fits;
+}
+
+static bool SW_PART(reduce)(const spill_vector *values, const uint32_t *starts, size_t groups,
+                            const sw_finishing *how, spill_vector *out)
+{
+    const spill_vector view = *values;
+    bool fits = true;
+    for (size_t i = 0; i < groups; i++) {
+        SW_STATE state = {0};
+        for (size_t row = starts[i]; row < starts[i + 1]; row++)
+            SW_PART(add)(&state, &view, row);
+        fits &= SW_PART(conclude)(&state, how, out, i);
+    }
+    return fits;
+}
+
+SPILL_INLINE bool SW_PART(deliver)(const SW_STATE *state, const sw_slide *slide, spill_vector *out,
+                                   size_t row)
+{
+    if (!slide->states)
+        return SW_PART(conclude)(state, &slide->how, out, row);
+    SW_COMBINE((SW_STATE *)slide->states + row, state);
+    return true;
+}
+
 #ifdef SW_SUBTRACT
+
+static void SW_PART(subtract)(sw_state *state, const sw_state *earlier)
+{
+    SW_SUBTRACT((SW_STATE *)(void *)state, (const SW_STATE *)(const void *)earlier);
+}
 
 /* Gives each position of the stretch, its end included, `total` plus the values before it. */
 SPILL_INLINE void SW_PART(accumulate)(const sw_stretch *stretch, SW_STATE total, SW_STATE *totals)
@@ -81,7 +128,7 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
             state = at_ends[slide.ends[i] - slide.entering.first];
             SW_SUBTRACT(&state, &at_starts[slide.starts[i] - slide.leaving.first]);
         }
-        fits &= SW_FINISH(&state, &slide, &out, i);
+        fits &= SW_PART(deliver)(&state, &slide, &out, i);
     }
     return fits;
 }
@@ -132,7 +179,7 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
             state = suffixes[start - slide.leaving.first];
             SW_COMBINE(&state, &running);
         }
-        fits &= SW_FINISH(&state, &slide, &out, i);
+        fits &= SW_PART(deliver)(&state, &slide, &out, i);
     }
     return fits;
 }
@@ -145,11 +192,13 @@ static const sw_aggregate SW_NAME = {
     .holds_string = true,
 #endif
 #ifdef SW_SUBTRACT
-    .subtracts = true,
+    .subtract = SW_PART(subtract),
 #endif
     .fold = SW_PART(fold),
     .combine = SW_PART(combine),
     .slide = SW_PART(slide),
+    .finish = SW_PART(finish),
+    .reduce = SW_PART(reduce),
 };
 
 #undef SW_NAME

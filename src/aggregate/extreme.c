@@ -1,4 +1,4 @@
-/* min and max. */
+/* min and max, which are also bool_and and bool_or. */
 #include "aggregate/aggregate.h"
 #include "column/order.h"
 
@@ -75,3 +75,9 @@ SPILL_INLINE bool finish_value(const best_value *best, spill_vector *out, size_t
 #define FLIP FOR_MAX
 #define SIGN 1
 #include "aggregate/extreme_template.h"
+
+bool sw_choose_boolean(sw_builder *b, sw_aggregate_choice *choice)
+{
+    return (choice->args[0] = sw_expr_condition(b, choice->args[0])) &&
+           (choice->variant == SW_LEAST ? sw_choose_min : sw_choose_max)(b, choice);
+}

@@ -8,7 +8,7 @@
 #define SW_ADD(state, values, row) \
     keep_score(state, (uint64_t)(values)->ints[row] ^ SW_SIGN_BIT ^ FLIP, 1)
 #define SW_COMBINE(state, later) keep_score(state, (later)->score, (later)->present)
-#define SW_FINISH(state, slide, out, row) \
+#define SW_FINISH(state, how, out, row) \
     finish_score(state, (state)->score ^ SW_SIGN_BIT ^ FLIP, out, row)
 #include "aggregate/aggregate_template.h"
 
@@ -16,7 +16,7 @@
 #define SW_STATE best_score
 #define SW_ADD(state, values, row) keep_score(state, double_score(values, row) ^ FLIP, 1)
 #define SW_COMBINE(state, later) keep_score(state, (later)->score, (later)->present)
-#define SW_FINISH(state, slide, out, row) \
+#define SW_FINISH(state, how, out, row) \
     finish_score(state, flip_negative((state)->score ^ SW_SIGN_BIT ^ FLIP), out, row)
 #include "aggregate/aggregate_template.h"
 
@@ -24,7 +24,7 @@
 #define SW_STATE best_value
 #define SW_ADD(state, values, row) keep_wide(state, (values)->wides[row], true, SIGN)
 #define SW_COMBINE(state, later) keep_wide(state, (later)->wide, (later)->present, SIGN)
-#define SW_FINISH(state, slide, out, row) finish_value(state, out, row)
+#define SW_FINISH(state, how, out, row) finish_value(state, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME EXTREME_JOIN(string_, EXTREME)
@@ -32,10 +32,10 @@
 #define SW_HOLDS_STRING
 #define SW_ADD(state, values, row) keep_string(state, &(values)->strings[row], true, SIGN)
 #define SW_COMBINE(state, later) keep_string(state, &(later)->string, (later)->present, SIGN)
-#define SW_FINISH(state, slide, out, row) finish_value(state, out, row)
+#define SW_FINISH(state, how, out, row) finish_value(state, out, row)
 #include "aggregate/aggregate_template.h"
 
-bool EXTREME_JOIN(sw_choose_, EXTREME)(sw_type argument, sw_aggregate_choice *out)
+bool EXTREME_JOIN(sw_choose_, EXTREME)(sw_builder *b, sw_aggregate_choice *choice)
 {
     static const sw_aggregate *const by_kind[] = {
         [SPILL_INT64] = &EXTREME_JOIN(integer_, EXTREME),
@@ -43,8 +43,9 @@ bool EXTREME_JOIN(sw_choose_, EXTREME)(sw_type argument, sw_aggregate_choice *ou
         [SPILL_INT128] = &EXTREME_JOIN(wide_, EXTREME),
         [SPILL_STRING] = &EXTREME_JOIN(string_, EXTREME),
     };
-    *out = (sw_aggregate_choice){by_kind[sw_type_kind(argument)], argument, argument};
-    return true;
+    sw_type type = choice->args[0]->type;
+    return sw_expr_comparable(b, choice->args[0]) &&
+           sw_choose(b, choice, by_kind[sw_type_kind(type)], type, type);
 }
 
 #undef EXTREME

@@ -28,12 +28,12 @@ SPILL_INLINE bool finish_real(const real_total *total, bool average, spill_vecto
     return true;
 }
 
-static bool finish_big(sw_big sum, int64_t count, bool average, const sw_slide *slide,
+static bool finish_big(sw_big sum, int64_t count, bool average, const sw_finishing *how,
                        spill_vector *out, size_t row)
 {
-    sw_type type = slide->result_type;
+    sw_type type = how->result_type;
     if (average && count)
-        sum = sw_big_divide_rounded(sw_big_shift(sum, type.scale - slide->argument_type.scale),
+        sum = sw_big_divide_rounded(sw_big_shift(sum, type.scale - how->argument_type.scale),
                                     sw_big_of(count));
     out->nulls[row] = !count;
     return sw_big_store(sum, type, out, row);
@@ -75,14 +75,14 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_STATE real_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->doubles[row], 1)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
-#define SW_FINISH(state, slide, out, row) finish_real(state, false, out, row)
+#define SW_FINISH(state, how, out, row) finish_real(state, false, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME real_average
 #define SW_STATE real_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->doubles[row], 1)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
-#define SW_FINISH(state, slide, out, row) finish_real(state, true, out, row)
+#define SW_FINISH(state, how, out, row) finish_real(state, true, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME integer_sum
@@ -90,7 +90,7 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->ints[row], 1)
 #define SW_SUBTRACT(state, earlier) ADD_TOTAL(state, -(earlier)->sum, -(earlier)->count)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
-#define SW_FINISH(state, slide, out, row) finish_integer_sum(state, out, row)
+#define SW_FINISH(state, how, out, row) finish_integer_sum(state, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME integer_average
@@ -98,7 +98,7 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->ints[row], 1)
 #define SW_SUBTRACT(state, earlier) ADD_TOTAL(state, -(earlier)->sum, -(earlier)->count)
 #define SW_COMBINE(state, later) ADD_TOTAL(state, (later)->sum, (later)->count)
-#define SW_FINISH(state, slide, out, row) finish_integer_average(state, out, row)
+#define SW_FINISH(state, how, out, row) finish_integer_average(state, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME decimal_sum
@@ -106,8 +106,8 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row))
 #define SW_SUBTRACT(state, earlier) combine_wide(state, earlier, -1)
 #define SW_COMBINE(state, later) combine_wide(state, later, 1)
-#define SW_FINISH(state, slide, out, row) \
-    finish_big(wide_sum(state), (state)->count, false, slide, out, row)
+#define SW_FINISH(state, how, out, row) \
+    finish_big(wide_sum(state), (state)->count, false, how, out, row)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME decimal_average
@@ -115,41 +115,38 @@ static sw_big wide_sum(const wide_total *total)
 #define SW_ADD(state, values, row) add_wide(state, sw_exact_at(values, row))
 #define SW_SUBTRACT(state, earlier) combine_wide(state, earlier, -1)
 #define SW_COMBINE(state, later) combine_wide(state, later, 1)
-#define SW_FINISH(state, slide, out, row) \
-    finish_big(wide_sum(state), (state)->count, true, slide, out, row)
+#define SW_FINISH(state, how, out, row) \
+    finish_big(wide_sum(state), (state)->count, true, how, out, row)
 #include "aggregate/aggregate_template.h"
 
 /* Everything else that can be summed is summed as DOUBLE. */
-static bool choose_real(const sw_aggregate *aggregate, sw_type argument, sw_aggregate_choice *out)
+static bool choose_real(sw_builder *b, sw_aggregate_choice *choice, const sw_aggregate *aggregate)
 {
-    *out = (sw_aggregate_choice){aggregate, sw_type_of(SW_DOUBLE), sw_type_of(SW_DOUBLE)};
-    return sw_is_floating(argument) || argument.id == SW_VARCHAR || argument.id == SW_NULL;
+    sw_type real = sw_type_of(SW_DOUBLE);
+    return sw_acts_as_real(choice->args[0]->type) && sw_choose(b, choice, aggregate, real, real);
 }
 
-bool sw_choose_sum(sw_type argument, sw_aggregate_choice *out)
+bool sw_choose_sum(sw_builder *b, sw_aggregate_choice *choice)
 {
-    if (sw_is_integer(argument))
-        *out = (sw_aggregate_choice){&integer_sum, argument, sw_type_of(SW_BIGINT)};
-    else if (argument.id == SW_DECIMAL)
-        *out = (sw_aggregate_choice){&decimal_sum, argument,
-                                     sw_decimal_type(argument.precision + 10U, argument.scale)};
-    else if (sw_is_interval(argument))
-        *out = (sw_aggregate_choice){&decimal_sum, argument, argument};
-    else
-        return choose_real(&real_sum, argument, out);
-    return true;
+    sw_type type = choice->args[0]->type;
+    if (sw_is_integer(type))
+        return sw_choose(b, choice, &integer_sum, type, sw_type_of(SW_BIGINT));
+    if (type.id == SW_DECIMAL)
+        return sw_choose(b, choice, &decimal_sum, type,
+                         sw_decimal_type(type.precision + 10U, type.scale));
+    return sw_is_interval(type) ? sw_choose(b, choice, &decimal_sum, type, type)
+                                : choose_real(b, choice, &real_sum);
 }
 
-bool sw_choose_avg(sw_type argument, sw_aggregate_choice *out)
+bool sw_choose_avg(sw_builder *b, sw_aggregate_choice *choice)
 {
-    if (sw_is_integer(argument))
-        *out = (sw_aggregate_choice){&integer_average, argument, sw_type_of(SW_DOUBLE)};
-    else if (argument.id == SW_DECIMAL)
-        *out = (sw_aggregate_choice){&decimal_average, argument,
-                                     sw_decimal_type(argument.precision + 4U, argument.scale + 4U)};
-    else if (sw_is_interval(argument))
-        *out = (sw_aggregate_choice){&decimal_average, argument, sw_type_of(argument.id)};
-    else
-        return choose_real(&real_average, argument, out);
-    return true;
+    sw_type type = choice->args[0]->type;
+    choice->variant = SW_AVERAGE;
+    if (sw_is_integer(type))
+        return sw_choose(b, choice, &integer_average, type, sw_type_of(SW_DOUBLE));
+    if (type.id == SW_DECIMAL)
+        return sw_choose(b, choice, &decimal_average, type,
+                         sw_decimal_type(type.precision + 4U, type.scale + 4U));
+    return sw_is_interval(type) ? sw_choose(b, choice, &decimal_average, type, sw_type_of(type.id))
+                                : choose_real(b, choice, &real_average);
 }

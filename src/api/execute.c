@@ -3,12 +3,14 @@
 #include "api/machine.h"
 #include "api/outputs.h"
 #include "api/report.h"
+#include "column/calendar.h"
 #include "files/input.h"
 #include "files/overlap.h"
 #include "plan/plan.h"
 
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 /* For code, libraries, the main stack and the ring, beyond what is resident at the start. */
 #define PROCESS_GROWTH (3 * SPILL_MIB)
@@ -22,6 +24,7 @@ typedef struct {
     sw_arena attempt; /* For one binding and its plan. */
     const sw_ast_select *select;
     const char *sql;
+    sw_session session;
     sw_catalog catalog;
     const char *unknown_column;
     spill_scratch_space scratch;
@@ -71,10 +74,28 @@ static spill_status fail_option(const sw_sql *sql, const char *option)
     return spill_fail(sql->builder.err, sql->builder.status, "%s: %s", option, cause.message);
 }
 
+static spill_status open_session(execution *x)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    x->session = (sw_session){{x->budget, .lock = PTHREAD_MUTEX_INITIALIZER},
+                              .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000};
+    const char *name = x->query->time_zone;
+    spill_status status =
+        name ? sw_find_zone(&x->session.zones, sw_text_from(name), &x->session.zone, x->err)
+             : SPILL_OK;
+    x->reading.zone = x->session.zone;
+    return status == SPILL_BAD_DATA ? SPILL_BAD_CALL : status;
+}
+
 static spill_status parse(execution *x)
 {
     const spillway_query *query = x->query;
-    sw_sql sql = {.builder = {.arena = &x->arena, .err = x->err}, .text = x->sql};
+    SPILL_TRY(open_session(x));
+    sw_sql sql = {{&x->arena, &x->session, .err = x->err},
+                  x->sql,
+                  query->variables.items,
+                  .variable_count = query->variables.count};
     x->catalog = (sw_catalog){open_table, x, query->null_order, .keep_order = query->keep_order,
                               .unknown_column = &x->unknown_column};
     if (!(x->select = sw_parse_query(&sql)))
@@ -107,7 +128,7 @@ static spill_status bind(execution *x, sw_query **out)
 {
     for (bool again = true; again;) {
         sw_arena_clear(&x->attempt);
-        sw_sql sql = {.builder = {.arena = &x->attempt, .err = x->err}, .text = x->sql};
+        sw_sql sql = {{&x->attempt, &x->session, .err = x->err}, .text = x->sql};
         x->unknown_column = NULL;
         again = false;
         if (!(*out = sw_bind(&sql, x->select, &x->catalog)) && x->unknown_column && x->input &&
@@ -272,6 +293,7 @@ spill_status sw_execute(spillway_query *query, const char *sql, bool only_explai
     spill_context_destroy(x.job.spill);
     if (x.input)
         x.input->destroy(x.input);
+    sw_zones_clear(&x.session.zones);
     sw_arena_clear(&x.attempt);
     sw_arena_clear(&x.arena);
     query->tuning.leaked = spill_budget_used(x.budget);

@@ -71,6 +71,13 @@ static spill_status add_table(setting s, spillway_query *query)
     return add_text(s, &query->tables);
 }
 
+static spill_status add_variable(setting s, spillway_query *query)
+{
+    size_t length = sw_variable_name_length(s.value);
+    return length && s.value[length] == '=' ? add_text(s, &query->variables)
+                                            : refuse(s, "NAME=VALUE, such as day=2024-01-31");
+}
+
 /* `choices` are in the order of their values, with | between. */
 static spill_status choose(setting s, const char *choices, unsigned *out)
 {
@@ -209,6 +216,17 @@ static spill_status set_resource_option(setting s, spillway_query *query)
                       s.name);
 }
 
+static spill_status set_query_option(setting s, spillway_query *query)
+{
+    if (is(s, "null-order"))
+        return choose(s, "smallest|largest|first|last", &query->null_order);
+    if (is(s, "time-zone"))
+        return set_text(s, &query->time_zone);
+    if (is(s, "var"))
+        return add_variable(s, query);
+    return set_resource_option(s, query);
+}
+
 static spill_status set_output_option(setting s, spillway_query *query)
 {
     sw_write_options *writing = &query->writing;
@@ -240,9 +258,7 @@ static spill_status set_output_option(setting s, spillway_query *query)
         return set_flag(s, &query->no_sync);
     if (is(s, "keep-order"))
         return set_flag(s, &query->keep_order);
-    if (is(s, "null-order"))
-        return choose(s, "smallest|largest|first|last", &query->null_order);
-    return set_resource_option(s, query);
+    return set_query_option(s, query);
 }
 
 static spill_status set_input_option(setting s, spillway_query *query)

@@ -22,9 +22,10 @@ typedef struct {
 } sw_tuning;
 
 struct spillway_query {
-    sw_strings tables; /* Each NAME=PATH. */
+    sw_strings tables;    /* Each NAME=PATH. */
+    sw_strings variables; /* Each NAME=VALUE. */
     sw_strings spill_folders;
-    char *output, *schema, *stats_path, *rejects_path, *sorted_by, *partition_by;
+    char *output, *schema, *stats_path, *rejects_path, *sorted_by, *partition_by, *time_zone;
     bool overwrite, overwrite_partitions, no_sync, keep_order, whole_process;
     sw_format_id input_format;
     sw_text_options text;

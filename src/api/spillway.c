@@ -25,6 +25,7 @@ void spillway_query_destroy(spillway_query *query)
     if (!query)
         return;
     free_strings(&query->tables);
+    free_strings(&query->variables);
     free_strings(&query->spill_folders);
     char *texts[] = {query->output,
                      query->schema,
@@ -32,6 +33,7 @@ void spillway_query_destroy(spillway_query *query)
                      query->rejects_path,
                      query->sorted_by,
                      query->partition_by,
+                     query->time_zone,
                      query->text.null_text,
                      query->text.date_format,
                      query->text.encoding,

@@ -13,8 +13,11 @@ const char cli_help[] =
     "  spillway -t t=flights/ -o out.parquet --memory 32MiB \\\n"
     "    'SELECT *, row_number() OVER (PARTITION BY origin ORDER BY date) AS n FROM t'\n"
     "\n"
-    "Input\n"
+    "Query\n"
     "  -f, --file PATH         read the query from PATH\n"
+    "      --var NAME=VALUE    fills ${NAME} as one literal, never as SQL text\n"
+    "      --time-zone ZONE    such as Europe/Paris or +05:30 (default: UTC)\n"
+    "Input\n"
     "  -t, --table NAME=PATH   FROM NAME reads a file, a folder, a glob, or - for standard input.\n"
     "                          FROM 'PATH', FROM stdin and FROM range(n) need no option\n"
     "      --input-format csv|tsv|hive|jsonl|parquet\n"
@@ -58,12 +61,24 @@ const char cli_help[] =
     "      --stats PATH        write the run's figures as JSON\n"
     "  -h, --help, --version\n"
     "\n"
-    "SQL: [WITH] SELECT FROM [WHERE] [WINDOW] [QUALIFY] [ORDER BY] [LIMIT], as in Spark.\n"
-    "  Window functions, over ROWS and RANGE frames: row_number rank dense_rank percent_rank\n"
-    "    cume_dist ntile lag lead first_value last_value nth_value first last count sum avg min "
-    "max\n"
-    "  Scalar functions: coalesce concat if ifnull nullif nvl input_file_name\n"
-    "    monotonically_increasing_id\n"
+    "SQL, as in Spark: [WITH] SELECT [DISTINCT] FROM one input [WHERE] [GROUP BY] [HAVING]\n"
+    "                  [WINDOW] [QUALIFY] [ORDER BY] [LIMIT]\n"
+    "  frames      ROWS RANGE GROUPS, with EXCLUDE\n"
+    "  ranking     row_number rank dense_rank percent_rank cume_dist ntile\n"
+    "  values      lag lead first_value last_value nth_value first last, with IGNORE NULLS\n"
+    "  aggregates  count sum avg, with DISTINCT; count_if min max min_by max_by bool_and bool_or\n"
+    "              bit_and bit_or bit_xor stddev stddev_samp stddev_pop variance var_samp var_pop\n"
+    "              covar_samp covar_pop corr regr_slope regr_intercept median percentile\n"
+    "              percentile_cont percentile_disc percentile_approx approx_count_distinct\n"
+    "  conditions  coalesce nvl ifnull nullif if isnull isnotnull isnan greatest least\n"
+    "  numbers     abs sign round floor ceil sqrt exp ln power pmod\n"
+    "  text        concat concat_ws substr substring lower upper trim ltrim rtrim length lpad\n"
+    "              rpad replace split_part regexp_extract regexp_replace md5\n"
+    "  time        to_date to_timestamp unix_timestamp from_unixtime date_format datediff\n"
+    "              date_add date_sub add_months months_between last_day date_trunc trunc extract\n"
+    "              year quarter month weekofyear day dayofweek dayofyear hour minute second\n"
+    "              current_date current_timestamp from_utc_timestamp to_utc_timestamp\n"
+    "  input       input_file_name monotonically_increasing_id\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
 
@@ -113,6 +128,8 @@ static const flag flags[] = {
     {"max-file-size", 0, true},
     {"overwrite-partitions", 0, false},
     {"keep-order", 0, false},
+    {"time-zone", 0, true},
+    {"var", 0, true},
 };
 
 static spillway_status refuse(const char *problem, const char *argument)

@@ -4,6 +4,10 @@
 enum { DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461, MARCH_0000_TO_EPOCH = 719468 };
 enum { FIRST_GREGORIAN_DAY = -141427 };
 
+const char *const sw_month_names[12] = {"January",   "February", "March",    "April",
+                                        "May",       "June",     "July",     "August",
+                                        "September", "October",  "November", "December"};
+
 unsigned sw_days_in_month(int64_t year, unsigned month)
 {
     static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};

@@ -34,6 +34,14 @@ static inline int64_t sw_ticks_per_day(sw_type type)
     return type.id == SW_DATE ? 1 : SW_MICROS_PER_DAY * sw_ticks_per_micro(type);
 }
 
+/* From 0 for Monday. */
+static inline int64_t sw_weekday(int64_t days)
+{
+    return sw_floor_modulo(days + 3, 7);
+}
+
+extern const char *const sw_month_names[12];
+
 unsigned sw_days_in_month(int64_t year, unsigned month);
 int64_t sw_days_from_civil(sw_civil_date date);
 sw_civil_date sw_civil_from_days(int64_t days);

@@ -4,6 +4,7 @@
 #include "column/decimal.h"
 #include "column/float_text.h"
 #include "column/parse_time.h"
+#include "column/zone.h"
 
 #include <math.h>
 #include <strings.h>
@@ -178,6 +179,9 @@ static bool parse_datetime(sw_text text, sw_type type, sw_loss loss, int64_t *ou
     sw_moment moment;
     if (!sw_parse_moment(text, &moment))
         return false;
+    if (!moment.has_offset && sw_zone_of(type))
+        moment.micros = sw_saturate(sw_from_clock(
+            (sw_type){SW_TIMESTAMP, .is_instant = true, .zone = type.zone}, moment.micros));
     *out = type.id == SW_DATE ? moment.days : moment.micros;
     if (sw_counts_nanos(type))
         return !__builtin_add_overflow((spill_int128)moment.micros * 1000, moment.nanos, out);

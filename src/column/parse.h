@@ -62,6 +62,15 @@ static inline bool sw_text_take(sw_text *text, char c)
     return found;
 }
 
+/* Takes up to `most`, and returns how many. */
+static inline int sw_take_digits(sw_text *text, int most, unsigned *out)
+{
+    int count = 0;
+    for (*out = 0; count < most && text->at < text->end && sw_is_digit(*text->at); count++)
+        *out = 10 * *out + (unsigned)(*text->at++ - '0');
+    return count;
+}
+
 sw_text sw_text_trim(sw_text text);
 
 /* In any letter case. */

@@ -7,19 +7,10 @@
 
 enum { MAX_YEAR = 290000 }; /* Within 64 bits of microseconds. */
 
-/* Returns how many digits it took. */
-static int take_digits(sw_text *text, int most, unsigned *out)
-{
-    int count = 0;
-    for (*out = 0; count < most && text->at < text->end && sw_is_digit(*text->at); count++)
-        *out = 10 * *out + (unsigned)(*text->at++ - '0');
-    return count;
-}
-
 static bool take_field(sw_text *text, unsigned least, unsigned most, sw_moment *moment,
                        unsigned *out)
 {
-    int count = take_digits(text, 2, out);
+    int count = sw_take_digits(text, 2, out);
     moment->loose |= count < 2;
     return count && *out >= least && *out <= most;
 }
@@ -28,7 +19,7 @@ static bool take_date(sw_text *text, sw_moment *moment)
 {
     bool negative = sw_text_take(text, '-'), is_signed = negative || sw_text_take(text, '+');
     unsigned year;
-    if (take_digits(text, is_signed ? 6 : 4, &year) < 4 || year > MAX_YEAR)
+    if (sw_take_digits(text, is_signed ? 6 : 4, &year) < 4 || year > MAX_YEAR)
         return false;
     sw_civil_date date = {negative ? -(int64_t)year : year, 1, 1};
     bool has_month = sw_text_take(text, '-');
@@ -55,9 +46,9 @@ static bool take_time(sw_text *text, sw_moment *moment)
     if (has_second && !take_field(text, 0, 59, moment, &second))
         return false;
     if (has_second && sw_text_take(text, '.')) {
-        for (int places = take_digits(text, 6, &fraction); places < 6; places++)
+        for (int places = sw_take_digits(text, 6, &fraction); places < 6; places++)
             fraction *= 10;
-        for (int places = take_digits(text, 3, &moment->nanos); places < 3; places++)
+        for (int places = sw_take_digits(text, 3, &moment->nanos); places < 3; places++)
             moment->nanos *= 10;
         moment->truncated = moment->nanos;
         for (; text->at < text->end && sw_is_digit(*text->at); text->at++)

@@ -4,6 +4,7 @@
 #include "column/decimal.h"
 #include "column/float_text.h"
 #include "column/utf8.h"
+#include "column/zone.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -215,7 +216,9 @@ char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t 
     case SW_DATE:
         return put_date(to, vector->ints[row]);
     case SW_TIMESTAMP:
-        return (sw_counts_nanos(type) ? put_nanos : sw_print_timestamp)(to, vector->ints[row]);
+        return (sw_counts_nanos(type) ? put_nanos : sw_print_timestamp)(
+            to, sw_zone_of(type) ? sw_saturate(sw_to_clock(type, vector->ints[row]))
+                                 : vector->ints[row]);
     case SW_INTERVAL:
     case SW_MONTHS:
         return put_interval(to, type, vector->ints[row]);

@@ -37,6 +37,8 @@ typedef struct {
     const char *name;
 } sw_shape;
 
+typedef struct sw_zone sw_zone;
+
 enum { SW_MAX_DIGITS = 38, SW_MAX_NARROW_DIGITS = 18 };
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     uint8_t unit;             /* An sw_interval_unit or an sw_timestamp_unit. */
     bool is_instant;          /* Of a TIMESTAMP: it is in UTC, and not a wall clock's reading. */
     const sw_shape *shape;    /* Of a carried type. */
+    const sw_zone *zone;      /* Of an instant: the query's, or NULL for UTC. */
 } sw_type;
 
 typedef struct {
@@ -70,6 +73,12 @@ typedef struct {
 static inline sw_type sw_type_of(sw_type_id id)
 {
     return (sw_type){.id = id};
+}
+
+/* SQL's TIMESTAMP. Expressions fill in the zone. */
+static inline sw_type sw_instant_type(void)
+{
+    return (sw_type){SW_TIMESTAMP, .is_instant = true};
 }
 
 static inline sw_type sw_decimal_type(unsigned precision, unsigned scale)
@@ -132,6 +141,11 @@ int64_t sw_type_max(sw_type type);
 
 /* Finds a type by one of its SQL names, in any letter case. DECIMAL is DECIMAL(10,0). */
 bool sw_type_named(const char *name, sw_type *out);
+
+static inline int64_t sw_saturate(spill_int128 value)
+{
+    return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
+}
 
 /* A value of an integer or DECIMAL column, whichever its width. */
 static inline spill_int128 sw_exact_at(const spill_vector *vector, size_t row)

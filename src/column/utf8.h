@@ -6,6 +6,28 @@
 
 /* Takes one character. -1, with one byte taken, if it is not valid UTF-8. */
 int32_t sw_take_character(sw_text *text);
+static inline bool sw_continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+static inline size_t sw_count_characters(sw_text text)
+{
+    size_t count = 0;
+    for (; text.at < text.end; text.at++)
+        count += !sw_continues_character(*text.at);
+    return count;
+}
+
+/* Where the text goes on after that many, or ends. */
+static inline const char *sw_skip_characters(sw_text text, size_t count)
+{
+    for (; count && text.at < text.end; count--)
+        while (++text.at < text.end && sw_continues_character(*text.at))
+            continue;
+    return text.at;
+}
+
 bool sw_is_utf8(sw_text text);
 
 #endif

@@ -64,6 +64,15 @@ spill_status sw_work_of_block(spill_budget *budget, spill_block *block, sw_work 
     return SPILL_OK;
 }
 
+spill_status sw_work_if_filled(spill_budget *budget, spill_block *block, spill_status status,
+                               sw_work **out, spill_error *err)
+{
+    if (status == SPILL_OK)
+        return sw_work_of_block(budget, block, out, err);
+    spill_block_release(block);
+    return status;
+}
+
 spill_status sw_stream_create(sw_job *job, sw_source *source, sw_stream **out, spill_error *err)
 {
     sw_stream *stream = *out =
@@ -116,6 +125,7 @@ void sw_stream_add(sw_stream *stream, sw_stage *stage)
         link = &(*link)->next;
     *link = stage;
     stage->next = NULL;
+    stage->piece_bytes = stream->job->sizes.piece_bytes;
     stream->row_bytes = spill_max(stream->row_bytes, stage->row_bytes);
 }
 
@@ -132,6 +142,8 @@ static spill_status advance(const sw_stream *stream, spill_block **block, const 
          *pending = (*pending)->next) {
         spill_block *result = NULL;
         spill_status status = (*pending)->apply(*pending, *block, worker, &result, err);
+        if (status == SPILL_OK && !result)
+            break;
         spill_block_release(*block);
         *block = result;
         SPILL_TRY(status);
@@ -215,7 +227,7 @@ static spill_status take_part(sw_stream *stream, spill_block **block, const sw_s
     size_t bytes;
     size_t rows =
         spill_block_rows_for(top->block, top->done, stream->job->sizes.piece_bytes, &bytes);
-    rows = spill_min(rows, top->block->rows - 1); /* So that splitting always ends. */
+    rows = spill_min(rows, (top->block->rows + 1) / 2); /* So that splitting always ends. */
     *block = spill_block_slice(stream->job->budget, top->block, top->done, rows, err);
     *pending = top->pending;
     top->done += rows;
@@ -244,7 +256,8 @@ spill_status sw_stream_next(sw_stream *stream, spill_block **out, spill_error *e
         const sw_stage *pending = NULL;
         spill_status status = stream->oversized ? take_part(stream, &block, &pending, err)
                                                 : take_piece(stream, &block, &pending, err);
-        if (status == SPILL_OK && block && is_oversized(stream, block)) {
+        if (status == SPILL_OK && block &&
+            ((pending && block->rows) || is_oversized(stream, block))) {
             status = push_oversized(stream, block, pending, err);
         } else if (status == SPILL_OK && (!block || block->rows)) {
             *out = block;

@@ -26,16 +26,34 @@ typedef struct sw_source {
 } sw_source;
 
 typedef struct sw_stage {
-    /* On any thread, and on many at once. `*out` may have no rows. */
+    /* On any thread, and on many at once. `*out` may have no rows. A stage that would make too much
+     * of several rows leaves it NULL, and gets them again in parts. */
     spill_status (*apply)(const struct sw_stage *stage, spill_block *block, size_t worker,
                           spill_block **out, spill_error *err);
-    size_t row_bytes; /* The fixed size of the widest row that it makes. */
+    size_t row_bytes;   /* The fixed size of the widest row that it makes. */
+    size_t piece_bytes; /* Set by the stream, like `next`. */
     struct sw_stage *next;
 } sw_stage;
 
 /* Work that is already done. Takes over `block`, even on failure. */
 SPILL_NODISCARD spill_status sw_work_of_block(spill_budget *budget, spill_block *block,
                                               sw_work **out, spill_error *err);
+
+/* The same for a block that was being filled, which may be NULL if `status` tells of a failure. */
+SPILL_NODISCARD spill_status sw_work_if_filled(spill_budget *budget, spill_block *block,
+                                               spill_status status, sw_work **out,
+                                               spill_error *err);
+
+/* Hands out a source whose parts were being opened, or destroys it if that failed. */
+static inline spill_status sw_source_if_opened(sw_source *source, spill_status status,
+                                               sw_source **out)
+{
+    if (status == SPILL_OK)
+        *out = source;
+    else
+        source->destroy(source);
+    return status;
+}
 
 typedef struct sw_stream sw_stream;
 

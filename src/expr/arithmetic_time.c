@@ -1,26 +1,22 @@
 /* Arithmetic on dates, timestamps and intervals. */
 #include "column/calendar.h"
 #include "column/decimal.h"
-#include "expr/kernel.h"
+#include "expr/function.h"
 
 #include <math.h>
 
-static spill_status add_months(sw_call *call)
+/* An interval's whole days are those of the calendar, however long they last, as in Spark. */
+static spill_status move_in_calendar(sw_call *call, size_t row)
 {
-    int64_t per_day = sw_ticks_per_day(call->expr->type);
-    int64_t sign = call->expr->variant == SW_SUBTRACT ? -1 : 1, max = sw_type_max(call->expr->type);
-    for (size_t i = 0; i < call->rows; i++) {
-        call->out.ints[i] = 0;
-        if (!sw_call_wants(call, i))
-            continue;
-        int64_t value = call->args[0].ints[i];
-        int64_t days = sw_add_months(sw_floor_divide(value, per_day), sign * call->args[1].ints[i]);
-        spill_int128 result = (spill_int128)days * per_day + sw_floor_modulo(value, per_day);
-        if (result > max || result < ~max)
-            return sw_call_overflow(call, i);
-        call->out.ints[i] = (int64_t)result;
-    }
-    return SPILL_OK;
+    sw_type type = call->expr->type;
+    int64_t sign = call->expr->variant == SW_SUBTRACT ? -1 : 1;
+    int64_t value = call->args[0].ints[row], amount = call->args[1].ints[row];
+    if (call->expr->args[1]->type.id == SW_MONTHS)
+        return sw_return_integer(call, row, sw_move_in_calendar(type, value, sign * amount, 0));
+    return sw_return_integer(
+        call, row,
+        sw_move_in_calendar(type, value, 0, sign * (amount / SW_MICROS_PER_DAY)) +
+            sign * (amount % SW_MICROS_PER_DAY) * sw_ticks_per_micro(type));
 }
 
 /* The divisor is not 0. False if the result is too large to tell. */
@@ -65,29 +61,26 @@ static sw_expr *raw(sw_builder *b, sw_expr *operand)
                           &operand, 1);
 }
 
-static sw_expr *thousand(sw_builder *b)
-{
-    return sw_expr_constant(b, sw_type_of(SW_BIGINT), (sw_value){.integer = 1000});
-}
-
 /* A moment moved by an interval, or a DATE by a number of days. */
 static sw_expr *shift(sw_builder *b, sw_arithmetic op, sw_expr *moment, sw_expr *amount)
 {
     sw_type by = amount->type;
-    if (by.id == SW_MONTHS)
-        return sw_expr_binary(b, add_months, (int)op, moment->type, moment, amount);
     if (moment->type.id == SW_DATE && by.id == SW_INTERVAL && by.unit == SW_DAYS)
-        amount = sw_expr_cast(b, amount, sw_type_of(SW_BIGINT), SW_CAST);
-    else if (by.id == SW_INTERVAL && sw_counts_nanos(moment->type))
-        amount = sw_expr_arithmetic(b, SW_MULTIPLY, raw(b, amount), thousand(b));
-    else if (by.id == SW_INTERVAL)
+        amount = sw_expr_cast(b, amount, by = sw_type_of(SW_BIGINT), SW_CAST);
+    else if (by.id == SW_INTERVAL && !sw_counts_nanos(moment->type))
         moment = sw_expr_cast(b, moment,
                               (sw_type){SW_TIMESTAMP, .is_instant = moment->type.id == SW_DATE ||
                                                                     moment->type.is_instant},
                               SW_CAST);
-    else if (moment->type.id != SW_DATE || !sw_is_integer(by))
+    else if (!sw_is_interval(by) && (moment->type.id != SW_DATE || !sw_is_integer(by)))
         return NULL;
-    return moment && amount ? sw_expr_checked_integers(b, op, moment->type, moment, amount) : NULL;
+    if (!moment || !amount)
+        return NULL;
+    if (by.id != SW_MONTHS && !sw_counts_nanos(moment->type) &&
+        !sw_zone_changes(sw_zone_of(moment->type)))
+        return sw_expr_checked_integers(b, op, moment->type, moment, amount);
+    sw_scalar_function move = {.row_kernel = move_in_calendar, .variant = (int)op};
+    return sw_call_by_rows(b, &move, moment->type, (sw_expr *[]){moment, amount}, 2);
 }
 
 static sw_expr *difference(sw_builder *b, sw_expr *left, sw_expr *right)
@@ -95,10 +88,16 @@ static sw_expr *difference(sw_builder *b, sw_expr *left, sw_expr *right)
     sw_expr *args[] = {left, right};
     if (!sw_unify(b, args, 2))
         return NULL;
+    for (size_t i = 0; i < 2; i++) { /* As in Spark, it is the clock's readings that differ. */
+        sw_type reading = args[i]->type;
+        reading.is_instant = false;
+        if (!(args[i] = sw_expr_cast(b, args[i], reading, SW_CAST)))
+            return NULL;
+    }
     if (sw_counts_nanos(args[0]->type)) { /* An INTERVAL keeps whole microseconds. */
         sw_expr *nanos =
             sw_expr_checked_integers(b, SW_SUBTRACT, sw_type_of(SW_BIGINT), args[0], args[1]);
-        sw_expr *micros = sw_expr_arithmetic(b, SW_DIV, nanos, thousand(b));
+        sw_expr *micros = sw_expr_arithmetic(b, SW_DIV, nanos, sw_expr_integer(b, SW_BIGINT, 1000));
         return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = sw_type_of(SW_INTERVAL)},
                               &micros, 1);
     }
@@ -133,7 +132,7 @@ static sw_expr *settle(sw_builder *b, sw_arithmetic op, sw_expr *operand, sw_typ
     if (op >= SW_MULTIPLY)
         type = sw_type_of(SW_DOUBLE);
     else if (sw_is_interval(other))
-        type = (sw_type){SW_TIMESTAMP, .is_instant = true};
+        type = sw_instant_type();
     else if (op == SW_ADD)
         type = sw_type_of(other.id == SW_DATE ? SW_INT : SW_INTERVAL);
     return sw_expr_cast(b, operand, type, SW_CAST);

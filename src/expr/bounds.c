@@ -34,7 +34,7 @@ static bool evaluate(judge *j, const sw_expr *expr, spill_vector *out)
 {
     spill_error err;
     spill_status status =
-        sw_evaluate(j->budget, expr, &(sw_rows){j->row, j->vector_of_slot, 1}, out, &err);
+        sw_evaluate(j->budget, expr, &(sw_rows){j->row, j->vector_of_slot, .count = 1}, out, &err);
     if (status == SPILL_NO_MEMORY) {
         j->status = status;
         *j->err = err;

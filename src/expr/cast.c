@@ -88,12 +88,16 @@ static bool time_to_time(const spill_vector *in, sw_type from, spill_vector *out
         out->ints[row] = value - value % sw_interval_unit_micros((sw_interval_unit)to.unit);
         return true;
     }
+    if (!to.is_instant)
+        value = sw_saturate(sw_to_clock(from, value));
     int64_t from_ticks = sw_ticks_per_day(from), to_ticks = sw_ticks_per_day(to);
-    if (from_ticks < to_ticks)
-        return !__builtin_mul_overflow(value, to_ticks / from_ticks, &out->ints[row]);
-    value = sw_floor_divide(value, from_ticks / to_ticks);
-    out->ints[row] = to.unit == SW_MILLIS ? value - sw_floor_modulo(value, 1000) : value;
-    return true;
+    spill_int128 result = from_ticks < to_ticks ? (spill_int128)value * (to_ticks / from_ticks)
+                                                : sw_floor_divide(value, from_ticks / to_ticks);
+    if (!from.is_instant)
+        result = sw_from_clock(to, result);
+    out->ints[row] =
+        (int64_t)result - (to.unit == SW_MILLIS ? sw_floor_modulo((int64_t)result, 1000) : 0);
+    return result == (int64_t)result;
 }
 
 static bool text_to_value(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
@@ -167,15 +171,16 @@ static spill_status value_to_text(sw_call *call)
 {
     for (size_t i = 0; i < call->rows; i++) {
         char printed[SW_MAX_PRINTED];
-        const char *text = printed, *end = printed;
+        const char *end = printed;
         if (sw_call_wants(call, i))
             end = sw_print_value(printed, call->expr->args[0]->type, call->args, i,
                                  SW_FLOATS_FOR_CAST);
         size_t length = (size_t)(end - printed);
-        if (length > SPILL_SHORT_STRING)
-            text = sw_arena_text(call->strings, printed, length, call->err);
-        if (!text)
-            return SPILL_NO_MEMORY;
+        char *text = printed;
+        if (length > SPILL_SHORT_STRING) {
+            SPILL_TRY(sw_call_room(call, length, &text));
+            memcpy(text, printed, length);
+        }
         call->out.strings[i] = spill_string_make(text, length);
     }
     return SPILL_OK;
@@ -192,7 +197,8 @@ static bool keeps_values(sw_type from, sw_type to)
     if (from.id == SW_INTERVAL && to.id == SW_INTERVAL)
         return to.unit <= from.unit;
     if (from.id == SW_TIMESTAMP && to.id == SW_TIMESTAMP)
-        return from.unit == to.unit || (from.unit == SW_MILLIS && to.unit == SW_MICROS);
+        return sw_zone_of(from) == sw_zone_of(to) &&
+               (from.unit == to.unit || (from.unit == SW_MILLIS && to.unit == SW_MICROS));
     return to.id == SW_DOUBLE || sw_type_kind(to) == SPILL_STRING;
 }
 
@@ -200,7 +206,14 @@ sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mod
 {
     if (!operand || sw_type_equal(operand->type, type))
         return operand;
+    if (operand->as_text && !sw_is_numeric(type) && !sw_is_interval(type))
+        return sw_expr_cast(b, operand->as_text, type, mode);
+    type.zone = b->session ? b->session->zone : NULL;
     sw_type from = operand->type;
+    if (from.id == SW_TIMESTAMP && !from.is_instant && type.zone && sw_is_numeric(type)) {
+        from.is_instant = true; /* Its seconds since 1970 depend on the zone. */
+        return sw_expr_cast(b, sw_expr_cast(b, operand, from, mode), type, mode);
+    }
     if (from.id == SW_NULL && operand->kind == SW_EXPR_CONSTANT)
         return sw_expr_null(b, type);
     if (from.id == SW_NULL) { /* The column stays in use, so that its type is checked in the end. */
@@ -219,8 +232,9 @@ sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mod
     if (!converter_for(from, type))
         return sw_builder_fail(b, "%s cannot be cast to %s", sw_type_name(from).text,
                                sw_type_name(type).text);
-    bool keeps_order = (sw_is_numeric(from) && sw_is_numeric(type)) ||
-                       (sw_is_datetime(from) && sw_is_datetime(type));
+    bool keeps_order =
+        (sw_is_numeric(from) && sw_is_numeric(type)) ||
+        (sw_is_datetime(from) && sw_is_datetime(type) && !sw_zone_changes(type.zone));
     sw_expr model = {.kind = SW_EXPR_CALL,
                      .type = type,
                      .kernel =

@@ -2,7 +2,7 @@
 #include "column/decimal.h"
 #include "expr/kernel.h"
 
-static sw_type decimal_for(sw_type type)
+sw_type sw_decimal_for(sw_type type)
 {
     static const uint8_t digits[SW_CARRIED + 1] = {
         [SW_TINYINT] = 3, [SW_SMALLINT] = 5, [SW_INT] = 10, [SW_BIGINT] = 20};
@@ -13,7 +13,7 @@ sw_type sw_as_decimal(const sw_expr *expr)
 {
     if (expr->kind == SW_EXPR_CONSTANT && sw_is_integer(expr->type) && expr->type.id != SW_TINYINT)
         return sw_decimal_type(sw_digit_count(sw_magnitude(expr->value.integer)), 0);
-    return decimal_for(expr->type);
+    return sw_decimal_for(expr->type);
 }
 
 /* Where 38 digits cannot hold both, the fraction gives way. */
@@ -28,7 +28,7 @@ static sw_type common_number(sw_type lesser, sw_type greater)
 {
     if (sw_is_floating(greater))
         return lesser.id == SW_FLOAT ? greater : sw_type_of(SW_DOUBLE);
-    return greater.id == SW_DECIMAL ? common_decimal(decimal_for(lesser), greater) : greater;
+    return greater.id == SW_DECIMAL ? common_decimal(sw_decimal_for(lesser), greater) : greater;
 }
 
 bool sw_common_type(sw_type a, sw_type b, sw_type *out)
@@ -56,8 +56,20 @@ bool sw_common_type(sw_type a, sw_type b, sw_type *out)
     return true;
 }
 
+/* A number from --var is text beside anything but another number. */
+static void settle_variables(sw_expr **args, size_t count)
+{
+    bool is_text = false;
+    for (size_t i = 0; i < count; i++)
+        is_text |= args[i] && !sw_is_numeric(args[i]->type) && args[i]->type.id != SW_NULL;
+    for (size_t i = 0; is_text && i < count; i++)
+        if (args[i] && args[i]->as_text)
+            args[i] = args[i]->as_text;
+}
+
 static bool unify(sw_builder *b, sw_expr **args, size_t count, sw_cast_mode mode)
 {
+    settle_variables(args, count);
     sw_type common = sw_type_of(SW_NULL);
     for (size_t i = 0; i < count; i++) {
         sw_type so_far = common;

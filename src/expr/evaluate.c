@@ -22,6 +22,7 @@ typedef struct {
     size_t from, rows;
     scratch *used, *spare; /* Two stacks. */
     sw_arena strings;
+    size_t room_left;
     spill_error *err;
 } evaluator;
 
@@ -134,6 +135,7 @@ static spill_status evaluate_call(evaluator *ev, const sw_expr *expr, const uint
                     .active = active,
                     .null_room = room->nulls,
                     .strings = &ev->strings,
+                    .room_left = ev->input->room_left ? ev->input->room_left : &ev->room_left,
                     .err = ev->err};
     for (size_t i = 0; i < expr->arg_count && !expr->sees_nulls; i++)
         if (args[i].nulls)
@@ -284,7 +286,11 @@ spill_status sw_evaluate(spill_budget *budget, const sw_expr *expr, const sw_row
                          spill_vector *out, spill_error *err)
 {
     SPILL_TRY(spill_vector_create(budget, sw_type_kind(expr->type), rows->count, true, out, err));
-    evaluator ev = {.budget = budget, .input = rows, .strings.budget = budget, .err = err};
+    evaluator ev = {.room_left = SIZE_MAX,
+                    .budget = budget,
+                    .input = rows,
+                    .strings.budget = budget,
+                    .err = err};
     spill_status status = SPILL_OK;
     for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
         spill_vector chunk;
@@ -316,7 +322,11 @@ spill_status sw_select(spill_budget *budget, const sw_expr *condition, const sw_
                        uint32_t *selected, size_t *count, spill_error *err)
 {
     *count = 0;
-    evaluator ev = {.budget = budget, .input = rows, .strings.budget = budget, .err = err};
+    evaluator ev = {.room_left = SIZE_MAX,
+                    .budget = budget,
+                    .input = rows,
+                    .strings.budget = budget,
+                    .err = err};
     spill_status status = SPILL_OK;
     for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
         spill_vector truths;
@@ -327,6 +337,24 @@ spill_status sw_select(spill_budget *budget, const sw_expr *condition, const sw_
     }
     finish(&ev);
     return status;
+}
+
+spill_status sw_call_room(sw_call *call, size_t size, char **out)
+{
+    if (size > SPILL_MAX_STRING)
+        return sw_call_fail(call, "a string would be longer than 2 GiB");
+    *call->room_left -= spill_min(size, *call->room_left);
+    *out = *call->room_left ? sw_arena_bytes(call->strings, size, call->err) : NULL;
+    return *out ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+spill_status sw_each_row(sw_call *call)
+{
+    memset(call->out.values, 0, call->rows * spill_kind_width(call->out.kind));
+    for (size_t row = 0; row < call->rows; row++)
+        if (sw_call_wants(call, row))
+            SPILL_TRY(call->expr->row_kernel(call, row));
+    return SPILL_OK;
 }
 
 spill_status sw_call_fail(const sw_call *call, const char *cause, ...)

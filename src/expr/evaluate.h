@@ -8,6 +8,10 @@ typedef struct {
     const spill_vector *vectors;
     const size_t *vector_of_slot;
     size_t count;
+
+    /* The bytes that functions may still make strings of; NULL for any number. When it reaches 0,
+     * evaluation ends with SPILL_NO_MEMORY and no message, so that fewer rows can be tried. */
+    size_t *room_left;
 } sw_rows;
 
 /* The caller releases `*out`, even after a failure. */

@@ -14,6 +14,13 @@ sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...)
     return NULL;
 }
 
+bool sw_builder_check(sw_builder *b, spill_status status)
+{
+    if (status != SPILL_OK)
+        b->status = status == SPILL_BAD_DATA ? SPILL_BAD_CALL : status;
+    return status == SPILL_OK;
+}
+
 void *sw_builder_array(sw_builder *b, size_t count, size_t item_size)
 {
     void *array = sw_arena_array(b->arena, count, item_size, b->err);
@@ -25,6 +32,7 @@ void *sw_builder_array(sw_builder *b, size_t count, size_t item_size)
 static sw_expr *copy_of(sw_builder *b, sw_expr model)
 {
     sw_expr *expr = sw_builder_array(b, 1, sizeof *expr);
+    model.type.zone = model.type.is_instant && b->session ? b->session->zone : NULL;
     if (expr)
         *expr = model;
     return expr;
@@ -39,6 +47,17 @@ sw_expr *sw_expr_constant(sw_builder *b, sw_type type, sw_value value)
 {
     return copy_of(b,
                    (sw_expr){.kind = SW_EXPR_CONSTANT, .type = type, .value = value, .nodes = 1});
+}
+
+sw_expr *sw_expr_integer(sw_builder *b, sw_type_id id, int64_t value)
+{
+    return sw_expr_constant(b, sw_type_of(id), (sw_value){.integer = value});
+}
+
+sw_expr *sw_expr_text(sw_builder *b, sw_text text)
+{
+    sw_value value = {.string = spill_string_make(text.at, sw_text_length(text))};
+    return sw_expr_constant(b, sw_type_of(SW_VARCHAR), value);
 }
 
 sw_expr *sw_expr_null(sw_builder *b, sw_type type)
@@ -129,8 +148,8 @@ bool sw_expr_equal(const sw_expr *a, const sw_expr *b)
     if (a == b || !a || !b)
         return a == b;
     if (a->kind != b->kind || !sw_type_equal(a->type, b->type) || a->slot != b->slot ||
-        a->kernel != b->kernel || a->variant != b->variant || a->arg_count != b->arg_count ||
-        !sw_expr_equal(a->list, b->list))
+        a->kernel != b->kernel || a->row_kernel != b->row_kernel || a->variant != b->variant ||
+        a->arg_count != b->arg_count || !sw_expr_equal(a->list, b->list))
         return false;
     for (size_t i = 0; i < a->arg_count; i++)
         if (!sw_expr_equal(a->args[i], b->args[i]))

@@ -6,6 +6,7 @@
 
 #include "column/arena.h"
 #include "column/type.h"
+#include "column/zone.h"
 
 enum { SW_MAX_EXPR_DEPTH = 1000, SW_MAX_EXPR_NODES = 200000 };
 
@@ -31,6 +32,7 @@ typedef enum {
 
 typedef struct sw_call sw_call;
 typedef spill_status (*sw_kernel)(sw_call *call);
+typedef spill_status (*sw_row_kernel)(sw_call *call, size_t row);
 
 typedef struct sw_expr {
     sw_expr_kind kind;
@@ -38,7 +40,9 @@ typedef struct sw_expr {
     size_t slot;    /* Of a column: its number within the whole query. */
     sw_value value; /* Of a constant. */
 
+    struct sw_expr *as_text; /* Of a number from --var, which may yet prove to be text. */
     sw_kernel kernel;
+    sw_row_kernel row_kernel; /* For `sw_each_row`. */
     sw_expr_role role;
     int variant;      /* The kernel's own. */
     const void *data; /* Prepared from constant operands. */
@@ -52,8 +56,16 @@ typedef struct sw_expr {
     const char *sql; /* For messages; may be NULL. */
 } sw_expr;
 
+/* What is the same throughout one run. */
+typedef struct {
+    sw_zones zones;
+    const sw_zone *zone;
+    int64_t now;
+} sw_session;
+
 typedef struct {
     sw_arena *arena;
+    sw_session *session; /* May be NULL if only casts are built. */
     spill_status status;
     spill_error *err;
 } sw_builder;
@@ -74,6 +86,8 @@ void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
 
 sw_expr *sw_expr_column(sw_builder *b, size_t slot, sw_type type);
 sw_expr *sw_expr_constant(sw_builder *b, sw_type type, sw_value value);
+sw_expr *sw_expr_integer(sw_builder *b, sw_type_id id, int64_t value);
+sw_expr *sw_expr_text(sw_builder *b, sw_text text); /* Borrows it. */
 sw_expr *sw_expr_null(sw_builder *b, sw_type type);
 
 sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mode mode);
@@ -96,6 +110,10 @@ sw_expr *sw_expr_is_null(sw_builder *b, sw_expr *operand);
 sw_expr *sw_expr_logic(sw_builder *b, sw_expr_kind kind, sw_expr **args, size_t count);
 sw_expr *sw_expr_case(sw_builder *b, sw_expr **args, size_t count);
 
+sw_expr *sw_expr_if(sw_builder *b, sw_expr *condition, sw_expr *then, sw_expr *otherwise);
+
+/* NULL in the rows where the condition is not true. */
+sw_expr *sw_expr_only_if(sw_builder *b, sw_expr *condition, sw_expr *operand);
 sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count);
 sw_expr *sw_expr_like(sw_builder *b, sw_expr *text, sw_expr *pattern, char escape);
 sw_expr *sw_expr_rlike(sw_builder *b, sw_expr *text, sw_expr *pattern);
@@ -103,14 +121,26 @@ sw_expr *sw_expr_rlike(sw_builder *b, sw_expr *text, sw_expr *pattern);
 /* The type that both convert to implicitly. False if there is none. */
 bool sw_common_type(sw_type a, sw_type b, sw_type *out);
 
-typedef struct {
+typedef struct sw_scalar_function {
     const char *name;
     size_t min_args, max_args;
-    sw_expr *(*build)(sw_builder *b, sw_expr **args, size_t count);
+    sw_row_kernel row_kernel;
+    const char *signature; /* See expr/function.h. */
+    sw_type_id result;     /* SW_NULL for the first operand's type. */
+    int variant;
+    bool sees_nulls;
+
+    /* NULL where the members above say all. */
+    sw_expr *(*build)(sw_builder *b, const struct sw_scalar_function *function, sw_expr **args,
+                      size_t count);
 } sw_scalar_function;
 
-/* In any letter case; NULL if there is none. */
+/* In any letter case, or by counting from 0. NULL if there is none. */
 const sw_scalar_function *sw_scalar_function_named(const char *name);
+const sw_scalar_function *sw_scalar_function_at(size_t index);
+
+sw_expr *sw_expr_call(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                      size_t count);
 
 /* Whether the two always give the same value. */
 bool sw_expr_equal(const sw_expr *a, const sw_expr *b);

@@ -1,42 +1,89 @@
-/* The table of scalar functions, and those that are only other spellings of CASE. */
-#include "expr/kernel.h"
+/* Finding a scalar function, and building a call from its entry. */
+#include "expr/function.h"
 
 #include <strings.h>
 
-static sw_expr *coalesce(sw_builder *b, sw_expr **args, size_t count)
-{
-    sw_expr **branches = sw_builder_array(b, 2 * count, sizeof(sw_expr *));
-    if (!branches || !sw_unify(b, args, count))
-        return NULL;
-    for (size_t i = 0; i + 1 < count; i++) {
-        branches[2 * i] = sw_expr_not(b, sw_expr_is_null(b, args[i]));
-        branches[2 * i + 1] = args[i];
-    }
-    branches[2 * count - 2] = args[count - 1];
-    return sw_expr_case(b, branches, 2 * count - 1);
-}
+static const sw_scalar_function *const tables[] = {sw_condition_functions, sw_number_functions,
+                                                   sw_text_functions,      sw_regex_functions,
+                                                   sw_calendar_functions,  sw_time_text_functions};
 
-static sw_expr *nullif(sw_builder *b, sw_expr **args, size_t count)
+const sw_scalar_function *sw_scalar_function_at(size_t index)
 {
-    (void)count;
-    sw_expr *branches[] = {sw_expr_compare(b, SW_EQUAL, args[0], args[1]),
-                           sw_expr_null(b, args[0]->type), args[0]};
-    return sw_expr_case(b, branches, SPILL_COUNT(branches));
+    for (size_t t = 0; t < SPILL_COUNT(tables); t++)
+        for (const sw_scalar_function *function = tables[t]; function->name; function++)
+            if (!index--)
+                return function;
+    return NULL;
 }
-
-static const sw_scalar_function functions[] = {
-    {"coalesce", 1, SIZE_MAX, coalesce},
-    {"concat", 1, SIZE_MAX, sw_expr_concat},
-    {"if", 3, 3, sw_expr_case},
-    {"ifnull", 2, 2, coalesce},
-    {"nullif", 2, 2, nullif},
-    {"nvl", 2, 2, coalesce},
-};
 
 const sw_scalar_function *sw_scalar_function_named(const char *name)
 {
-    for (size_t i = 0; i < SPILL_COUNT(functions); i++)
-        if (strcasecmp(name, functions[i].name) == 0)
-            return &functions[i];
+    for (size_t t = 0; t < SPILL_COUNT(tables); t++)
+        for (const sw_scalar_function *function = tables[t]; function->name; function++)
+            if (strcasecmp(name, function->name) == 0)
+                return function;
     return NULL;
+}
+
+sw_expr *sw_as_argument(sw_builder *b, const sw_scalar_function *function, char letter,
+                        sw_expr *operand)
+{
+    static const char letters[] = "sbircdtw";
+    static const sw_type_id ids[] = {SW_VARCHAR, SW_VARCHAR, SW_BIGINT,    SW_DOUBLE,
+                                     SW_BOOLEAN, SW_DATE,    SW_TIMESTAMP, SW_TIMESTAMP};
+    if (!operand)
+        return NULL;
+    sw_type from = operand->type,
+            to = {ids[strchr(letters, letter) - letters], .is_instant = letter == 't'};
+    if (letter == 'b' && from.id == SW_BINARY)
+        return operand;
+    if (letter == 'w' && from.id == SW_VARCHAR) /* It may have an offset. */
+        operand = sw_expr_cast(b, operand, sw_instant_type(), SW_CAST);
+    if (to.id == SW_VARCHAR || from.id == SW_VARCHAR || from.id == SW_NULL || from.id == to.id ||
+        (sw_is_numeric(to) && sw_is_numeric(from)) || (sw_is_datetime(to) && sw_is_datetime(from)))
+        return sw_expr_cast(b, operand, to, SW_CAST);
+    return sw_builder_fail(b, "%s takes %s here, not %s; CAST the argument", function->name,
+                           sw_type_name(to).text, sw_type_name(from).text);
+}
+
+bool sw_take_signature(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    const char *letter = function->signature;
+    for (size_t i = 0; i < count; i++, letter += letter[1] != '\0')
+        if (!(args[i] = sw_as_argument(b, function, *letter, args[i])))
+            return false;
+    return true;
+}
+
+sw_expr *sw_call_by_rows(sw_builder *b, const sw_scalar_function *function, sw_type type,
+                         sw_expr **args, size_t count)
+{
+    sw_expr model = {SW_EXPR_CALL,
+                     type,
+                     .kernel = sw_each_row,
+                     .row_kernel = function->row_kernel,
+                     .variant = function->variant,
+                     .data = b->session,
+                     .sees_nulls = function->sees_nulls};
+    return sw_expr_finish(b, model, args, count);
+}
+
+sw_expr *sw_expr_call(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                      size_t count)
+{
+    if (function->build)
+        return function->build(b, function, args, count);
+    sw_type type = {function->result, .is_instant = function->result == SW_TIMESTAMP};
+    if (!sw_take_signature(b, function, args, count))
+        return NULL;
+    return sw_call_by_rows(b, function, type.id == SW_NULL ? args[0]->type : type, args, count);
+}
+
+sw_expr *sw_call_named(sw_builder *b, const char *name, sw_expr **args, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!args[i])
+            return NULL;
+    return sw_expr_call(b, sw_scalar_function_named(name), args, count);
 }

@@ -15,6 +15,7 @@ struct sw_call {
     const uint8_t *active; /* NULL for all rows. */
     uint8_t *null_room;
     sw_arena *strings; /* For long results. */
+    size_t *room_left; /* What those may still take; see `sw_rows`. */
     spill_error *err;
 };
 
@@ -29,6 +30,12 @@ static inline void sw_call_set_null(sw_call *call, size_t row)
         call->out.nulls = memset(call->null_room, 0, call->rows);
     call->out.nulls[row] = 1;
 }
+
+/* Room for a string that lasts as long as the result. */
+SPILL_NODISCARD spill_status sw_call_room(sw_call *call, size_t size, char **out);
+
+/* The kernel that calls the expression's row kernel on each row that is wanted. */
+spill_status sw_each_row(sw_call *call);
 
 /* Fails for a result outside the type, naming the row's operands; OK if the row is not wanted. */
 spill_status sw_call_overflow(const sw_call *call, size_t row);
@@ -47,13 +54,17 @@ sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type ty
 /* Records a mistake in the query, and returns NULL. */
 sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
 
+/* Records a failure of something that was done for a constant. */
+bool sw_builder_check(sw_builder *b, spill_status status);
+
 /* Converts the operands to their common type, in place. */
 bool sw_unify(sw_builder *b, sw_expr **args, size_t count);
 
 /* The same for operands that are only compared. */
 bool sw_unify_to_compare(sw_builder *b, sw_expr **args, size_t count);
 
-/* The DECIMAL that holds every value of an integer or DECIMAL expression. */
+/* The DECIMAL that holds every value of an integer or DECIMAL type, or of such an expression. */
+sw_type sw_decimal_for(sw_type type);
 sw_type sw_as_decimal(const sw_expr *expr);
 
 /* Parts of `sw_expr_arithmetic`. */

@@ -65,3 +65,13 @@ sw_expr *sw_expr_case(sw_builder *b, sw_expr **args, size_t count)
     return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_CASE, .type = results[0]->type}, args,
                           count);
 }
+
+sw_expr *sw_expr_if(sw_builder *b, sw_expr *condition, sw_expr *then, sw_expr *otherwise)
+{
+    return sw_expr_case(b, (sw_expr *[]){condition, then, otherwise}, 3);
+}
+
+sw_expr *sw_expr_only_if(sw_builder *b, sw_expr *condition, sw_expr *operand)
+{
+    return operand ? sw_expr_if(b, condition, operand, sw_expr_null(b, operand->type)) : NULL;
+}

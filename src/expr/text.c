@@ -1,6 +1,7 @@
 /* || and LIKE. */
 #include "column/parse.h"
 #include "column/print.h"
+#include "column/utf8.h"
 #include "expr/kernel.h"
 
 static spill_status concatenate(sw_call *call)
@@ -10,13 +11,9 @@ static spill_status concatenate(sw_call *call)
         size_t length = 0;
         for (size_t p = 0; p < parts && sw_call_wants(call, i); p++)
             length += call->args[p].strings[i].length;
-        if (length > SPILL_MAX_STRING)
-            return sw_call_fail(call, "a string would be longer than 2 GiB");
         char few[SPILL_SHORT_STRING], *text = few;
         if (length > sizeof few)
-            text = sw_arena_bytes(call->strings, length, call->err);
-        if (!text)
-            return SPILL_NO_MEMORY;
+            SPILL_TRY(sw_call_room(call, length, &text));
         for (size_t p = 0, at = 0; at < length; at += call->args[p++].strings[i].length)
             memcpy(text + at, spill_string_data(&call->args[p].strings[i]),
                    call->args[p].strings[i].length);
@@ -37,14 +34,6 @@ sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count)
                           args, count);
 }
 
-static const char *after_character(const char *at, const char *end)
-{
-    do
-        at++;
-    while (at < end && (*at & 0xC0) == 0x80);
-    return at;
-}
-
 /* On a mismatch only the last % needs to take one more character, so time is at most the product
  * of the two lengths. */
 static bool is_like(sw_text text, sw_text pattern, char escape)
@@ -58,12 +47,12 @@ static bool is_like(sw_text text, sw_text pattern, char escape)
             retry_pattern = pattern.at;
             retry_text = text.at;
         } else if (!escaped && sw_text_take(&pattern, '_')) {
-            text.at = after_character(text.at, text.end);
+            text.at = sw_skip_characters(text, 1);
         } else if (sw_text_take(&pattern, *text.at)) {
             text.at++;
         } else if (retry_text) {
             pattern.at = retry_pattern;
-            text.at = retry_text = after_character(retry_text, text.end);
+            text.at = retry_text = sw_skip_characters((sw_text){retry_text, text.end}, 1);
         } else {
             return false;
         }

@@ -65,6 +65,7 @@ typedef struct {
     sw_text_options text;
     const sw_column *declared; /* From --schema. */
     size_t declared_count;
+    const sw_zone *zone; /* For a timestamp without an offset, among others that have one. */
     sw_rejects *rejects; /* May be NULL. */
 
     size_t overhead; /* The part of the user's cap that is not the budget's, for messages. */

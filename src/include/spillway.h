@@ -49,6 +49,7 @@ void spillway_query_destroy(spillway_query *query);
 
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
+ *     the query  var (adds one), time-zone
  *     input      table (adds one), input-format, sorted-by
  *     its text   schema, delimiter, no-header, skip-lines, empty-rows, null, decimal-mark,
  *                date-format, encoding, rejects

@@ -39,8 +39,9 @@ static const char *text_of(const printer *p, const sw_expr *expr)
 static void print_projection(printer *p, const sw_projection *projection)
 {
     for (size_t i = 0; i < projection->computed_count; i++)
-        print(p, "compute  %s: %s\n", text_of(p, projection->computed[i]),
-              sw_type_name(projection->computed[i]->type).text);
+        if (projection->computed[i]->sql) /* The others only serve a window function. */
+            print(p, "compute  %s: %s\n", text_of(p, projection->computed[i]),
+                  sw_type_name(projection->computed[i]->type).text);
     if (projection->condition)
         print(p, "filter   %s\n", text_of(p, projection->condition));
 }
@@ -64,6 +65,25 @@ static void print_sort(printer *p, const sw_step *step)
     print(p, "; may spill\n");
 }
 
+static void print_call(printer *p, const sw_window_call *call, const char *strategy,
+                       const char *holding)
+{
+    if (call->is_auxiliary)
+        return;
+    print(p, "window   %s: %s\n           by %s%s; %s\n", call->sql, sw_type_name(call->type).text,
+          strategy, call->frame.exclusion ? ", on each side of what is excluded" : "", holding);
+}
+
+static void print_grouping(printer *p, const sw_step *step)
+{
+    print(p, "group   ");
+    print_keys(p, step);
+    print(p, "%s; streams\n", step->key_count ? "" : " all rows");
+    for (const sw_window_call *call = step->calls; call < step->calls + step->call_count; call++)
+        if (!call->is_auxiliary)
+            print(p, "           %s\n", call->sql);
+}
+
 static void print_operator(printer *p, const sw_operator *op)
 {
     switch (op->kind) {
@@ -84,9 +104,14 @@ static void print_operator(printer *p, const sw_operator *op)
     case SW_OP_WINDOW:
         for (const sw_window_call *call = op->window.calls;
              call < op->window.calls + op->window.call_count; call++)
-            print(p, "%-8s %s: %s\n           by %s; %s\n",
-                  call == op->window.calls ? "window" : "", call->sql,
-                  sw_type_name(call->type).text, sw_call_strategy(call), sw_call_holding(call));
+            print_call(p, call, sw_call_strategy(call), sw_call_holding(call));
+        break;
+    case SW_OP_DERIVE:
+        print_call(p, op->derivation.call, op->derivation.kind->strategy,
+                   op->derivation.kind->holding);
+        break;
+    case SW_OP_GROUP:
+        print_grouping(p, op->step);
         break;
     case SW_OP_LIMIT:
         print(p, "limit    %llu rows, then stop reading\n", (unsigned long long)op->step->limit);

@@ -150,9 +150,25 @@ static spill_status add_order_check(layout *l, const sw_step *step)
     return SPILL_OK;
 }
 
-static size_t column_or_none(const layout *l, size_t slot)
+static sw_window_call *place_calls(layout *l, const sw_step *step, const sw_sort_key *keys)
 {
-    return slot == SW_NONE ? SW_NONE : l->column_of[slot];
+    sw_window_call *calls = SW_NEW(l->arena, sw_window_call, step->call_count, l->err);
+    for (size_t i = 0; calls && i < step->call_count; i++) {
+        calls[i] = step->calls[i];
+        calls[i].keys = keys;
+        for (size_t *column = calls[i].columns; column < calls[i].columns + SW_CALL_COLUMNS;
+             column++)
+            *column = *column == SW_NONE ? SW_NONE : l->column_of[*column];
+    }
+    return calls;
+}
+
+static sw_type *list_types(layout *l)
+{
+    sw_type *types = SW_NEW(l->arena, sw_type, l->count, l->err);
+    for (size_t c = 0; types && c < l->count; c++)
+        types[c] = l->query->slots[l->slots[c]].type;
+    return types;
 }
 
 static spill_status add_window(layout *l, const sw_step *step, size_t next)
@@ -161,24 +177,58 @@ static spill_status add_window(layout *l, const sw_step *step, size_t next)
     for (size_t i = 0; i < step->call_count; i++)
         key_count = spill_max(key_count, step->calls[i].partition_keys + step->calls[i].order_keys);
     sw_sort_key *keys = place_keys(l, step->calls[0].keys, key_count);
-    sw_type *types = SW_NEW(l->arena, sw_type, l->count, l->err);
-    sw_window_call *calls = SW_NEW(l->arena, sw_window_call, step->call_count, l->err);
+    sw_type *types = list_types(l);
+    sw_window_call *calls = place_calls(l, step, keys);
     sw_operator *op = add_operator(l, SW_OP_WINDOW, step);
     if (!keys || !types || !calls || !op)
         return SPILL_NO_MEMORY;
-    for (size_t c = 0; c < l->count; c++)
-        types[c] = l->query->slots[l->slots[c]].type;
-    for (size_t i = 0; i < step->call_count; i++) {
-        calls[i] = step->calls[i];
-        calls[i].keys = keys;
-        calls[i].argument = column_or_none(l, calls[i].argument);
-        calls[i].default_column = column_or_none(l, calls[i].default_column);
-    }
     op->window = (sw_window_spec){types, l->count, keys, calls, .call_count = step->call_count};
     op->window.kept = keep_needed(l, next, &op->window.kept_count);
     for (size_t i = 0; i < step->call_count; i++)
         add_column(l, step->slots[i]);
     return op->window.kept ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+static spill_status add_grouping(layout *l, const sw_step *step, size_t next)
+{
+    sw_grouping g = {place_keys(l, step->keys, step->key_count), step->key_count,
+                     place_calls(l, step, NULL), step->call_count,
+                     .always_has_row = step->always_has_row};
+    g.kept = keep_needed(l, next, &g.kept_count);
+    g.kept_types = list_types(l);
+    sw_operator *op = add_operator(l, SW_OP_GROUP, step);
+    if (!g.keys || !g.calls || !g.kept || !g.kept_types || !op)
+        return SPILL_NO_MEMORY;
+    op->grouping = g;
+    for (size_t i = 0; i < step->call_count; i++)
+        add_column(l, step->slots[i]);
+    return SPILL_OK;
+}
+
+/* A projection first puts the columns that it reads in front. */
+static spill_status add_derivation(layout *l, const sw_step *step, size_t next)
+{
+    sw_derivation derivation = step->derivation;
+    size_t *columns = SW_NEW(l->arena, size_t, derivation.inputs + l->count, l->err);
+    if (!columns)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < derivation.inputs; i++)
+        columns[i] = l->column_of[step->slots[i]];
+    const size_t *kept = keep_needed(l, next, &derivation.kept);
+    sw_operator *op = kept ? add_operator(l, SW_OP_PROJECT, NULL) : NULL;
+    if (!op)
+        return SPILL_NO_MEMORY;
+    memcpy(columns + derivation.inputs, kept, derivation.kept * sizeof *kept);
+    op->projection = (sw_projection){{.apply = sw_projection_apply},
+                                     l->arena->budget,
+                                     .kept = columns,
+                                     .kept_count = derivation.inputs + derivation.kept};
+    if (!(op = add_operator(l, SW_OP_DERIVE, step)))
+        return SPILL_NO_MEMORY;
+    op->derivation = derivation;
+    for (size_t i = 0; i < derivation.outputs; i++)
+        add_column(l, step->slot + i);
+    return SPILL_OK;
 }
 
 static spill_status add_source(layout *l, size_t *next)
@@ -193,6 +243,10 @@ static spill_status add_source(layout *l, size_t *next)
         return add_order_check(l, step);
     if (step->kind == SW_STEP_WINDOWS)
         return add_window(l, step, *next);
+    if (step->kind == SW_STEP_GROUP)
+        return add_grouping(l, step, *next);
+    if (step->kind == SW_STEP_DERIVE)
+        return add_derivation(l, step, *next);
     if (step->kind == SW_STEP_NUMBER)
         add_column(l, step->slot);
     return add_operator(l, step->kind == SW_STEP_NUMBER ? SW_OP_NUMBER : SW_OP_LIMIT, step)

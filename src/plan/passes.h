@@ -12,6 +12,9 @@ SPILL_NODISCARD spill_status sw_prune(sw_arena *arena, sw_query *query, size_t *
 /* Adds the sorts that windows need, shared where possible, and keeps ties in input order. */
 SPILL_NODISCARD spill_status sw_arrange_sorts(sw_arena *arena, sw_query *query, spill_error *err);
 
+/* Rewrites the window calls that need more than one operator. */
+SPILL_NODISCARD spill_status sw_lower(sw_arena *arena, sw_query *query, spill_error *err);
+
 /* Turns steps on slots into operators on the columns of blocks. */
 SPILL_NODISCARD spill_status sw_lay_out(sw_arena *arena, const size_t *needed_until, sw_plan *plan,
                                         spill_error *err);

@@ -7,6 +7,7 @@ spill_status sw_plan_create(sw_arena *arena, sw_query *query, const sw_resources
     size_t *needed_until;
     SPILL_TRY(sw_prune(arena, query, &needed_until, err));
     SPILL_TRY(sw_arrange_sorts(arena, query, err));
+    SPILL_TRY(sw_lower(arena, query, err));
     SPILL_TRY(sw_prune(arena, query, &needed_until, err));
     SPILL_TRY(sw_lay_out(arena, needed_until, out, err));
     return sw_divide_budget(out, resources, err);
@@ -25,6 +26,10 @@ static spill_status open_source(const sw_operator *op, sw_job *job, sw_stream *i
         return sw_sort_create(job, input, &op->sort, out, err);
     case SW_OP_WINDOW:
         return sw_window_create(job, input, &op->window, out, err);
+    case SW_OP_GROUP:
+        return sw_grouping_create(job, input, &op->grouping, out, err);
+    case SW_OP_DERIVE:
+        return sw_derivation_create(job, input, &op->derivation, out, err);
     default:
         return sw_limit_create(job, input, op->step->limit, out, err);
     }

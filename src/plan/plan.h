@@ -2,6 +2,7 @@
 #ifndef SW_PLAN_H
 #define SW_PLAN_H
 
+#include "relational/grouping.h"
 #include "relational/relational.h"
 #include "sort/sort.h"
 #include "sql/query.h"
@@ -13,6 +14,8 @@ typedef enum {
     SW_OP_VERIFY,
     SW_OP_SORT,
     SW_OP_WINDOW,
+    SW_OP_DERIVE,
+    SW_OP_GROUP,
     SW_OP_LIMIT
 } sw_operator_kind;
 
@@ -24,6 +27,8 @@ typedef struct {
         sw_promised_order promised;
         sw_sort_spec sort;
         sw_window_spec window;
+        sw_derivation derivation;
+        sw_grouping grouping;
     };
 } sw_operator;
 

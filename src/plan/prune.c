@@ -14,10 +14,9 @@ static bool prune_calls(sw_step *step, bool *used)
         if (!used[step->slots[i]])
             continue;
         mark_keys(call->keys, call->partition_keys + call->order_keys, used);
-        if (call->argument != SW_NONE)
-            used[call->argument] = true;
-        if (call->default_column != SW_NONE)
-            used[call->default_column] = true;
+        for (size_t c = 0; c < SW_CALL_COLUMNS; c++)
+            if (call->columns[c] != SW_NONE)
+                used[call->columns[c]] = true;
         step->calls[kept] = *call;
         step->slots[kept++] = step->slots[i];
     }
@@ -30,6 +29,10 @@ static bool is_needed(sw_step *step, bool *used)
 {
     if (step->kind == SW_STEP_WINDOWS)
         return prune_calls(step, used);
+    if (step->kind == SW_STEP_GROUP)
+        prune_calls(step, used);
+    for (size_t i = 0; i < step->derivation.inputs; i++)
+        used[step->slots[i]] = true;
     if ((step->kind == SW_STEP_COMPUTE || step->kind == SW_STEP_NUMBER) && !used[step->slot])
         return false;
     if (step->expr)

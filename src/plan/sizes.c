@@ -14,6 +14,9 @@ enum { BLOCK_ROWS = 16384, COLUMN_OVERHEAD = 200, CALL_OVERHEAD = 24 * 1024 };
 /* In pieces: a running task's own memory, and what a window's cursors hold of spilled blocks. */
 enum { TASK_PIECES = 5, CURSOR_PIECES = 6 };
 
+/* In streams: what a derivation has at work while it sorts, which only one does at a time. */
+enum { SORTING_STREAMS = 3 };
+
 /* A sort that keeps this few rows needs almost no room. */
 enum { SMALL_LIMIT = 1000 };
 
@@ -26,19 +29,26 @@ static size_t depth_for(size_t threads)
 static size_t transit_pieces(const sw_plan *plan, size_t threads)
 {
     size_t depth = depth_for(threads), most = 0, pieces = 2 * depth; /* Text, and its columns. */
+    size_t sorting = 0;
     for (const sw_operator *op = plan->operators; op < plan->operators + plan->operator_count;
          op++) {
         if (op->kind == SW_OP_SORT) {
-            most = spill_max(most,
-                             pieces + depth + depth / 2 + 2); /* Chunks, and a run being written. */
+            most = spill_max(most, pieces + sorting + depth + depth / 2 +
+                                       2); /* Chunks, and a run being written. */
             pieces = depth;
+            sorting = 0;
+        } else if (op->kind == SW_OP_DERIVE) {
+            pieces += depth + CURSOR_PIECES + threads;
+            sorting =
+                op->derivation.kind->sorts ? SORTING_STREAMS * depth + CURSOR_PIECES : sorting;
         } else if (op->kind == SW_OP_WINDOW) {
             pieces += depth + CURSOR_PIECES + threads;
         } else if (op->kind != SW_OP_PROJECT) {
             pieces += depth;
         }
     }
-    return spill_max(most, pieces + depth) + threads * TASK_PIECES; /* Output is text again. */
+    return spill_max(most, pieces + sorting + depth) +
+           threads * TASK_PIECES; /* Output is text again. */
 }
 
 static size_t fixed_bytes(const sw_plan *plan, size_t threads)
@@ -95,10 +105,13 @@ static void share_phase(sw_operator *draining, sw_operator *first, sw_operator *
 {
     double total = !filling ? 0 : holds_little(filling) ? 0.5 : 2, for_sort = total;
     for (const sw_operator *op = first; op < end; op++)
-        total += op->kind == SW_OP_WINDOW;
-    for (sw_operator *op = first; op < end; op++)
+        total += op->kind == SW_OP_DERIVE ? op->derivation.kind->weight : op->kind == SW_OP_WINDOW;
+    for (sw_operator *op = first; op < end; op++) {
         if (op->kind == SW_OP_WINDOW)
             op->window.fraction = 0.9 / total; /* The rest is for block summaries. */
+        else if (op->kind == SW_OP_DERIVE)
+            op->derivation.fraction = op->derivation.kind->weight / total;
+    }
     if (filling)
         filling->sort.fill_fraction = for_sort / total;
     if (draining)

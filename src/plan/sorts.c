@@ -183,6 +183,30 @@ static spill_status adopt_numbering(arranger *a, const sw_step *step)
     return add_step(a, *step);
 }
 
+/* Pruning removes the groups' positions again if nothing reads them. */
+static spill_status arrange_groups(arranger *a, const sw_step *step)
+{
+    sw_builder builder = {a->arena, .err = a->err};
+    sw_step grouping = {SW_STEP_GROUP, .keys = step->keys, .key_count = step->key_count,
+                        .always_has_row = step->always_has_row};
+    bool ties_matter = false;
+    for (size_t i = 0; i < step->call_count; i++) {
+        ties_matter |= sw_call_sees_ties(&step->calls[i]);
+        if (!sw_step_add_call(&builder, &grouping, &step->calls[i], step->slots[i]))
+            return builder.status;
+    }
+    if (!clusters(&a->order, step->keys, step->key_count) ||
+        (ties_matter && !settles_ties(&a->order, step->key_count))) {
+        SPILL_TRY(number_rows(a));
+        SPILL_TRY(add_sort(a, step->keys, step->key_count, ties_matter, UINT64_MAX));
+    }
+    if (a->position != SW_NONE && !sw_place_groups(&builder, a->query, &grouping, &a->position))
+        return builder.status;
+    a->order = (row_order){a->order.keys, step->key_count, true,
+                           .logical = a->order.logical || !step->key_count};
+    return add_step(a, grouping);
+}
+
 static spill_status arrange(arranger *a, const sw_step *step)
 {
     switch (step->kind) {
@@ -191,6 +215,8 @@ static spill_status arrange(arranger *a, const sw_step *step)
     case SW_STEP_SORT:
     case SW_STEP_LIMIT:
         return arrange_ordering(a, step);
+    case SW_STEP_GROUP:
+        return arrange_groups(a, step);
     case SW_STEP_NUMBER:
         return adopt_numbering(a, step);
     case SW_STEP_VERIFY:

@@ -18,13 +18,18 @@ static spill_status keep_rows(const sw_projection *self, const spill_block *bloc
     return SPILL_OK;
 }
 
-static spill_status project(const sw_projection *self, spill_block *wide, spill_block **out,
-                            spill_error *err)
+static spill_status project(const sw_projection *self, spill_block *wide, size_t *room_left,
+                            spill_block **out, spill_error *err)
 {
-    sw_rows input = {wide->vectors, self->vector_of_slot, wide->rows};
+    sw_rows input = {wide->vectors, self->vector_of_slot, wide->rows, room_left};
     spill_vector *computed = wide->vectors + wide->columns - self->computed_count;
-    for (size_t i = 0; i < self->computed_count; i++)
-        SPILL_TRY(sw_evaluate(self->budget, self->computed[i], &input, &computed[i], err));
+    for (size_t i = 0; i < self->computed_count; i++) {
+        const sw_expr *expr = self->computed[i];
+        if (expr->kind == SW_EXPR_COLUMN)
+            computed[i] = spill_vector_share(&wide->vectors[self->vector_of_slot[expr->slot]]);
+        else
+            SPILL_TRY(sw_evaluate(self->budget, expr, &input, &computed[i], err));
+    }
     if (!self->condition)
         return keep_rows(self, wide, NULL, wide->rows, out, err);
     uint32_t *rows = spill_alloc(self->budget, wide->rows * sizeof *rows, err);
@@ -44,7 +49,8 @@ spill_status sw_projection_apply(const sw_stage *stage, spill_block *block, size
     (void)worker;
     const sw_projection *self = (const sw_projection *)stage;
     spill_block *wide = spill_block_extend(self->budget, block, self->computed_count, err);
-    spill_status status = wide ? project(self, wide, out, err) : SPILL_NO_MEMORY;
+    size_t room_left = block->rows > 1 ? 3 * stage->piece_bytes : SIZE_MAX;
+    spill_status status = wide ? project(self, wide, &room_left, out, err) : SPILL_NO_MEMORY;
     spill_block_release(wide);
-    return status;
+    return room_left ? status : SPILL_OK;
 }

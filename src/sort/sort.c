@@ -41,6 +41,8 @@ static uint64_t rows_of(const sw_sorted_run *runs, size_t count)
 
 static size_t drain_memory(const sorter *s)
 {
+    if (s->spec->is_nested)
+        return sw_job_allowance(s->job, s->spec->fill_fraction);
     return (size_t)((double)sw_job_holdable(s->job) * s->spec->drain_fraction);
 }
 
@@ -162,7 +164,7 @@ static spill_status merge_pass(sorter *s, spill_error *err)
 {
     if (s->count > s->on_disk)
         SPILL_TRY(spill_chunks(s, s->count - s->on_disk, err));
-    size_t memory = sw_job_allowance(s->job, 1);
+    size_t memory = s->spec->is_nested ? drain_memory(s) : sw_job_allowance(s->job, 1);
     s->job->counters.merge_passes++;
     s->job->phase = (sw_phase){.name = "merging runs", .total = rows_of(s->runs, s->count)};
     for (size_t first = 0; first + 1 < s->count && !fits_final_merge(s); first++) {
@@ -190,9 +192,10 @@ static spill_status prepare(sorter *s, spill_error *err)
     job->phase = (sw_phase){.name = "merging", .total = rows_of(s->runs, s->count)};
     size_t needed = memory_of(s->runs, s->count);
     size_t read_ahead = s->on_disk * (SPILL_READ_BUFFERS + 2) * job->sizes.io_bytes;
-    job->draining = spill_max(needed, spill_min(needed + read_ahead, drain_memory(s)));
-    return sw_merge_create(job, &s->spec->ordering, s->runs, s->count, job->draining, &s->merge,
-                           err);
+    size_t memory = spill_max(needed, spill_min(needed + read_ahead, drain_memory(s)));
+    if (!s->spec->is_nested)
+        job->draining = memory;
+    return sw_merge_create(job, &s->spec->ordering, s->runs, s->count, memory, &s->merge, err);
 }
 
 static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
@@ -212,7 +215,8 @@ static void destroy(sw_source *source)
     sw_stream_destroy(s->chunks);
     if (s->merge) {
         s->merge->destroy(s->merge);
-        s->job->draining = 0;
+        if (!s->spec->is_nested)
+            s->job->draining = 0;
     }
     for (size_t i = 0; i < s->count; i++)
         sw_sorted_run_clear(&s->runs[i]);

@@ -28,24 +28,32 @@ typedef enum {
 
 typedef struct sw_ast_window sw_ast_window;
 
-typedef struct sw_ast {
-    sw_ast_kind kind;
-    int variant; /* The operator, the cast's mode, or LIKE's escape character. */
-    sw_place place;
-    sw_type type;
-    sw_value value;
-    const char *name, *qualifier;
-    struct sw_ast **args;
-    size_t arg_count;
-    size_t depth;
-    sw_ast_window *over;
-} sw_ast;
+typedef struct sw_ast sw_ast;
 
 typedef struct {
     sw_ast *expr;
     bool descending;
     enum { SW_NULLS_DEFAULT, SW_NULLS_FIRST, SW_NULLS_LAST } nulls;
 } sw_ast_key;
+
+struct sw_ast {
+    sw_ast_kind kind;
+    int variant; /* The operator, the cast's mode, or LIKE's escape character. */
+    sw_place place;
+    sw_type type;
+    sw_value value;
+    const char *variable; /* Of a literal from --var: its text. */
+    const char *name, *qualifier;
+    sw_ast **args;
+    size_t arg_count;
+    size_t depth;
+
+    /* Of a call. */
+    bool is_distinct, ignores_nulls;
+    sw_ast_key within;
+    sw_ast *filter;
+    sw_ast_window *over;
+};
 
 typedef struct {
     sw_ast_key *items;
@@ -66,6 +74,7 @@ struct sw_ast_window {
     bool has_frame;
     sw_frame_unit unit;
     sw_ast_bound start, end;
+    sw_exclusion exclusion;
 };
 
 typedef struct {
@@ -89,10 +98,11 @@ struct sw_ast_select {
     sw_ast_item *items;
     size_t item_count;
     sw_ast_from from;
-    sw_ast *where, *qualify, *limit;
+    bool is_distinct;
+    sw_ast *where, *having, *qualify, *limit;
     sw_ast_window *windows;
     size_t window_count;
-    sw_ast_keys order_by;
+    sw_ast_keys group_by, order_by;
 };
 
 const sw_ast_select *sw_parse_query(sw_sql *sql);

@@ -1,86 +1,11 @@
-/* Names and operators. */
+/* Operators, scalar functions and constants. */
+#include "column/parse_time.h"
 #include "column/print.h"
 #include "sql/binder.h"
+#include "sql/suggest.h"
 
 #include <stdio.h>
 #include <strings.h>
-
-bool sw_binding_matches(const sw_binding *binding, const sw_ast *node)
-{
-    if (node->qualifier &&
-        (!binding->qualifier || strcasecmp(binding->qualifier, node->qualifier) != 0))
-        return false;
-    return node->kind == SW_AST_STAR || strcasecmp(binding->name, node->name) == 0;
-}
-
-/* The exact spelling wins over another letter case. */
-static sw_expr *look_up(const sw_scope *scope, const sw_ast *node, bool *ambiguous)
-{
-    for (int exact = 1; exact >= 0; exact--) {
-        sw_expr *found = NULL;
-        for (const sw_binding *binding = scope->items; binding < scope->items + scope->count;
-             binding++) {
-            if (!sw_binding_matches(binding, node) ||
-                (exact && strcmp(binding->name, node->name) != 0))
-                continue;
-            *ambiguous |= found && !sw_expr_equal(found, binding->expr);
-            found = binding->expr;
-        }
-        if (found)
-            return found;
-    }
-    return NULL;
-}
-
-static sw_expr *fail_unknown_column(sw_binder *b, const sw_ast *node)
-{
-    sw_excerpt name =
-        sw_excerpt_of(b->sql->text + node->place.start, node->place.end - node->place.start);
-    *b->catalog->unknown_column = node->name;
-    if (name.text[0] == '"' && !node->qualifier)
-        return sw_sql_fail(b->sql, node->place, "unknown column %s; for a string, write '%s'",
-                           name.text, sw_excerpt_of(node->name, strlen(node->name)).text);
-    char list[400] = "";
-    size_t length = 0, i = 0;
-    for (; i < b->inputs.count && length < sizeof list / 2; i++) {
-        const char *column = b->inputs.items[i].name;
-        length += (size_t)snprintf(list + length, sizeof list - length, "%s`%s`", i ? ", " : "",
-                                   sw_excerpt_of(column, strlen(column)).text);
-    }
-    return sw_sql_fail(b->sql, node->place, "unknown column %s; the input has %s%s", name.text,
-                       i ? list : "none", i < b->inputs.count ? ", ..." : "");
-}
-
-static bool reads_windows(const sw_binder *b, const sw_expr *expr)
-{
-    for (size_t i = 0; expr->kind == SW_EXPR_COLUMN && i < b->windows.call_count; i++)
-        if (b->windows.slots[i] == expr->slot)
-            return true;
-    for (size_t i = 0; i < expr->arg_count; i++)
-        if (reads_windows(b, expr->args[i]))
-            return true;
-    return false;
-}
-
-static sw_expr *bind_name(sw_binder *b, const sw_ast *node)
-{
-    bool ambiguous = false;
-    sw_expr *found = look_up(b->outputs_first ? &b->outputs : &b->inputs, node, &ambiguous);
-    if (!found)
-        found = look_up(b->outputs_first ? &b->inputs : &b->outputs, node, &ambiguous);
-    if (!found)
-        return fail_unknown_column(b, node);
-    if (ambiguous)
-        return sw_sql_fail(b->sql, node->place,
-                           "more than one column is named %s; rename them, as in FROM t AS t(a, b)",
-                           node->name);
-    if (b->forbids_windows && reads_windows(b, found))
-        return sw_sql_fail(
-            b->sql, node->place,
-            "%s is a window function's result, which cannot stand in %s; compute it in a subquery",
-            node->name, b->forbids_windows);
-    return found;
-}
 
 bool sw_check_arity(sw_binder *b, const sw_ast *call, size_t least, size_t most)
 {
@@ -92,6 +17,15 @@ bool sw_check_arity(sw_binder *b, const sw_ast *call, size_t least, size_t most)
                        : limit == least ? "at least "
                                         : "at most ",
                        limit, limit == 1 ? "" : "s", call->arg_count);
+}
+
+static sw_expr *build_literal(sw_builder *builder, const sw_ast *node)
+{
+    sw_expr *constant = sw_expr_constant(builder, node->type, node->value);
+    if (!constant || !node->variable || node->type.id == SW_VARCHAR)
+        return constant;
+    return (constant->as_text = sw_expr_text(builder, sw_text_from(node->variable))) ? constant
+                                                                                     : NULL;
 }
 
 static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
@@ -125,9 +59,9 @@ static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
     case SW_AST_CAST:
         return sw_expr_cast(builder, args[0], node->type, (sw_cast_mode)node->variant);
     case SW_AST_CALL:
-        return sw_scalar_function_named(node->name)->build(builder, args, count);
+        return sw_expr_call(builder, sw_scalar_function_named(node->name), args, count);
     default:
-        return sw_expr_constant(builder, node->type, node->value);
+        return build_literal(builder, node);
     }
 }
 
@@ -140,22 +74,54 @@ void sw_label(sw_expr *expr, const char *sql)
         sw_label(expr->args[i], sql);
 }
 
+static bool is_collection(const sw_ast *node)
+{
+    return node->kind == SW_AST_CALL && (strcasecmp(node->name, "collect_set") == 0 ||
+                                         strcasecmp(node->name, "collect_list") == 0);
+}
+
+static bool fail_unknown_function(sw_binder *b, const sw_ast *node)
+{
+    if (is_collection(node) || strcasecmp(node->name, "size") == 0)
+        return sw_sql_fail(
+            b->sql, node->place,
+            "%s is supported only as in size(collect_set(x)), since there are no arrays",
+            node->name);
+    sw_suggestion near = {.wanted = node->name};
+    for (size_t i = 0; sw_window_function_at(i); i++)
+        sw_consider(&near, sw_window_function_at(i)->name);
+    for (size_t i = 0; !node->over && sw_scalar_function_at(i); i++)
+        sw_consider(&near, sw_scalar_function_at(i)->name);
+    for (size_t i = 0; sw_input_functions[i]; i++)
+        sw_consider(&near, sw_input_functions[i]);
+    if (near.best)
+        return sw_sql_fail(
+            b->sql, node->place,
+            "unknown function %s; did you mean %s? spillway --help lists the functions", node->name,
+            near.best);
+    return sw_sql_fail(b->sql, node->place,
+                       "unknown function %s; spillway --help lists the functions", node->name);
+}
+
 static bool check_scalar_call(sw_binder *b, const sw_ast *node)
 {
     const sw_scalar_function *function = sw_scalar_function_named(node->name);
-    if (!function)
-        return sw_sql_fail(b->sql, node->place,
-                           "unknown function %s; spillway --help lists the functions", node->name);
+    if (!function && !sw_is_input_function(node->name))
+        return fail_unknown_function(b, node);
     if (node->over)
         return sw_sql_fail(b->sql, node->over->place, "%s is not a window function; remove OVER",
                            node->name);
-    return sw_check_arity(b, node, function->min_args, function->max_args);
+    if (node->is_distinct || node->ignores_nulls || node->filter || node->within.expr)
+        return sw_sql_fail(b->sql, node->place,
+                           "%s is not an aggregate; give it only its arguments", node->name);
+    return sw_check_arity(b, node, function ? function->min_args : 0,
+                          function ? function->max_args : 0);
 }
 
-sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
+static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
 {
     if (node->kind == SW_AST_NAME)
-        return bind_name(b, node);
+        return sw_bind_name(b, node);
     if (node->kind == SW_AST_STAR)
         return sw_sql_fail(b->sql, node->place,
                            "* stands only in a select list or in count(*); name a column");
@@ -163,10 +129,13 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
         const sw_window_function *function = sw_window_function_named(node->name);
         if (function)
             return sw_bind_window_call(b, node, function);
-        if (sw_is_input_function(node->name))
-            return sw_bind_input_function(b, node);
+        if (strcasecmp(node->name, "size") == 0 && node->arg_count == 1 && !node->over &&
+            is_collection(node->args[0]))
+            return sw_bind_collection_size(b, node);
         if (!check_scalar_call(b, node))
             return NULL;
+        if (sw_is_input_function(node->name))
+            return sw_bind_input_function(b, node);
     }
     /* BETWEEN and CASE repeat an operand, so a short query can hold a vast tree. */
     if (++b->nodes_bound > SW_MAX_EXPR_NODES)
@@ -184,15 +153,37 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
     return expr;
 }
 
+sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
+{
+    bool was_grouped = !b->ungrouped.name;
+    sw_expr *expr = bind_node(b, node);
+    if (expr && was_grouped && sw_find_group_key(b, expr)) /* Then its columns may be read. */
+        b->ungrouped.name = NULL;
+    return expr;
+}
+
 sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node)
 {
     sw_expr *expr = sw_expr_comparable(&b->sql->builder, sw_bind_expr(b, node));
     return expr ? expr : sw_sql_locate(b->sql, node->place);
 }
 
+/* A constant is never text, so a variable's is a number such as 07, or an interval. */
+static sw_ast as_quantity(sw_ast node)
+{
+    sw_text text = sw_text_from(node.variable);
+    sw_ast number = node, interval = node;
+    number.type = sw_type_of(SW_BIGINT);
+    spill_vector slot = sw_value_view(&number.value, number.type);
+    return sw_parse_value(text, number.type, SW_REFUSE_LOSS, &slot, 0)        ? number
+           : sw_parse_interval(text, &interval.type, &interval.value.integer) ? interval
+                                                                              : node;
+}
+
 sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what)
 {
-    sw_expr *expr = sw_bind_expr(b, node);
+    sw_ast given = node->variable && node->type.id == SW_VARCHAR ? as_quantity(*node) : *node;
+    sw_expr *expr = sw_bind_expr(b, &given);
     bool *used = expr ? sw_sql_array(b->sql, b->query->slot_count, sizeof *used) : NULL;
     if (!used)
         return NULL;

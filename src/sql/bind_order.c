@@ -6,30 +6,29 @@
 
 #include <strings.h>
 
-static const char position_function[] = "monotonically_increasing_id";
+const char *const sw_input_functions[] = {"monotonically_increasing_id", "input_file_name", NULL};
 
 bool sw_is_input_function(const char *name)
 {
-    return strcasecmp(name, position_function) == 0 || strcasecmp(name, "input_file_name") == 0;
+    return strcasecmp(name, sw_input_functions[0]) == 0 ||
+           strcasecmp(name, sw_input_functions[1]) == 0;
 }
 
 sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call)
 {
-    if (call->over)
-        return sw_sql_fail(b->sql, call->over->place, "%s is not a window function; remove OVER",
-                           call->name);
-    if (!sw_check_arity(b, call, 0, 0))
-        return NULL;
     sw_builder *builder = &b->sql->builder;
     const sw_table *table = b->query->table;
     if (!table)
         return sw_sql_fail(b->sql, call->place, "%s describes a row, so it cannot stand in FROM",
                            call->name);
-    if (strcasecmp(call->name, position_function) == 0)
-        return sw_expr_column(builder, b->query->position_slot, sw_type_of(SW_BIGINT));
-    sw_type text = sw_type_of(SW_VARCHAR);
-    return table->has_file_names ? sw_expr_column(builder, table->column_count - 1, text)
-                                 : sw_expr_constant(builder, text, (sw_value){.wide = 0});
+    sw_expr *expr = strcasecmp(call->name, sw_input_functions[0]) == 0
+                        ? sw_expr_column(builder, b->query->position_slot, sw_type_of(SW_BIGINT))
+                    : table->has_file_names
+                        ? sw_expr_column(builder, table->column_count - 1, sw_type_of(SW_VARCHAR))
+                        : sw_expr_text(builder, sw_text_from(""));
+    if (expr)
+        sw_note_column(b, expr, call->name, call->place);
+    return expr;
 }
 
 bool sw_number_rows(sw_binder *b)

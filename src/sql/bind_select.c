@@ -1,4 +1,5 @@
-/* SELECT and its clauses, as steps: the input's, WHERE, windows, QUALIFY, ORDER BY and LIMIT. */
+/* SELECT and its clauses, as steps: the input's, WHERE, GROUP BY, HAVING, windows, QUALIFY,
+ * DISTINCT, ORDER BY and LIMIT. */
 #include "relational/relational.h"
 #include "sql/binder.h"
 
@@ -21,22 +22,30 @@ size_t sw_new_slot(sw_binder *b, const char *name, sw_type type)
     sw_column *slot = SW_SQL_PUSH(b->sql, b->query->slots, b->query->slot_count);
     if (!slot)
         return SW_NONE;
+    type.zone = type.is_instant ? b->sql->builder.session->zone : NULL;
     *slot = (sw_column){name, type};
     return b->query->slot_count - 1;
 }
 
 size_t sw_slot_of(sw_binder *b, sw_expr *expr)
 {
-    if (expr->kind == SW_EXPR_COLUMN)
-        return expr->slot;
-    const sw_query *query = b->query;
-    for (size_t i = b->first_step; i < query->step_count; i++)
-        if (query->steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(query->steps[i].expr, expr))
-            return query->steps[i].slot;
+    const sw_group_key *key = sw_find_group_key(b, expr);
+    if (key || expr->kind == SW_EXPR_COLUMN)
+        return key ? key->slot : expr->slot;
+    bool is_late = b->context.follows_groups;
+    const sw_step *steps = is_late ? b->late_steps : b->query->steps;
+    for (size_t i = is_late ? 0 : b->first_step;
+         i < (is_late ? b->late_count : b->query->step_count); i++)
+        if (steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(steps[i].expr, expr))
+            return steps[i].slot;
     size_t slot = sw_new_slot(b, expr->sql ? expr->sql : "a converted value", expr->type);
-    return slot != SW_NONE && sw_add_step(b, (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot})
-               ? slot
-               : SW_NONE;
+    sw_step *added = slot == SW_NONE ? NULL
+                     : is_late       ? SW_SQL_PUSH(b->sql, b->late_steps, b->late_count)
+                                     : SW_SQL_PUSH(b->sql, b->query->steps, b->query->step_count);
+    if (!added)
+        return SW_NONE;
+    *added = (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot};
+    return slot;
 }
 
 sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slot)
@@ -149,17 +158,20 @@ static bool bind_from(sw_binder *b, const sw_ast_from *from)
 
 static bool bind_star(sw_binder *b, const sw_ast *star)
 {
+    sw_context context = b->context;
+    b->context.follows_groups = false;
     for (size_t i = 0; i < star->arg_count; i++)
         if (!sw_bind_expr(b, star->args[i]))
             return false;
+    b->context = context;
     size_t before = b->outputs.count;
     b->query->has_star = true;
     for (const sw_binding *input = b->inputs.items; input < b->inputs.items + b->inputs.count;
          input++) {
-        bool wanted = sw_binding_matches(input, star);
-        for (size_t i = 0; i < star->arg_count; i++)
-            wanted &= !sw_binding_matches(input, star->args[i]);
-        if (wanted && !add_binding(b, &b->outputs, input->name, input->expr))
+        if (!sw_star_takes(star, input))
+            continue;
+        sw_note_column(b, input->expr, input->name, star->place);
+        if (!add_binding(b, &b->outputs, input->name, input->expr))
             return false;
     }
     return b->outputs.count > before ||
@@ -196,7 +208,12 @@ static bool bind_condition(sw_binder *b, const sw_ast *node, sw_step *out)
     return out->expr || sw_sql_locate(b->sql, node->place);
 }
 
-static bool orders_by_all(const sw_ast_keys *keys)
+bool sw_is_position(const sw_ast *node)
+{
+    return node->kind == SW_AST_LITERAL && sw_is_integer(node->type) && !node->variable;
+}
+
+bool sw_means_all(const sw_ast_keys *keys)
 {
     const sw_ast *first = keys->count == 1 ? keys->items[0].expr : NULL;
     return first && first->kind == SW_AST_NAME && first->place.end - first->place.start == 3 &&
@@ -205,7 +222,7 @@ static bool orders_by_all(const sw_ast_keys *keys)
 
 static sw_expr *bind_order_key(sw_binder *b, const sw_ast *node)
 {
-    if (node->kind != SW_AST_LITERAL || !sw_is_integer(node->type))
+    if (!sw_is_position(node))
         return sw_bind_expr(b, node);
     if (node->value.integer < 1 || (size_t)node->value.integer > b->outputs.count)
         return sw_sql_fail(b->sql, node->place, "ORDER BY takes a position from 1 to %zu here",
@@ -217,10 +234,10 @@ static sw_expr *bind_order_key(sw_binder *b, const sw_ast *node)
 static sw_expr **bind_order_keys(sw_binder *b, size_t *count)
 {
     const sw_ast_keys *keys = &b->select->order_by;
-    bool all = orders_by_all(keys);
+    bool all = sw_means_all(keys);
     *count = all ? b->outputs.count : keys->count;
     sw_expr **exprs = sw_sql_array(b->sql, *count, sizeof(sw_expr *));
-    b->outputs_first = true;
+    b->context = (sw_context){.outputs_first = true, .follows_groups = true};
     for (size_t i = 0; exprs && i < *count; i++) {
         const sw_ast *key = keys->items[all ? 0 : i].expr;
         exprs[i] = sw_expr_comparable(&b->sql->builder,
@@ -246,7 +263,7 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
             b, &select->order_by.items[spill_min(i, select->order_by.count - 1)], slot);
     }
     int64_t limit = 0;
-    b->forbids_windows = "LIMIT";
+    b->context = (sw_context){"LIMIT", .forbids_aggregates = "LIMIT"};
     if (!keys || (select->limit && !sw_bind_integer(b, select->limit, "LIMIT", 0, &limit)))
         return false;
     if (select->limit)
@@ -257,23 +274,46 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
     return sw_add_step(b, step) && sw_number_rows(b);
 }
 
+static bool add_filter(sw_binder *b, sw_step filter)
+{
+    return !filter.expr || sw_add_step(b, filter);
+}
+
+static bool add_window_steps(sw_binder *b)
+{
+    for (size_t i = 0; i < b->late_count; i++)
+        if (!sw_add_step(b, b->late_steps[i]))
+            return false;
+    b->windows.kind = SW_STEP_WINDOWS;
+    return !b->windows.call_count || sw_add_step(b, b->windows);
+}
+
 static bool bind_select(sw_binder *b)
 {
     const sw_ast_select *select = b->select;
-    sw_step filter;
-    b->forbids_windows = "FROM or WHERE";
-    if (!bind_from(b, &select->from) || !bind_condition(b, select->where, &filter) ||
-        (filter.expr && !sw_add_step(b, filter)))
+    sw_step where, having, qualify;
+    b->context = (sw_context){"FROM or WHERE", .forbids_aggregates = "FROM or WHERE"};
+    if (!bind_from(b, &select->from) || !bind_condition(b, select->where, &where) ||
+        !add_filter(b, where))
         return false;
-    b->forbids_windows = NULL;
     b->first_step = b->query->step_count;
-    b->windows.kind = SW_STEP_WINDOWS;
+    if (!sw_bind_group_keys(b))
+        return false;
+    b->context = (sw_context){.is_in_items = true, .follows_groups = true};
+    if (!bind_items(b))
+        return false;
+    b->context = (sw_context){"HAVING", .follows_groups = true};
+    if (!bind_condition(b, select->having, &having))
+        return false;
+    b->context.forbids_windows = NULL;
     size_t key_count = 0;
-    sw_expr **keys = bind_items(b) && bind_condition(b, select->qualify, &filter)
-                         ? bind_order_keys(b, &key_count)
-                         : NULL;
-    return keys && (!b->windows.call_count || sw_add_step(b, b->windows)) &&
-           (!filter.expr || sw_add_step(b, filter)) && add_ordering(b, keys, key_count);
+    sw_expr **keys =
+        bind_condition(b, select->qualify, &qualify) ? bind_order_keys(b, &key_count) : NULL;
+    b->context.follows_groups = false;
+    return keys && sw_add_group_steps(b) && add_filter(b, having) && add_window_steps(b) &&
+           add_filter(b, qualify) &&
+           (!select->is_distinct || sw_add_distinct_step(b, keys, key_count)) &&
+           add_ordering(b, keys, key_count);
 }
 
 sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog)
@@ -282,6 +322,7 @@ sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *ca
     sw_binder b = {.sql = sql, .catalog = catalog, .query = query, .select = select};
     if (!query || !bind_select(&b))
         return NULL;
+    query->session = sql->builder.session;
     query->output_count = b.outputs.count;
     query->outputs = sw_sql_array(sql, b.outputs.count, sizeof(sw_column));
     query->output_slots = sw_sql_array(sql, b.outputs.count, sizeof(size_t));

@@ -118,17 +118,22 @@ static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type k
         return true;
     if (sw_is_numeric(by) && (sw_is_numeric(key) || key.id == SW_DATE))
         return bind_numeric_offset(b, bound, offset, key, is_end, out);
-    if (by.id == SW_MONTHS && sw_is_datetime(key))
-        return sw_sql_fail(b->sql, bound->offset->place,
-                           "a frame's offset in months or years is not supported; give it in days");
+    int64_t sign = bound->preceding ? -1 : 1, length = offset->value.integer;
+    if (by.id == SW_MONTHS && sw_is_datetime(key)) {
+        out->months = sign * length;
+        return true;
+    }
     if (!sw_is_interval(by) || (by.id != key.id && !sw_is_datetime(key)))
         return sw_sql_fail(b->sql, bound->offset->place,
                            "RANGE cannot measure a key of type %s by %s; use a number for numbers, "
                            "an INTERVAL for dates "
                            "and timestamps, or ROWS",
                            sw_type_name(key).text, sw_type_name(by).text);
-    sw_big amount = sw_big_multiply(sw_big_of(offset->value.integer),
-                                    (bound->preceding ? -1 : 1) * sw_ticks_per_micro(key));
+    if (sw_zone_changes(sw_zone_of(key))) { /* Whole days are the calendar's, as in a sum. */
+        out->days = sign * (length / SW_MICROS_PER_DAY);
+        length %= SW_MICROS_PER_DAY;
+    }
+    sw_big amount = sw_big_multiply(sw_big_of(length), sign * sw_ticks_per_micro(key));
     out->delta = exact_delta(amount, sw_big_of(key.id == SW_DATE ? SW_MICROS_PER_DAY : 1), is_end);
     return true;
 }
@@ -143,7 +148,9 @@ static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, s
     if (window->unit == SW_RANGE)
         return bind_range_offset(b, bound, call->range_key_type, is_end, out);
     int64_t rows;
-    if (!sw_bind_integer(b, bound->offset, "a ROWS offset", INT64_MIN, &rows))
+    if (!sw_bind_integer(b, bound->offset,
+                         window->unit == SW_ROWS ? "a ROWS offset" : "a GROUPS offset", INT64_MIN,
+                         &rows))
         return false;
     out->delta = bound->preceding ? -(spill_int128)rows : rows;
     if (sw_magnitude(out->delta) < SW_FAR)
@@ -179,12 +186,13 @@ bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *cal
         return false;
     call->order_keys = count - call->partition_keys;
 
-    call->frame =
-        (sw_frame){.unit = window.has_frame ? window.unit : SW_RANGE, .end.kind = SW_CURRENT_ROW};
+    call->frame = (sw_frame){.unit = window.has_frame ? window.unit : SW_RANGE,
+                             .end.kind = SW_CURRENT_ROW,
+                             .exclusion = window.has_frame ? window.exclusion : SW_EXCLUDE_NOTHING};
     if (window.has_frame &&
         !(bind_bound(b, &window, false, call) && bind_bound(b, &window, true, call)))
         return false;
     if (call->frame.unit == SW_RANGE && !call->order_keys) /* All rows are peers. */
-        call->frame = (sw_frame){.unit = SW_RANGE};
+        call->frame = (sw_frame){SW_RANGE, .exclusion = call->frame.exclusion};
     return true;
 }

@@ -17,6 +17,20 @@ typedef struct {
     size_t count;
 } sw_scope;
 
+/* Where in a SELECT an expression stands. */
+typedef struct {
+    const char *forbids_windows, *forbids_aggregates; /* The place's name, if it does. */
+    bool outputs_first;                               /* As in ORDER BY. */
+    bool is_in_items;
+    bool follows_groups;  /* It is computed after any grouping, whose step is still to come. */
+    size_t visible_items; /* In GROUP BY: those of the select list whose aliases it may use. */
+} sw_context;
+
+typedef struct {
+    sw_expr *expr;
+    size_t slot;
+} sw_group_key;
+
 /* The state of one SELECT. */
 typedef struct {
     sw_sql *sql;
@@ -24,12 +38,23 @@ typedef struct {
     sw_query *query;
     const sw_ast_select *select;
     sw_scope inputs, outputs;
-    bool outputs_first;          /* As in ORDER BY. */
-    const char *forbids_windows; /* Names the place being bound, if windows cannot stand there. */
-    size_t first_step;           /* What steps compute from here on can be used again. */
-    sw_step windows;             /* The calls so far. */
-    size_t window_slot_count;
+    sw_context context;
+    size_t first_step; /* What steps compute from here on can be used again. */
     size_t nodes_bound, nesting;
+
+    /* Steps that wait until all expressions are bound, in the order that they will have. */
+    sw_step group_windows, groups;
+    sw_step *late_steps;
+    size_t late_count;
+    sw_step windows;
+
+    bool is_grouped;
+    sw_group_key *keys;
+    size_t key_count;
+    struct {
+        const char *name;
+        sw_place place;
+    } ungrouped; /* The first column that is read outside the keys and the aggregates. */
 } sw_binder;
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
@@ -45,11 +70,17 @@ sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what);
 bool sw_bind_integer(sw_binder *b, const sw_ast *node, const char *what, int64_t least,
                      int64_t *out);
 
-/* Whether the binding answers to the name or star in `node`. */
-bool sw_binding_matches(const sw_binding *binding, const sw_ast *node);
+sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node);
+bool sw_star_takes(const sw_ast *star, const sw_binding *input);
+
+/* Notes that a column is read here, which is a mistake if the SELECT turns out to be grouped. */
+void sw_note_column(sw_binder *b, const sw_expr *expr, const char *name, sw_place place);
+
+/* Whether keys are the word ALL, and whether one is a position in the select list. */
+bool sw_means_all(const sw_ast_keys *keys);
+bool sw_is_position(const sw_ast *node);
 
 bool sw_check_arity(sw_binder *b, const sw_ast *call, size_t least, size_t most);
-
 bool sw_add_step(sw_binder *b, sw_step step);
 
 /* These give SW_NONE on failure. */
@@ -60,12 +91,29 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr);
 
 sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slot);
 
+/* With OVER or without. */
 sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_function *function);
+
+/* size(collect_set(...)) or size(collect_list(...)). */
+sw_expr *sw_bind_collection_size(sw_binder *b, const sw_ast *node);
 
 /* Fills in the call's keys and frame. */
 bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call);
 
-/* input_file_name() and monotonically_increasing_id(). */
+/* Fills in the rest. If the result is a pair, `*packed` gets the expression of its value. */
+bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
+                       const sw_expr **packed);
+
+bool sw_bind_group_keys(sw_binder *b);
+const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr);
+
+/* NULL, with no failure, if no item has that alias. */
+sw_expr *sw_bind_item_by_alias(sw_binder *b, const sw_ast *name);
+bool sw_add_group_steps(sw_binder *b);
+bool sw_add_distinct_step(sw_binder *b, sw_expr *const *order_keys, size_t count);
+
+/* input_file_name() and monotonically_increasing_id(), then NULL. */
+extern const char *const sw_input_functions[];
 bool sw_is_input_function(const char *name);
 sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call);
 

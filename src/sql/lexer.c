@@ -94,6 +94,41 @@ static char *put_escape(char *to, const char **at)
     return to;
 }
 
+/* If ${NAME} comes next, moves past it and gives its value. Hive's prefixes may come first. `*out`
+ * is NULL if it does not. */
+static bool take_variable(sw_sql *sql, const char **at, const char **out)
+{
+    *out = NULL;
+    if (strncmp(*at, "${", 2) != 0)
+        return true;
+    const char *name = *at + 2;
+    name += strncmp(name, "hivevar:", 8) == 0 ? 8 : strncmp(name, "hiveconf:", 9) == 0 ? 9 : 0;
+    size_t length = sw_variable_name_length(name);
+    if (!length || name[length] != '}')
+        return true;
+    for (size_t i = 0; i < sql->variable_count; i++)
+        if (strncmp(sql->variables[i], name, length) == 0 && sql->variables[i][length] == '=')
+            *out = sql->variables[i] + length + 1;
+    if (!*out)
+        return sw_sql_fail(
+            sql, place_of(sql, *at, *at),
+            "%.*s has no value; pass --var %.*s=VALUE, or write '$\\{' for those signs",
+            (int)length, name, (int)length, name);
+    *at = name + length + 1;
+    return true;
+}
+
+/* What the values of the variables up to `end` add, at most. */
+static size_t room_for_variables(const sw_sql *sql, const char *at, const char *end)
+{
+    size_t longest = 0, count = 0;
+    for (size_t i = 0; i < sql->variable_count; i++)
+        longest = spill_max(longest, strlen(sql->variables[i]));
+    for (; at < end; at++)
+        count += at[0] == '$' && at[1] == '{';
+    return count * longest;
+}
+
 /* `start` is at the opening quote. A doubled quote stands for one. */
 static const char *read_quoted(sw_sql *sql, const char *start, bool escapes, sw_token *token)
 {
@@ -103,11 +138,17 @@ static const char *read_quoted(sw_sql *sql, const char *start, bool escapes, sw_
     if (!*end)
         return sw_sql_fail(sql, place_of(sql, start, start),
                            "this quote is never closed; end it with %c", quote);
-    char *text = sw_sql_array(sql, (size_t)(end - start), 1), *to = text;
+    char *text = sw_sql_array(sql, (size_t)(end - start) + room_for_variables(sql, start, end), 1),
+         *to = text;
     if (!text)
         return NULL;
     for (const char *at = start + 1; at < end;) {
-        if (escapes && *at == '\\') {
+        const char *value = NULL;
+        if (token->kind == SW_TOKEN_STRING && !take_variable(sql, &at, &value))
+            return NULL;
+        if (value) {
+            to = stpcpy(to, value);
+        } else if (escapes && *at == '\\') {
             to = put_escape(to, &at);
         } else {
             *to++ = *at;
@@ -150,7 +191,13 @@ static const char *read_token(sw_sql *sql, const char *start, sw_token *token)
         token->kind = *start == '\'' ? SW_TOKEN_STRING : SW_TOKEN_QUOTED_NAME;
         return read_quoted(sql, start, *start == '\'', token);
     }
-    const char *end = start;
+    const char *end = start, *value;
+    if (!take_variable(sql, &end, &value))
+        return NULL;
+    if (value) {
+        *token = (sw_token){SW_TOKEN_STRING, (uint32_t)strlen(value), value, .is_variable = true};
+        return end;
+    }
     if (sw_is_digit(*start) || (*start == '.' && sw_is_digit(start[1]))) {
         token->kind = SW_TOKEN_NUMBER;
         end = skip_number(start);

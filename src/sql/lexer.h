@@ -19,6 +19,7 @@ typedef struct {
     uint32_t length;
     const char *text; /* Terminated, without quotes, and with escapes undone. */
     sw_place place;
+    bool is_variable; /* A string that stood as ${NAME}, without quotes. */
 } sw_token;
 
 /* The last token is SW_TOKEN_END. */

@@ -27,7 +27,8 @@ static const sw_token *skip_amount(const sw_token *token)
 bool sw_sees_literal(const sw_parser *p)
 {
     static const char *const keywords[] = {"NULL", "TRUE", "FALSE", NULL};
-    static const char *const typed[] = {"DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "INTERVAL", NULL};
+    static const char *const typed[] = {"DATE",          "TIMESTAMP", "TIMESTAMP_NTZ",
+                                        "TIMESTAMP_LTZ", "INTERVAL",  NULL};
     const sw_token *token = p->token;
     if (token->kind == SW_TOKEN_NUMBER || token->kind == SW_TOKEN_STRING ||
         token->kind == SW_TOKEN_HEX_STRING)
@@ -115,6 +116,23 @@ static bool read_string(sw_parser *p, sw_ast *node)
     return true;
 }
 
+/* Text, unless it is plainly a number or a truth value. Where it stands may still make it text. */
+static bool read_variable(sw_parser *p, sw_ast *node)
+{
+    sw_text text = text_of(p->token++);
+    sw_number number;
+    node->variable = text.at;
+    if (sw_parse_number(text, &number) && !number.padded)
+        number_type(&number, text, "", &node->type);
+    else if (sw_text_is(text, "true") || sw_text_is(text, "false"))
+        node->type = sw_type_of(SW_BOOLEAN);
+    if (!read_value(text, SW_REFUSE_LOSS, node)) {
+        node->type = sw_type_of(SW_VARCHAR);
+        node->value.string = spill_string_make(text.at, sw_text_length(text));
+    }
+    return true;
+}
+
 static bool read_hex(sw_parser *p, sw_ast *node)
 {
     const sw_token *token = p->token++;
@@ -146,7 +164,10 @@ static bool read_interval(sw_parser *p, sw_ast *node)
     if (p->token == first) {
         p->token++;
     } else {
-        char *to = sw_sql_array(p->sql, 3 * (p->token[-1].place.end - first->place.start) + 3, 1);
+        size_t room = 0;
+        for (const sw_token *token = first; token < p->token; token++)
+            room += token->length + 2;
+        char *to = sw_sql_array(p->sql, room, 1);
         if (!to)
             return false;
         text.at = to;
@@ -154,7 +175,8 @@ static bool read_interval(sw_parser *p, sw_ast *node)
             *to++ = '\'';
             if (token->kind == SW_TOKEN_SYMBOL)
                 *to++ = token++->text[0];
-            to = (char *)memcpy(to, token->text, token->length) + token->length;
+            for (size_t i = 0; i < token->length; i++) /* A quote must not end the amount. */
+                *to++ = (char)(token->text[i] == '\'' ? '?' : token->text[i]);
             *to++ = '\'';
         }
         text.end = to;
@@ -166,11 +188,19 @@ static bool read_interval(sw_parser *p, sw_ast *node)
                        "TO MINUTE, and do not mix years or months with shorter units");
 }
 
+static bool name_type(const sw_parser *p, const char *name, sw_type *out)
+{
+    bool is_known = sw_type_named(name, out);
+    out->zone = out->is_instant ? p->sql->builder.session->zone : NULL;
+    return is_known;
+}
+
 static bool read_literal(sw_parser *p, sw_ast *node)
 {
     const sw_token *token = p->token;
     if (token->kind == SW_TOKEN_STRING)
-        return read_string(p, node);
+        return (token->is_variable && token[1].kind != SW_TOKEN_STRING ? read_variable
+                                                                       : read_string)(p, node);
     if (token->kind == SW_TOKEN_HEX_STRING)
         return read_hex(p, node);
     if (token->kind != SW_TOKEN_WORD)
@@ -178,7 +208,7 @@ static bool read_literal(sw_parser *p, sw_ast *node)
     p->token++;
     if (sw_token_is(token, "INTERVAL"))
         return read_interval(p, node);
-    if (sw_type_named(token->text, &node->type))
+    if (name_type(p, token->text, &node->type))
         return read_value(text_of(p->token++), SW_ALLOW_LOSS, node) ||
                sw_sql_fail(p->sql, token[1].place, "this is not a valid %s; write it as '%s'",
                            token->text,
@@ -221,7 +251,7 @@ static void parse_interval_fields(sw_parser *p, sw_type *out)
 
 bool sw_parse_type(sw_parser *p, sw_type *out)
 {
-    if (p->token->kind != SW_TOKEN_WORD || !sw_type_named(p->token->text, out))
+    if (p->token->kind != SW_TOKEN_WORD || !name_type(p, p->token->text, out))
         return sw_unexpected(p, "a type (BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, "
                                 "DECIMAL(p,s), DATE, TIMESTAMP, INTERVAL, VARCHAR or BINARY)");
     p->token++;

@@ -5,22 +5,6 @@
 static const char *const never_names[] = {"SELECT", "FROM", "WHERE", "AND",      "OR",       "WHEN",
                                           "THEN",   "ELSE", "AS",    "ORDER BY", "GROUP BY", NULL};
 
-sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node)
-{
-    do
-        node = node ? sw_ast_add(p, node, sw_parse_expr(p)) : NULL;
-    while (node && sw_accept(p, ","));
-    static const char *const null_treatments[] = {"IGNORE NULLS", NULL};
-    if (!node || !sw_refuse(p, null_treatments, "filter out the NULLs in a subquery"))
-        return NULL;
-    if (node->kind == SW_AST_CALL)
-        sw_accept(p, "RESPECT NULLS");
-    if (!sw_accept(p, ")"))
-        return sw_unexpected(p, "a comma or )");
-    node->place.end = p->token[-1].place.end;
-    return node;
-}
-
 static sw_ast *parse_when(sw_parser *p, sw_ast *subject)
 {
     sw_ast *condition = sw_parse_expr(p);
@@ -66,29 +50,6 @@ static sw_ast *parse_cast(sw_parser *p, size_t start, sw_cast_mode mode)
     return node;
 }
 
-static sw_ast *parse_call(sw_parser *p, sw_ast *node)
-{
-    static const char *const before[] = {"DISTINCT", NULL};
-    static const char *const after[] = {"IGNORE NULLS", "FILTER (", "WITHIN GROUP", NULL};
-    node->kind = SW_AST_CALL;
-    if (!sw_refuse(p, before, "window functions here read every value of the frame"))
-        return NULL;
-    if (sw_accept(p, "* )"))
-        node = sw_ast_add(p, node, sw_ast_make(p, SW_AST_STAR, p->token[-2].place.start));
-    else if (!sw_accept(p, ")"))
-        node = sw_parse_arguments(p, node);
-    if (!node || !sw_refuse(p, after, "use CASE in the argument, or filter in a subquery"))
-        return NULL;
-    sw_accept(p, "RESPECT NULLS");
-    if (sw_accept(p, "OVER")) {
-        node->over = SW_SQL_NEW(p->sql, sw_ast_window);
-        if (!node->over || !sw_parse_window(p, node->over))
-            return NULL;
-    }
-    node->place.end = p->token[-1].place.end;
-    return node;
-}
-
 /* In `db.table.column` only the last qualifier counts. */
 static sw_ast *parse_name_or_call(sw_parser *p)
 {
@@ -98,7 +59,7 @@ static sw_ast *parse_name_or_call(sw_parser *p)
         return NULL;
     node->name = first->text;
     if (sw_accept(p, "("))
-        return parse_call(p, node);
+        return sw_parse_call(p, node);
     while (node->kind == SW_AST_NAME && sw_accept(p, ".")) {
         node->qualifier = node->name;
         if (sw_accept(p, "*"))

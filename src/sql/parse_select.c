@@ -15,10 +15,10 @@ static const char *const joins[] = {"JOIN",      "INNER JOIN", "CROSS JOIN", "LE
                                     "RIGHT",     "FULL",       "NATURAL",    "SEMI JOIN",
                                     "ANTI JOIN", "LATERAL",    NULL};
 static const char *const set_operations[] = {"UNION", "INTERSECT", "EXCEPT", "MINUS", NULL};
-static const char *const groupings[] = {"GROUP BY", "HAVING", NULL};
-static const char *const clauses[] = {"FROM",  "WHERE",  "WINDOW",  "QUALIFY",       "ORDER",
-                                      "LIMIT", "OFFSET", "SORT BY", "DISTRIBUTE BY", "CLUSTER BY",
-                                      "ON",    "OVER",   NULL};
+static const char *const reshapings[] = {"PIVOT (", "UNPIVOT (", "TABLESAMPLE (", NULL};
+static const char *const clauses[] = {"FROM",  "WHERE",  "WINDOW",   "QUALIFY",       "ORDER",
+                                      "LIMIT", "OFFSET", "SORT BY",  "DISTRIBUTE BY", "CLUSTER BY",
+                                      "ON",    "OVER",   "GROUP BY", "HAVING",        NULL};
 
 static const sw_ast_select *parse_select(sw_parser *p, const named_query *known);
 
@@ -27,7 +27,7 @@ static bool parse_alias(sw_parser *p, const char **out)
     if (sw_accept(p, "AS"))
         return (*out = sw_parse_name(p, "a name")) != NULL;
     if (sw_sees_name(p) && !sw_sees_any(p, clauses) && !sw_sees_any(p, joins) &&
-        !sw_sees_any(p, set_operations) && !sw_sees_any(p, groupings))
+        !sw_sees_any(p, set_operations) && !sw_sees_any(p, reshapings))
         *out = p->token++->text;
     return true;
 }
@@ -91,12 +91,17 @@ static bool parse_table_name(sw_parser *p, const named_query *known, sw_ast_from
 
 static bool parse_input(sw_parser *p, const named_query *known, sw_ast_from *out)
 {
+    static const char *const formats[] = {"parquet .", "csv .", "json .", NULL};
     out->place = p->token->place;
+    if (!sw_refuse(p, (const char *const[]){"VALUES (", NULL}, "put the rows in a file"))
+        return false;
+    bool is_sparks_path = sw_sees_any(p, formats) && p->token[2].kind == SW_TOKEN_QUOTED_NAME;
+    p->token += is_sparks_path ? 2 : 0;
     if (sw_accept(p, "(")) {
         out->kind = SW_FROM_SUBQUERY;
         return (out->subquery = parse_subquery(p, known)) != NULL;
     }
-    if (p->token->kind == SW_TOKEN_STRING) {
+    if (p->token->kind == SW_TOKEN_STRING || is_sparks_path) {
         out->kind = SW_FROM_PATH;
         out->name = p->token++->text;
         return true;
@@ -116,11 +121,13 @@ static bool parse_from(sw_parser *p, const named_query *known, sw_ast_from *out)
     if (!parse_input(p, known, out) || !parse_alias(p, &out->alias) ||
         !parse_column_aliases(p, &out->column_aliases))
         return false;
+    if (!sw_refuse(p, (const char *[]){"LATERAL VIEW", NULL}, "flatten the table first, elsewhere"))
+        return false;
     if (sw_sees(p, ",") || sw_sees_any(p, joins))
         return sw_sql_fail(
             p->sql, p->token->place,
             "a join is not supported: a query reads one input; join the tables first, elsewhere");
-    return true;
+    return sw_refuse(p, reshapings, "use WHERE, or aggregates with FILTER");
 }
 
 static bool parse_windows(sw_parser *p, sw_ast_select *select)
@@ -143,6 +150,9 @@ static bool parse_clause(sw_parser *p, const char *keyword, sw_ast **out)
 
 static bool parse_with(sw_parser *p, const named_query **known)
 {
+    if (!sw_refuse(p, (const char *const[]){"WITH RECURSIVE", NULL},
+                   "a query reads one input, once"))
+        return false;
     if (!sw_accept(p, "WITH"))
         return true;
     do {
@@ -159,18 +169,45 @@ static bool parse_with(sw_parser *p, const named_query **known)
 
 static bool parse_items(sw_parser *p, sw_ast_select *select)
 {
-    static const char *const distinct[] = {"DISTINCT", NULL};
-    if (!sw_expect(p, "SELECT") ||
-        !sw_refuse(
-            p, distinct,
-            "keep one row of each kind with QUALIFY row_number() OVER (PARTITION BY ...) = 1"))
+    if (!sw_refuse(p, (const char *const[]){"VALUES", NULL}, "put the rows in a file") ||
+        !sw_refuse(p, (const char *const[]){"INSERT", "CREATE", NULL},
+                   "give the SELECT alone, and name the output with -o") ||
+        !sw_expect(p, "SELECT") ||
+        !sw_refuse(p, (const char *const[]){"DISTINCT ON (", NULL},
+                   "use QUALIFY row_number() OVER (PARTITION BY ...) = 1"))
         return false;
+    select->is_distinct = sw_accept(p, "DISTINCT");
+    if (!sw_sees(p, "ALL ,") && !sw_sees(p, "ALL FROM"))
+        sw_accept(p, "ALL");
     do {
         sw_ast_item *item = SW_SQL_PUSH(p->sql, select->items, select->item_count);
         if (!item || !parse_item(p, item))
             return false;
-    } while (sw_accept(p, ",") && !sw_sees(p, "FROM"));
+    } while (sw_accept(p, ",") && !sw_sees(p, "FROM") && !sw_sees(p, ")") &&
+             p->token->kind != SW_TOKEN_END);
     return true;
+}
+
+static bool parse_grouping(sw_parser *p, sw_ast_select *select)
+{
+    static const char *const sets[] = {"ROLLUP (",    "CUBE (",    "GROUPING SETS",
+                                       "WITH ROLLUP", "WITH CUBE", NULL};
+    static const char advice[] = "run one query for each set of keys";
+    if (sw_accept(p, "GROUP BY") &&
+        !(sw_refuse(p, sets, advice) && sw_parse_keys(p, false, &select->group_by) &&
+          sw_refuse(p, sets, advice)))
+        return false;
+    return parse_clause(p, "HAVING", &select->having);
+}
+
+/* All rows go to one place, so Hive's SORT BY and CLUSTER BY order them all. */
+static bool parse_ordering(sw_parser *p, sw_ast_select *select)
+{
+    if (sw_accept(p, "DISTRIBUTE BY") && !sw_parse_keys(p, false, &(sw_ast_keys){0}))
+        return false;
+    bool is_ordered =
+        sw_accept(p, "ORDER BY") || sw_accept(p, "SORT BY") || sw_accept(p, "CLUSTER BY");
+    return !is_ordered || sw_parse_keys(p, true, &select->order_by);
 }
 
 static const sw_ast_select *parse_select(sw_parser *p, const named_query *known)
@@ -179,14 +216,13 @@ static const sw_ast_select *parse_select(sw_parser *p, const named_query *known)
     bool parsed =
         select && parse_with(p, &known) && parse_items(p, select) &&
         (!sw_accept(p, "FROM") || parse_from(p, known, &select->from)) &&
-        parse_clause(p, "WHERE", &select->where) &&
-        sw_refuse(
-            p, groupings,
-            "aggregate OVER (PARTITION BY ...) and keep one row of each group with QUALIFY") &&
+        parse_clause(p, "WHERE", &select->where) && parse_grouping(p, select) &&
         parse_windows(p, select) && parse_clause(p, "QUALIFY", &select->qualify) &&
         parse_windows(p, select) && sw_refuse(p, set_operations, "a query reads one input") &&
-        (!sw_accept(p, "ORDER BY") || sw_parse_keys(p, true, &select->order_by)) &&
-        (sw_accept(p, "LIMIT ALL") || parse_clause(p, "LIMIT", &select->limit));
+        parse_ordering(p, select) && (select->window_count || parse_windows(p, select)) &&
+        (sw_accept(p, "LIMIT ALL") || parse_clause(p, "LIMIT", &select->limit)) &&
+        sw_refuse(p, (const char *const[]){"OFFSET", NULL}, "use QUALIFY with row_number()") &&
+        sw_refuse(p, set_operations, "a query reads one input");
     return parsed ? select : NULL;
 }
 

@@ -35,13 +35,19 @@ static bool parse_bound(sw_parser *p, bool is_end, sw_ast_bound *out)
            sw_unexpected(p, "PRECEDING or FOLLOWING");
 }
 
+static bool parse_exclusion(sw_parser *p, sw_exclusion *out)
+{
+    static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"};
+    for (*out = 0; *out < SPILL_COUNT(exclusions); ++*out)
+        if (sw_accept(p, exclusions[*out]))
+            return true;
+    return sw_unexpected(p, "CURRENT ROW, GROUP, TIES or NO OTHERS");
+}
+
 static bool parse_frame(sw_parser *p, sw_ast_window *out)
 {
-    static const char *const groups[] = {"GROUPS", NULL}, *const exclusions[] = {"EXCLUDE", NULL};
-    if (!sw_refuse(p, groups, "use RANGE over a dense_rank() from a subquery"))
-        return false;
-    out->unit = sw_sees(p, "ROWS") ? SW_ROWS : SW_RANGE;
-    out->has_frame = sw_accept(p, "ROWS") || sw_accept(p, "RANGE");
+    out->unit = sw_sees(p, "ROWS") ? SW_ROWS : sw_sees(p, "GROUPS") ? SW_GROUPS : SW_RANGE;
+    out->has_frame = sw_accept(p, "ROWS") || sw_accept(p, "RANGE") || sw_accept(p, "GROUPS");
     if (!out->has_frame)
         return true;
     bool between = sw_accept(p, "BETWEEN");
@@ -49,8 +55,7 @@ static bool parse_frame(sw_parser *p, sw_ast_window *out)
     if (!parse_bound(p, false, &out->start) ||
         (between && !(sw_expect(p, "AND") && parse_bound(p, true, &out->end))))
         return false;
-    sw_accept(p, "EXCLUDE NO OTHERS");
-    return sw_refuse(p, exclusions, "use one frame before the row and one after it");
+    return !sw_accept(p, "EXCLUDE") || parse_exclusion(p, &out->exclusion);
 }
 
 bool sw_parse_window(sw_parser *p, sw_ast_window *out)
@@ -74,5 +79,6 @@ bool sw_parse_window(sw_parser *p, sw_ast_window *out)
         return false;
     return parse_frame(p, out) &&
            (sw_accept(p, ")") ||
-            sw_unexpected(p, out->has_frame ? ")" : "PARTITION BY, ORDER BY, ROWS, RANGE or )"));
+            sw_unexpected(p, out->has_frame ? ")"
+                                            : "PARTITION BY, ORDER BY, ROWS, RANGE, GROUPS or )"));
 }

@@ -44,6 +44,9 @@ sw_ast *sw_parse_primary(sw_parser *p);
 /* Adds expressions, with commas between, to the node and takes the closing parenthesis. */
 sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node);
 
+/* From after the opening parenthesis. */
+sw_ast *sw_parse_call(sw_parser *p, sw_ast *name);
+
 bool sw_sees_literal(const sw_parser *p);
 sw_ast *sw_parse_literal(sw_parser *p);
 bool sw_parse_type(sw_parser *p, sw_type *out);

@@ -5,6 +5,7 @@
 
 #include "exec/table.h"
 #include "sql/ast.h"
+#include "window/derivation.h"
 
 typedef enum {
     SW_STEP_COMPUTE, /* `slot` gets `expr`. */
@@ -15,6 +16,9 @@ typedef enum {
     SW_STEP_NUMBER,  /* `slot` gets the rows' positions. */
     SW_STEP_VERIFY,  /* That the rows are in the order of `keys`. */
     SW_STEP_CLUSTER, /* Rows that agree on `keys` come together, and keep their order. */
+    SW_STEP_GROUP,   /* Keeps the first of the rows that agree on `keys`. Each call fills one of
+                        `slots`. */
+    SW_STEP_DERIVE,  /* Reads `slots`, and fills consecutive ones from `slot`. */
 } sw_step_kind;
 
 typedef struct {
@@ -27,9 +31,12 @@ typedef struct {
     const sw_sort_key *keys;
     size_t key_count;
     uint64_t limit;
+    bool always_has_row;
+    sw_derivation derivation;
 } sw_step;
 
 typedef struct {
+    sw_session *session;
     sw_table *table;
     sw_column *slots;
     size_t slot_count;
@@ -60,6 +67,12 @@ typedef struct {
     bool keep_order;
     const char **unknown_column; /* Gets the name that a failed binding did not find. */
 } sw_catalog;
+
+/* The step's calls must have been added by this function alone. */
+bool sw_step_add_call(sw_builder *builder, sw_step *step, const sw_window_call *call, size_t slot);
+
+/* Has a grouping put each group at its first row's place, and moves `*position` to that slot. */
+bool sw_place_groups(sw_builder *builder, sw_query *query, sw_step *step, size_t *position);
 
 /* NULL on failure, with the cause in `sql`. */
 sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog);

@@ -1,22 +1,12 @@
 #include "sql/source.h"
 
+#include "column/utf8.h"
+
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 enum { SHOWN_BEFORE = 60, SHOWN_AFTER = 40, MAX_CAUSE = 700 };
-
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
-static size_t count_characters(const char *from, const char *to)
-{
-    size_t count = 0;
-    for (; from < to; from++)
-        count += !continues_character(*from);
-    return count;
-}
 
 void *sw_sql_locate(sw_sql *sql, sw_place place)
 {
@@ -32,9 +22,9 @@ void *sw_sql_locate(sw_sql *sql, sw_place place)
     }
     const char *from = at - spill_min((size_t)(at - line), SHOWN_BEFORE);
     const char *to = at + spill_min(strcspn(at, "\r\n"), SHOWN_AFTER);
-    while (from < at && continues_character(*from))
+    while (from < at && sw_continues_character(*from))
         from++;
-    while (to > at && continues_character(*to))
+    while (to > at && sw_continues_character(*to))
         to--;
     char shown[SHOWN_BEFORE + SHOWN_AFTER + 1] = {0};
     for (const char *c = from; c < to; c++)
@@ -42,8 +32,8 @@ void *sw_sql_locate(sw_sql *sql, sw_place place)
 
     spill_error cause = *sql->builder.err;
     spill_error_set(sql->builder.err, "line %zu, column %zu: %.*s\n  %s\n  %*s^", line_number,
-                    count_characters(line, at) + 1, MAX_CAUSE, cause.message, shown,
-                    (int)count_characters(from, at), "");
+                    sw_count_characters((sw_text){line, at}) + 1, MAX_CAUSE, cause.message, shown,
+                    (int)sw_count_characters((sw_text){from, at}), "");
     sql->builder.status = SPILL_BAD_CALL;
     sql->placed = true;
     return NULL;
@@ -85,9 +75,18 @@ const char *sw_sql_quote(sw_sql *sql, sw_place place, size_t most)
             quoted[length++] = (char)(is_space ? ' ' : sql->text[at]);
     }
     if (at < place.end) {
-        while (length && continues_character(sql->text[at--]))
+        while (length && sw_continues_character(sql->text[at--]))
             length--;
         memcpy(quoted + length, "...", sizeof "...");
     }
     return quoted;
+}
+
+size_t sw_variable_name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalpha((unsigned char)text[length]) || text[length] == '_' ||
+           (length && text[length] && strchr("0123456789.-", text[length])))
+        length++;
+    return length;
 }

@@ -13,6 +13,8 @@ typedef struct {
 typedef struct {
     sw_builder builder;
     const char *text;
+    char *const *variables; /* Each NAME=VALUE. The last with a name counts. */
+    size_t variable_count;
     bool placed; /* The error already points at its place. */
 } sw_sql;
 
@@ -29,6 +31,9 @@ void *sw_sql_push(sw_sql *sql, void *array_at, size_t *count, size_t item_size);
 #define SW_SQL_NEW(sql, type) ((type *)sw_sql_array(sql, 1, sizeof(type)))
 #define SW_SQL_PUSH(sql, array, count) \
     ((__typeof__(array))sw_sql_push(sql, &(array), &(count), sizeof(__typeof__(*(array)))))
+
+/* The length of the name of a variable that starts the text; 0 if none does. */
+size_t sw_variable_name_length(const char *text);
 
 /* The text at a place on one line, cut with "..." beyond `most` bytes. */
 const char *sw_sql_quote(sw_sql *sql, sw_place place, size_t most);

@@ -1,4 +1,5 @@
-/* window/call.h: one window function over one window, as the binder and planner describe it. */
+/* window/call.h: one window function over one window, as the binder and planner describe it.
+ * An aggregate of GROUP BY is a call too, without keys or a frame. */
 #ifndef SW_WINDOW_CALL_H
 #define SW_WINDOW_CALL_H
 
@@ -10,18 +11,32 @@
 /* No partition is this long, so larger offsets in rows are cut to it and sums cannot overflow. */
 #define SW_FAR (INT64_C(1) << 61)
 
-typedef enum { SW_ROWS, SW_RANGE } sw_frame_unit;
-typedef enum { SW_UNBOUNDED, SW_CURRENT_ROW, SW_OFFSET } sw_frame_bound_kind;
+static inline int64_t sw_least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
 
+static inline int64_t sw_greatest(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+typedef enum { SW_ROWS, SW_RANGE, SW_GROUPS } sw_frame_unit;
+typedef enum { SW_UNBOUNDED, SW_CURRENT_ROW, SW_OFFSET } sw_frame_bound_kind;
+typedef enum { SW_EXCLUDE_NOTHING, SW_EXCLUDE_ROW, SW_EXCLUDE_GROUP, SW_EXCLUDE_TIES } sw_exclusion;
+
+/* Offsets are negative for PRECEDING. */
 typedef struct {
     sw_frame_bound_kind kind;
-    spill_int128 delta; /* In rows or the key's stored units; negative for PRECEDING. */
-    double real_delta;  /* Instead, for a floating key. */
+    spill_int128 delta;   /* In rows, groups or the key's stored units. */
+    double real_delta;    /* Instead, for a floating key. */
+    int64_t months, days; /* Of the key's calendar, before the delta. */
 } sw_frame_bound;
 
 typedef struct {
     sw_frame_unit unit;
     sw_frame_bound start, end;
+    sw_exclusion exclusion;
 } sw_frame;
 
 /* What a function reads. */
@@ -32,15 +47,24 @@ typedef enum {
     SW_FRAME_LAST, /* The frame's last row. */
     SW_FRAME_SIZE, /* Only the frame's bounds. */
     SW_AGGREGATED, /* The whole frame. */
+    SW_QUANTILE,   /* The whole frame, in the order of its values. */
 } sw_window_method;
 
 typedef enum {
-    SW_NEEDS_PEERS = 1,
-    SW_NEEDS_PEERS_END = 2,
-    SW_NEEDS_PARTITION_END = 4,
-    SW_COUNTS_PEER_GROUPS = 8,
-    SW_LOOKS_BACK = 16, /* Its offset counts backwards. */
+    SW_NEEDS_PEERS = 1 << 0,
+    SW_NEEDS_PEERS_END = 1 << 1,
+    SW_NEEDS_PARTITION_END = 1 << 2,
+    SW_COUNTS_PEER_GROUPS = 1 << 3,
+    SW_LOOKS_BACK = 1 << 4, /* Its offset counts backwards. */
+    SW_SEES_ORDER = 1 << 5, /* An aggregate that depends on the order of the rows. */
+    SW_TAKES_DISTINCT = 1 << 6,
+    SW_IGNORES_DISTINCT = 1 << 7,
+    SW_IMPLIES_DISTINCT = 1 << 8,
+    SW_WITHIN_GROUP = 1 << 9, /* Its values are named there. */
 } sw_window_trait;
+
+/* The variants of a quantile. */
+enum { SW_DISCRETE = 1, SW_KEEPS_TYPE = 2, SW_DESCENDING = 4 };
 
 typedef struct sw_piece sw_piece;
 typedef struct sw_task sw_task;
@@ -50,35 +74,76 @@ typedef struct {
     sw_window_method method;
     size_t min_args, max_args;
 
-    /* Fills `out`, which has NULL flags unless the function is a ranking or a frame's size. */
+    /* Fills `out`, which has NULL flags unless `result` is given. */
     spill_status (*evaluate)(sw_piece *piece, const sw_task *task, spill_vector *out,
                              spill_error *err);
     unsigned traits;
     sw_type_id result; /* SW_NULL: it follows from the argument. */
-    sw_aggregate_chooser choose;
+    sw_aggregate_chooser *choose;
+    int variant;
 } sw_window_function;
+
+enum { SW_CALL_COLUMNS = 6 };
 
 typedef struct {
     const sw_window_function *function;
     const sw_aggregate *aggregate;
+    int variant;
     sw_type argument_type, type;
-    size_t argument;       /* A column, or SW_NONE. */
-    int64_t offset;        /* lag and lead: signed distance. nth_value: n - 1. ntile: buckets. */
-    size_t default_column; /* Or SW_NONE for `default_value`. */
+    int64_t offset;  /* lag and lead: signed distance. nth_value: n - 1. ntile: buckets. */
+    double fraction; /* Of a quantile. */
     sw_value default_value;
+
+    /* What it reads beside its keys. Each may be SW_NONE. */
+    union {
+        struct {
+            size_t argument;
+            size_t default_column; /* In place of `default_value`. */
+            size_t mask;           /* Only the rows where it is true need a result. */
+            size_t measure;        /* What RANGE measures in place of the key. It ascends. */
+            size_t origins[2]; /* What the start's and the end's offsets count from, if not that. */
+        };
+        size_t columns[SW_CALL_COLUMNS];
+    };
 
     const sw_sort_key *keys; /* Of the partition, then of the order. */
     size_t partition_keys, order_keys;
     sw_type range_key_type;
     sw_frame frame;
+
+    /* The window operator knows neither these two, nor quantiles, GROUPS, offsets in a calendar or
+     * nth_value with EXCLUDE: plan/lower.c rewrites such calls. */
+    bool is_distinct, ignores_nulls;
+
+    bool is_auxiliary;     /* It only serves another, so the plan does not show it. */
+    bool skips_statistics; /* Its partitions are not the user's. */
     const char *sql;
 } sw_window_call;
 
-/* In any letter case; NULL if there is none. */
-const sw_window_function *sw_window_function_named(const char *name);
+/* A call that reads nothing, over all rows. */
+sw_window_call sw_call_of(const sw_window_function *function, sw_type type);
 
-/* count(*), which is not found by name. */
-extern const sw_window_function sw_count_rows;
+void sw_call_take_choice(sw_window_call *call, const sw_aggregate_choice *choice);
+bool sw_calls_equal(const sw_window_call *a, const sw_window_call *b);
+
+static inline sw_finishing sw_finishing_of(const sw_window_call *call)
+{
+    return (sw_finishing){call->argument_type, call->type, call->variant};
+}
+
+static inline bool sw_is_in_calendar(const sw_frame_bound *bound)
+{
+    return bound->months || bound->days;
+}
+
+/* In any letter case, or by counting from 0. NULL if there is none. */
+const sw_window_function *sw_window_function_named(const char *name);
+const sw_window_function *sw_window_function_at(size_t index);
+
+/* Those that are not found by name: count(*), first and last as aggregates, and the positions in
+ * the whole input of a frame's first row and of the row after its last, which is never the earlier.
+ */
+extern const sw_window_function sw_count_rows, sw_edge_value, sw_frame_start, sw_frame_end;
 
 /* Whether the order among peers can change the call's results. */
 bool sw_call_sees_ties(const sw_window_call *call);

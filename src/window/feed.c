@@ -1,8 +1,7 @@
 #include "window/feed.h"
 
-/* Sets the flag of each row whose value differs from the one before. */
-SPILL_VECTORIZED static void flag_changes(const spill_vector *vector, size_t rows,
-                                          uint8_t *restrict flags)
+SPILL_VECTORIZED void sw_flag_changes(const spill_vector *vector, size_t rows,
+                                      uint8_t *restrict flags)
 {
     if (vector->kind == SPILL_INT64) {
         const int64_t *restrict values = vector->ints;
@@ -40,7 +39,8 @@ static spill_status add_flags(const sw_stage *stage, spill_block *block, size_t 
             spill_vector_create(feed->job->budget, SPILL_BYTE, block->rows, false, flags, err));
         memset(flags->bytes, 0, block->rows);
         for (size_t k = 0; k < level->keys; k++)
-            flag_changes(&block->vectors[program->spec->keys[k].column], block->rows, flags->bytes);
+            sw_flag_changes(&block->vectors[program->spec->keys[k].column], block->rows,
+                            flags->bytes);
     }
     return SPILL_OK;
 }
@@ -52,11 +52,12 @@ spill_status sw_feed_open(sw_feed *feed, sw_job *job, const sw_program *program,
                       .job = job,
                       .program = program,
                       .input = input,
-                      .widest_level = program->tasks[0].partition};
+                      .widest_level = SW_NONE};
     sw_stream_add(input, &feed->flagging);
     for (size_t i = 0; i < program->spec->call_count; i++)
-        if (program->levels[program->tasks[i].partition].keys <
-            program->levels[feed->widest_level].keys)
+        if (!program->spec->calls[i].skips_statistics &&
+            (feed->widest_level == SW_NONE || program->levels[program->tasks[i].partition].keys <
+                                                  program->levels[feed->widest_level].keys))
             feed->widest_level = program->tasks[i].partition;
     size_t cursors = program->probe_count + program->level_count + program->spec->call_count;
     spill_store_options options = {
@@ -110,7 +111,8 @@ static spill_status pull(sw_feed *feed, spill_error *err)
     SPILL_TRY(sw_stream_next(feed->input, &block, err));
     if (block) {
         flag_first_row(feed->program, feed->block, block);
-        measure_partitions(feed, block);
+        if (feed->widest_level != SW_NONE)
+            measure_partitions(feed, block);
     } else {
         sw_stream_destroy(feed->input);
         feed->input = NULL;

@@ -19,6 +19,9 @@ typedef struct {
     uint64_t partition_rows; /* So far, in the last partition of that level. */
 } sw_feed;
 
+/* Sets the flag of each row whose value differs from the one before. */
+void sw_flag_changes(const spill_vector *vector, size_t rows, uint8_t *restrict flags);
+
 /* Takes over `input`, even on failure. Close the feed in any case. */
 SPILL_NODISCARD spill_status sw_feed_open(sw_feed *feed, sw_job *job, const sw_program *program,
                                           sw_stream *input, spill_error *err);

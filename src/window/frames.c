@@ -75,7 +75,7 @@ static spill_status seek_key(sw_frames *frames, const sw_bound *bound, int64_t r
     sw_groups *groups = &frames->groups;
     sw_probe_state *probe = &frames->probes[bound->key_probe];
     const spill_vector *own =
-        &groups->block->vectors[frames->program->current_index[bound->range.key.column]];
+        &groups->block->vectors[frames->program->current_index[bound->range.origin]];
     spill_int128 target = sw_range_target(&bound->range, own, (size_t)(row - groups->first));
     *out = sw_greatest(probe->span.low, sw_group_start(groups, bound->level, row));
     for (bool found = false;;) {
@@ -109,6 +109,14 @@ static spill_status bound_at(sw_frames *frames, size_t index, int64_t row, int64
         return sw_group_end(groups, bound->level, row, INT64_MAX, out, err);
     case SW_KEY_OFFSET:
         return seek_key(frames, bound, row, out, err);
+    case SW_EARLIER:
+    case SW_LATER: {
+        int64_t other;
+        SPILL_TRY(bound_at(frames, bound->operands[0], row, out, err));
+        SPILL_TRY(bound_at(frames, bound->operands[1], row, &other, err));
+        *out = (bound->kind == SW_EARLIER ? sw_least : sw_greatest)(*out, other);
+        return SPILL_OK;
+    }
     default:
         if (bound->rows > 0)
             return sw_group_end(groups, bound->level, row, row + bound->rows, out, err);

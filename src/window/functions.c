@@ -1,9 +1,13 @@
-/* The table of window functions. */
+/* The table of window functions and aggregates. */
 #include "window/piece.h"
 
 #include <strings.h>
 
 #define WHOLE_PARTITION (SW_NEEDS_PEERS | SW_NEEDS_PARTITION_END)
+#define AGGREGATE(name, args, chooser, ...)                                                        \
+    {                                                                                              \
+        name, SW_AGGREGATED, args, args, sw_aggregated, .choose = sw_choose_##chooser, __VA_ARGS__ \
+    }
 
 static const sw_window_function functions[] = {
     {"row_number", SW_RANKING, 0, 0, sw_row_number, .result = SW_BIGINT},
@@ -14,22 +18,68 @@ static const sw_window_function functions[] = {
     {"cume_dist", SW_RANKING, 0, 0, sw_cume_dist, WHOLE_PARTITION | SW_NEEDS_PEERS_END,
      .result = SW_DOUBLE},
     {"ntile", SW_RANKING, 1, 1, sw_ntile, SW_NEEDS_PARTITION_END, .result = SW_BIGINT},
+
     {"lag", SW_SHIFTED, 1, 3, sw_shifted_value, .traits = SW_LOOKS_BACK},
     {"lead", SW_SHIFTED, 1, 3, .evaluate = sw_shifted_value},
-    {"first_value", SW_FRAME_NTH, 1, 1, .evaluate = sw_frame_value},
-    {"first", SW_FRAME_NTH, 1, 1, .evaluate = sw_frame_value},
-    {"nth_value", SW_FRAME_NTH, 2, 2, .evaluate = sw_frame_value},
-    {"last_value", SW_FRAME_LAST, 1, 1, .evaluate = sw_frame_value},
-    {"last", SW_FRAME_LAST, 1, 1, .evaluate = sw_frame_value},
-    {"count", SW_AGGREGATED, 1, 1, sw_aggregated, .choose = sw_choose_count},
-    {"sum", SW_AGGREGATED, 1, 1, sw_aggregated, .choose = sw_choose_sum},
-    {"avg", SW_AGGREGATED, 1, 1, sw_aggregated, .choose = sw_choose_avg},
-    {"min", SW_AGGREGATED, 1, 1, sw_aggregated, .choose = sw_choose_min},
-    {"max", SW_AGGREGATED, 1, 1, sw_aggregated, .choose = sw_choose_max},
+    {"nth_value", SW_FRAME_NTH, 2, 3, .evaluate = sw_frame_value},
+    {"first_value", SW_FRAME_NTH, 1, 2, sw_frame_value, .choose = sw_choose_edge},
+    {"first", SW_FRAME_NTH, 1, 2, sw_frame_value, .choose = sw_choose_edge},
+    {"any_value", SW_FRAME_NTH, 1, 2, sw_frame_value, .choose = sw_choose_edge},
+    {"last_value", SW_FRAME_LAST, 1, 2, sw_frame_value, .choose = sw_choose_edge,
+     .variant = SW_LAST},
+    {"last", SW_FRAME_LAST, 1, 2, sw_frame_value, .choose = sw_choose_edge, .variant = SW_LAST},
+
+    {"count", SW_AGGREGATED, 1, SIZE_MAX, sw_aggregated, SW_TAKES_DISTINCT,
+     .choose = sw_choose_count},
+    {"approx_count_distinct", SW_AGGREGATED, 1, 2, sw_aggregated, SW_IMPLIES_DISTINCT,
+     .choose = sw_choose_count},
+    AGGREGATE("count_if", 1, count_if, .traits = 0),
+    AGGREGATE("sum", 1, sum, .traits = SW_TAKES_DISTINCT),
+    AGGREGATE("avg", 1, avg, .traits = SW_TAKES_DISTINCT),
+    AGGREGATE("mean", 1, avg, .traits = SW_TAKES_DISTINCT),
+    AGGREGATE("min", 1, min, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("max", 1, max, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("min_by", 2, extreme_by, .variant = SW_LEAST, .traits = SW_SEES_ORDER),
+    AGGREGATE("max_by", 2, extreme_by, .variant = SW_GREATEST, .traits = SW_SEES_ORDER),
+    AGGREGATE("bool_and", 1, boolean, .variant = SW_LEAST, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("every", 1, boolean, .variant = SW_LEAST, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("bool_or", 1, boolean, .variant = SW_GREATEST, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("bit_and", 1, bits, .variant = SW_BIT_AND, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("bit_or", 1, bits, .variant = SW_BIT_OR, .traits = SW_IGNORES_DISTINCT),
+    AGGREGATE("bit_xor", 1, bits, .variant = SW_BIT_XOR),
+    AGGREGATE("stddev", 1, variance, .variant = SW_OF_SAMPLE | SW_ROOT),
+    AGGREGATE("std", 1, variance, .variant = SW_OF_SAMPLE | SW_ROOT),
+    AGGREGATE("stddev_samp", 1, variance, .variant = SW_OF_SAMPLE | SW_ROOT),
+    AGGREGATE("stddev_pop", 1, variance, .variant = SW_ROOT),
+    AGGREGATE("variance", 1, variance, .variant = SW_OF_SAMPLE),
+    AGGREGATE("var_samp", 1, variance, .variant = SW_OF_SAMPLE),
+    AGGREGATE("var_pop", 1, variance, .variant = 0),
+    AGGREGATE("covar_samp", 2, covariance, .variant = SW_OF_SAMPLE),
+    AGGREGATE("covar_pop", 2, covariance, .variant = 0),
+    AGGREGATE("corr", 2, covariance, .variant = SW_CORRELATION),
+    AGGREGATE("regr_slope", 2, covariance, .variant = SW_SLOPE),
+    AGGREGATE("regr_intercept", 2, covariance, .variant = SW_INTERCEPT),
+
+    {"median", SW_QUANTILE, 1, 1, .variant = 0},
+    {"percentile", SW_QUANTILE, 2, 2, .variant = 0},
+    {"percentile_cont", SW_QUANTILE, 1, 1, .traits = SW_WITHIN_GROUP},
+    {"percentile_disc", SW_QUANTILE, 1, 1, .traits = SW_WITHIN_GROUP, .variant = SW_DISCRETE},
+    {"percentile_approx", SW_QUANTILE, 2, 3, .variant = SW_DISCRETE | SW_KEEPS_TYPE},
+    {"approx_percentile", SW_QUANTILE, 2, 3, .variant = SW_DISCRETE | SW_KEEPS_TYPE},
 };
 
-const sw_window_function sw_count_rows = {"count", SW_FRAME_SIZE, 0,
-                                          0,       sw_frame_size, .result = SW_BIGINT};
+const sw_window_function sw_count_rows = {"count", SW_FRAME_SIZE, .evaluate = sw_frame_size,
+                                          .result = SW_BIGINT};
+const sw_window_function sw_edge_value = AGGREGATE("first", 1, edge, .traits = SW_SEES_ORDER);
+const sw_window_function sw_frame_start = {"start", SW_FRAME_SIZE, .evaluate = sw_frame_edge,
+                                           .result = SW_BIGINT};
+const sw_window_function sw_frame_end = {"end", SW_FRAME_SIZE, .evaluate = sw_frame_edge,
+                                         .result = SW_BIGINT};
+
+const sw_window_function *sw_window_function_at(size_t index)
+{
+    return index < SPILL_COUNT(functions) ? &functions[index] : NULL;
+}
 
 const sw_window_function *sw_window_function_named(const char *name)
 {
@@ -37,49 +87,4 @@ const sw_window_function *sw_window_function_named(const char *name)
         if (strcasecmp(name, functions[i].name) == 0)
             return &functions[i];
     return NULL;
-}
-
-bool sw_call_sees_ties(const sw_window_call *call)
-{
-    sw_window_method method = call->function->method;
-    if (method == SW_RANKING)
-        return !(call->function->traits & SW_NEEDS_PEERS);
-    if (method != SW_AGGREGATED && method != SW_FRAME_SIZE)
-        return true;
-    const sw_frame *frame = &call->frame;
-    return frame->unit == SW_ROWS &&
-           (frame->start.kind != SW_UNBOUNDED || frame->end.kind != SW_UNBOUNDED);
-}
-
-const char *sw_call_strategy(const sw_window_call *call)
-{
-    switch (call->function->method) {
-    case SW_RANKING:
-        return "counters";
-    case SW_FRAME_SIZE:
-        return "frame bounds";
-    case SW_AGGREGATED:
-        return call->aggregate->subtracts ? "the difference of two running totals"
-                                          : "two stacks and block summaries";
-    default:
-        return "a cursor at the target row";
-    }
-}
-
-const char *sw_call_holding(const sw_window_call *call)
-{
-    const sw_frame *frame = &call->frame;
-    sw_window_method method = call->function->method;
-    if (method == SW_RANKING)
-        return call->function->traits & SW_NEEDS_PARTITION_END ? "holds each partition, may spill"
-                                                               : "streams";
-    if (method == SW_SHIFTED)
-        return "streams, spills only if the offset outgrows memory";
-    if (frame->end.kind == SW_UNBOUNDED)
-        return frame->start.kind == SW_UNBOUNDED ? "holds each partition, may spill"
-                                                 : "holds the rest of each partition, may spill";
-    if (frame->start.kind == SW_OFFSET || frame->end.kind == SW_OFFSET)
-        return "streams, spills only if the frame outgrows memory";
-    return frame->unit == SW_ROWS ? "streams"
-                                  : "streams, spills only if a row's peers outgrow memory";
 }

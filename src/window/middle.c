@@ -1,8 +1,9 @@
 #include "window/middle.h"
 
-spill_status sw_middle_open(sw_middle *middle, sw_feed *feed, const sw_task *task, spill_error *err)
+spill_status sw_middle_open(sw_middle *middle, sw_feed *feed, const sw_task *task, size_t part,
+                            spill_error *err)
 {
-    *middle = (sw_middle){.feed = feed, .task = task};
+    *middle = (sw_middle){.feed = feed, .task = task, .part = &task->parts[part]};
     return spill_cursor_open(feed->store, &task->call->argument, 1, &middle->cursor, err);
 }
 
@@ -33,8 +34,8 @@ static spill_status add_to_queue(sw_middle *middle, int64_t first, const sw_stat
 {
     if (!middle->summaries) {
         const sw_window_spec *spec = middle->feed->program->spec;
-        size_t memory =
-            sw_job_allowance(middle->feed->job, spec->fraction) / (4 * spec->call_count);
+        size_t memory = sw_job_allowance(middle->feed->job, spec->fraction) /
+                        (4 * spec->call_count * middle->task->part_count);
         SPILL_TRY(sw_summaries_create(middle->feed->job, middle->task->call->aggregate, memory,
                                       &middle->summaries, err));
     }
@@ -50,9 +51,10 @@ static spill_status summarise_next_block(sw_middle *middle, spill_error *err)
         spill_cursor_read(middle->cursor, spill_cursor_mark(middle->cursor), &block, &first, err));
     sw_state state = {0};
     call->aggregate->fold(&state, block->vectors, block->rows);
-    spill_status status = call->frame.start.kind == SW_UNBOUNDED
-                              ? add_to_total(middle, (int64_t)first, &state, err)
-                              : add_to_queue(middle, (int64_t)first, &state, err);
+    spill_status status =
+        call->frame.start.kind == SW_UNBOUNDED && middle->part->start == middle->task->start
+            ? add_to_total(middle, (int64_t)first, &state, err)
+            : add_to_queue(middle, (int64_t)first, &state, err);
     spill_block_release(block);
     return status;
 }
@@ -61,8 +63,8 @@ spill_status sw_middle_advance(sw_middle *middle, const sw_frames *frames, spill
                                spill_error *err)
 {
     *out = NULL;
-    const sw_span *starts = &frames->probes[middle->task->probe].span;
-    const sw_span *ends = &frames->probes[middle->task->end_probe].span;
+    const sw_span *starts = &frames->probes[middle->part->start_probe].span;
+    const sw_span *ends = &frames->probes[middle->part->end_probe].span;
     int64_t first = sw_span_block_at(starts, starts->high).end,
             end = sw_span_block_at(ends, ends->low).first;
 

@@ -9,6 +9,7 @@
 typedef struct {
     sw_feed *feed;
     const sw_task *task;
+    const sw_part *part;
     spill_cursor *cursor; /* Its mark is the end of what has been summarised. */
     sw_summaries *summaries;
 
@@ -18,7 +19,7 @@ typedef struct {
 } sw_middle;
 
 SPILL_NODISCARD spill_status sw_middle_open(sw_middle *middle, sw_feed *feed, const sw_task *task,
-                                            spill_error *err);
+                                            size_t part, spill_error *err);
 
 /* Accepts one that is zeroed. */
 void sw_middle_close(sw_middle *middle);

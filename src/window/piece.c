@@ -40,7 +40,8 @@ static void destroy(sw_work *work)
     for (size_t i = 0; i < program->probe_count; i++)
         sw_span_drop_before(&piece->spans[i], INT64_MAX);
     for (size_t i = 0; i < program->spec->call_count; i++)
-        spill_buffer_release(piece->carries[i].middle);
+        for (size_t part = 0; part < SW_MOST_PARTS; part++)
+            spill_buffer_release(piece->carries[i].middles[part]);
     for (size_t i = 0; i < program->bound_count; i++)
         spill_free(piece->bounds[i]);
     spill_block_release(piece->block);

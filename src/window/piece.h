@@ -13,8 +13,8 @@ typedef struct {
 
 /* What a call carries over from the rows before and between. */
 typedef struct {
-    int64_t peer_groups;  /* Begun in the partition before the piece. */
-    spill_buffer *middle; /* See window/middle.h. */
+    int64_t peer_groups;                  /* Begun in the partition before the piece. */
+    spill_buffer *middles[SW_MOST_PARTS]; /* See window/middle.h. */
 } sw_carry;
 
 struct sw_piece {
@@ -48,6 +48,6 @@ const int64_t *sw_piece_bound(sw_piece *piece, size_t bound, spill_error *err);
 typedef spill_status sw_evaluator(sw_piece *piece, const sw_task *task, spill_vector *out,
                                   spill_error *err);
 sw_evaluator sw_row_number, sw_rank, sw_dense_rank, sw_percent_rank, sw_cume_dist, sw_ntile;
-sw_evaluator sw_shifted_value, sw_frame_value, sw_frame_size, sw_aggregated;
+sw_evaluator sw_shifted_value, sw_frame_value, sw_frame_size, sw_frame_edge, sw_aggregated;
 
 #endif

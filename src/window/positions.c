@@ -87,10 +87,20 @@ static bool find_key_offsets(sw_piece *piece, const sw_bound *bound, int64_t *ou
     if (!starts || !ends ||
         sw_span_join(piece->budget, span, NULL, span->low, span->high, &keys, err) != SPILL_OK)
         return false;
-    spill_vector current = sw_piece_column(piece, bound->range.key.column);
+    spill_vector current = sw_piece_column(piece, bound->range.origin);
     sw_range_bounds(&bound->range, &current, piece->rows, &keys, starts, ends, out);
     spill_vector_release(&keys.values);
     return true;
+}
+
+static bool choose_between(sw_piece *piece, const sw_bound *bound, int64_t *out, spill_error *err)
+{
+    const int64_t *a = sw_piece_bound(piece, bound->operands[0], err),
+                  *b = sw_piece_bound(piece, bound->operands[1], err);
+    bool takes_later = bound->kind == SW_LATER;
+    for (size_t i = 0, rows = piece->rows; a && b && i < rows; i++)
+        out[i] = takes_later ? sw_greatest(a[i], b[i]) : sw_least(a[i], b[i]);
+    return a && b;
 }
 
 const int64_t *sw_piece_bound(sw_piece *piece, size_t index, spill_error *err)
@@ -103,8 +113,9 @@ const int64_t *sw_piece_bound(sw_piece *piece, size_t index, spill_error *err)
     if (piece->bounds[index])
         return piece->bounds[index];
     int64_t *out = allocate(piece, err);
-    if (out && (bound->kind == SW_ROW_OFFSET ? find_row_offsets : find_key_offsets)(piece, bound,
-                                                                                    out, err))
+    if (out && (bound->kind == SW_ROW_OFFSET   ? find_row_offsets
+                : bound->kind == SW_KEY_OFFSET ? find_key_offsets
+                                               : choose_between)(piece, bound, out, err))
         piece->bounds[index] = out;
     else
         spill_free(out);

@@ -1,7 +1,7 @@
 #include "window/program.h"
 
 /* The most that one call can add. */
-enum { LEVELS_PER_CALL = 2, BOUNDS_PER_CALL = 2, PROBES_PER_CALL = 4 };
+enum { LEVELS_PER_CALL = 2, BOUNDS_PER_CALL = 10, PROBES_PER_CALL = 2 + 2 * SW_MOST_PARTS };
 
 static size_t add_level(sw_program *p, size_t keys)
 {
@@ -32,7 +32,10 @@ static size_t add_bound(sw_program *p, sw_bound bound)
         if (other->kind == bound.kind && other->level == bound.level && other->rows == bound.rows &&
             other->range.delta == bound.range.delta &&
             other->range.real_delta == bound.range.real_delta &&
-            other->range.is_end == bound.range.is_end)
+            other->range.is_end == bound.range.is_end &&
+            other->range.origin == bound.range.origin &&
+            other->range.key.column == bound.range.key.column &&
+            memcmp(other->operands, bound.operands, sizeof bound.operands) == 0)
             return i;
     }
     if (bound.kind == SW_KEY_OFFSET)
@@ -62,7 +65,11 @@ static size_t add_frame_bound(sw_program *p, const sw_task *task, bool is_end)
         return add_row_bound(p, task->partition, (int64_t)bound->delta + is_end);
     if (bound->kind == SW_CURRENT_ROW)
         return add_group_bound(p, add_level(p, call->partition_keys + call->order_keys), is_end);
-    sw_range range = {.key = call->keys[call->partition_keys],
+    sw_sort_key key = call->measure == SW_NONE ? call->keys[call->partition_keys]
+                                               : (sw_sort_key){.column = call->measure};
+    sw_range range = {.key = key,
+                      .origin =
+                          call->origins[is_end] == SW_NONE ? key.column : call->origins[is_end],
                       .delta = bound->delta,
                       .real_delta = bound->real_delta,
                       .is_end = is_end,
@@ -75,6 +82,49 @@ static size_t add_value_probe(sw_program *p, const sw_task *task, size_t bound, 
 {
     return add_probe(
         p, (sw_probe){task->call->argument, bound, shift > 0 ? task->end : SW_NONE, shift, false});
+}
+
+static void add_part(sw_program *p, sw_task *task, size_t start, size_t end)
+{
+    sw_part *part = &task->parts[task->part_count++];
+    *part = (sw_part){start, end, SW_NONE, SW_NONE};
+    if (task->call->function->method == SW_AGGREGATED) {
+        part->start_probe = add_value_probe(p, task, start, 0);
+        part->end_probe = add_value_probe(p, task, end, -1);
+    }
+}
+
+static size_t not_before_frame(sw_program *p, const sw_task *task, size_t bound)
+{
+    return add_bound(p, (sw_bound){SW_LATER, .operands = {task->start, bound}});
+}
+
+static size_t not_after_frame(sw_program *p, const sw_task *task, size_t bound)
+{
+    return add_bound(p, (sw_bound){SW_EARLIER, .operands = {task->end, bound}});
+}
+
+static void add_parts(sw_program *p, sw_task *task)
+{
+    const sw_window_call *call = task->call;
+    sw_exclusion exclusion = call->frame.exclusion;
+    if (!exclusion) {
+        add_part(p, task, task->start, task->end);
+        return;
+    }
+    size_t row[2], hole[2];
+    for (size_t is_end = 0; is_end < 2; is_end++) {
+        hole[is_end] = row[is_end] = add_row_bound(p, task->partition, (int64_t)is_end);
+        if (exclusion != SW_EXCLUDE_ROW)
+            hole[is_end] =
+                add_group_bound(p, add_level(p, call->partition_keys + call->order_keys), is_end);
+    }
+    add_part(p, task, task->start, not_after_frame(p, task, hole[0]));
+    if (exclusion == SW_EXCLUDE_TIES) {
+        size_t start = not_before_frame(p, task, row[0]);
+        add_part(p, task, start, not_after_frame(p, task, row[1]));
+    }
+    add_part(p, task, not_before_frame(p, task, hole[1]), task->end);
 }
 
 static void add_ranking(sw_program *p, sw_task *task)
@@ -109,10 +159,8 @@ static void add_task(sw_program *p, sw_task *task)
         task->probe = add_value_probe(p, task, task->start, call->offset);
     if (method == SW_FRAME_LAST)
         task->probe = add_value_probe(p, task, task->end, -1);
-    if (method == SW_AGGREGATED) {
-        task->probe = add_value_probe(p, task, task->start, 0);
-        task->end_probe = add_value_probe(p, task, task->end, -1);
-    }
+    if (method >= SW_FRAME_SIZE)
+        add_parts(p, task);
 }
 
 static void list_current_columns(sw_program *p)
@@ -121,11 +169,15 @@ static void list_current_columns(sw_program *p)
     size_t *wanted = p->current_index;
     for (size_t i = 0; i < spec->kept_count; i++)
         wanted[spec->kept[i]] = true;
-    for (size_t i = 0; i < spec->call_count; i++)
-        if (spec->calls[i].default_column != SW_NONE)
-            wanted[spec->calls[i].default_column] = true;
-    for (size_t i = 0; i < p->probe_count; i++)
-        wanted[p->probes[i].column] |= p->probes[i].reads_keys;
+    for (const sw_window_call *call = spec->calls; call < spec->calls + spec->call_count; call++) {
+        if (call->default_column != SW_NONE)
+            wanted[call->default_column] = true;
+        if (call->mask != SW_NONE)
+            wanted[call->mask] = true;
+    }
+    for (size_t i = 0; i < p->bound_count; i++)
+        if (p->bounds[i].kind == SW_KEY_OFFSET)
+            wanted[p->bounds[i].range.origin] = true;
     for (size_t c = 0; c < p->store_columns; c++) {
         if (wanted[c] || c >= spec->columns) {
             p->current_index[c] = p->current_count;
@@ -150,7 +202,9 @@ static void measure(sw_program *p)
     size_t state_bytes = 0;
     for (const sw_window_call *call = spec->calls; call < spec->calls + spec->call_count; call++) {
         p->row_bytes += width_of(call->type);
-        state_bytes = spill_max(state_bytes, call->aggregate ? call->aggregate->state_bytes : 0);
+        size_t states = call->frame.exclusion ? 2 : 1;
+        state_bytes =
+            spill_max(state_bytes, call->aggregate ? states * call->aggregate->state_bytes : 0);
     }
     p->row_bytes += state_bytes;
     for (size_t i = 0; i < p->probe_count; i++) {
@@ -179,8 +233,7 @@ spill_status sw_program_build(sw_arena *arena, const sw_window_spec *spec, sw_pr
         !out->current || !out->current_index)
         return SPILL_NO_MEMORY;
     for (size_t i = 0; i < calls; i++) {
-        out->tasks[i] =
-            (sw_task){&spec->calls[i], i, SW_NONE, SW_NONE, SW_NONE, SW_NONE, SW_NONE, SW_NONE};
+        out->tasks[i] = (sw_task){&spec->calls[i], .index = i};
         add_task(out, &out->tasks[i]);
     }
     list_current_columns(out);

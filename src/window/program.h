@@ -15,8 +15,9 @@ typedef struct {
 /* Gives each row a position, which never goes back from one row to the next. As the end of a frame
  * it is one past the last row. */
 typedef struct {
-    enum { SW_GROUP_START, SW_GROUP_END, SW_ROW_OFFSET, SW_KEY_OFFSET } kind;
-    size_t level; /* The offsets stay within its group. */
+    enum { SW_GROUP_START, SW_GROUP_END, SW_ROW_OFFSET, SW_KEY_OFFSET, SW_EARLIER, SW_LATER } kind;
+    size_t operands[2]; /* The last two kinds are one of these other bounds. */
+    size_t level;       /* The offsets stay within its group. */
     int64_t rows;
     sw_range range;
     size_t key_probe;
@@ -30,13 +31,24 @@ typedef struct {
     bool reads_keys; /* It serves to find its own bound, an SW_KEY_OFFSET. */
 } sw_probe;
 
-/* A call, and the indexes of its parts. Those it does not use are SW_NONE. */
+/* Consecutive rows of a frame. EXCLUDE leaves those before the hole, perhaps the row itself, and
+ * those after. */
+typedef struct {
+    size_t start, end; /* Bounds. */
+    size_t start_probe, end_probe;
+} sw_part;
+
+enum { SW_MOST_PARTS = 3 };
+
+/* A call, and the indexes of what it uses. */
 struct sw_task {
     const sw_window_call *call;
     size_t index;
     size_t partition, peers; /* Levels. */
     size_t start, end;       /* Bounds. */
-    size_t probe, end_probe;
+    size_t probe;            /* Of a function that copies one row's value. */
+    sw_part parts[SW_MOST_PARTS];
+    size_t part_count;
 };
 
 typedef struct {
@@ -58,15 +70,5 @@ typedef struct {
 
 SPILL_NODISCARD spill_status sw_program_build(sw_arena *arena, const sw_window_spec *spec,
                                               sw_program *out, spill_error *err);
-
-static inline int64_t sw_least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t sw_greatest(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 #endif

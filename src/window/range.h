@@ -9,6 +9,8 @@
 
 typedef struct {
     sw_sort_key key;
+    size_t origin; /* The column of the current row that the offset is added to. It ascends as the
+                      key does. */
     spill_int128 delta;
     double real_delta;
     bool is_end;

@@ -26,34 +26,6 @@ struct sw_summaries {
     sw_state back_total;
 };
 
-spill_buffer *sw_state_keep(spill_budget *budget, const sw_aggregate *aggregate,
-                            const sw_state *state, spill_error *err)
-{
-    spill_string string = {0};
-    if (aggregate->holds_string)
-        memcpy(&string, state, sizeof string);
-    size_t extra = spill_string_is_long(&string) ? string.length : 0;
-    spill_buffer *kept = spill_buffer_create(budget, aggregate->state_bytes + extra, err);
-    if (kept) {
-        memcpy(kept->data, state, aggregate->state_bytes);
-        memcpy(kept->data + aggregate->state_bytes, spill_string_data(&string), extra);
-    }
-    return kept;
-}
-
-sw_state sw_state_restore(const sw_aggregate *aggregate, const char *kept)
-{
-    sw_state state = {0};
-    memcpy(&state, kept, aggregate->state_bytes);
-    spill_string string;
-    memcpy(&string, &state, sizeof string);
-    if (aggregate->holds_string && spill_string_is_long(&string)) {
-        string.pointer = kept + aggregate->state_bytes;
-        memcpy(&state, &string, sizeof string);
-    }
-    return state;
-}
-
 spill_status sw_summaries_create(sw_job *job, const sw_aggregate *aggregate, size_t memory,
                                  sw_summaries **out, spill_error *err)
 {

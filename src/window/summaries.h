@@ -27,11 +27,4 @@ SPILL_NODISCARD spill_status sw_summaries_drop_before(sw_summaries *queue, int64
 /* Adds the queue's total to `state`, which then borrows from the queue until that changes. */
 void sw_summaries_total(const sw_summaries *queue, sw_state *state);
 
-/* A copy of the state that owns its string; NULL with `err` set when memory is short. */
-spill_buffer *sw_state_keep(spill_budget *budget, const sw_aggregate *aggregate,
-                            const sw_state *state, spill_error *err);
-
-/* Reads a kept state from its bytes, wherever they have been copied to. It borrows from them. */
-sw_state sw_state_restore(const sw_aggregate *aggregate, const char *kept);
-
 #endif

@@ -4,7 +4,7 @@
 #include "window/piece.h"
 
 typedef struct {
-    sw_middle middle;
+    sw_middle middles[SW_MOST_PARTS];
     int64_t peer_groups;
 } call_state;
 
@@ -51,9 +51,9 @@ static spill_status fill_piece(window *self, sw_piece *piece, spill_error *err)
         piece->carries[i].peer_groups = self->calls[i].peer_groups;
         if (task->call->function->traits & SW_COUNTS_PEER_GROUPS)
             count_peer_groups(frames, task, &self->calls[i].peer_groups);
-        if (task->call->aggregate)
-            SPILL_TRY(
-                sw_middle_advance(&self->calls[i].middle, frames, &piece->carries[i].middle, err));
+        for (size_t part = 0; self->calls[i].middles->task && part < task->part_count; part++)
+            SPILL_TRY(sw_middle_advance(&self->calls[i].middles[part], frames,
+                                        &piece->carries[i].middles[part], err));
     }
     return SPILL_OK;
 }
@@ -89,7 +89,8 @@ static void destroy(sw_source *source)
 {
     window *self = (window *)source;
     for (size_t i = 0; i < self->program.spec->call_count; i++)
-        sw_middle_close(&self->calls[i].middle);
+        for (size_t part = 0; part < SW_MOST_PARTS; part++)
+            sw_middle_close(&self->calls[i].middles[part]);
     sw_frames_close(&self->frames);
     sw_feed_close(&self->feed);
     sw_arena_clear(&self->arena);
@@ -103,10 +104,12 @@ static spill_status open_parts(window *self, sw_stream *input, const sw_window_s
     SPILL_TRY(sw_program_build(&self->arena, spec, &self->program, err));
     SPILL_TRY(sw_feed_open(&self->feed, self->job, &self->program, input, err));
     SPILL_TRY(sw_frames_open(&self->frames, &self->feed, &self->arena, err));
-    for (size_t i = 0; i < spec->call_count; i++)
-        if (spec->calls[i].aggregate)
-            SPILL_TRY(
-                sw_middle_open(&self->calls[i].middle, &self->feed, &self->program.tasks[i], err));
+    for (const sw_task *task = self->program.tasks; task < self->program.tasks + spec->call_count;
+         task++)
+        for (size_t part = 0;
+             task->call->function->method == SW_AGGREGATED && part < task->part_count; part++)
+            SPILL_TRY(sw_middle_open(&self->calls[task->index].middles[part], &self->feed, task,
+                                     part, err));
     return SPILL_OK;
 }
 
@@ -120,10 +123,5 @@ spill_status sw_window_create(sw_job *job, sw_stream *input, const sw_window_spe
         return SPILL_NO_MEMORY;
     }
     *self = (window){.source = {claim, destroy}, .job = job, .arena.budget = job->budget};
-    spill_status status = open_parts(self, input, spec, err);
-    if (status == SPILL_OK)
-        *out = &self->source;
-    else
-        destroy(&self->source);
-    return status;
+    return sw_source_if_opened(&self->source, open_parts(self, input, spec, err), out);
 }

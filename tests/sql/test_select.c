@@ -31,10 +31,11 @@ static void clauses_names_and_aliases_resolve(void **state)
 static void a_mistake_gets_a_caret_under_its_place(void **state)
 {
     (void)state;
-    assert_string_equal(error_of("SELECT id,\n\t'\xC3\xA9', idd\nFROM range(1)", SPILLWAY_INVALID),
-                        "line 2, column 7: unknown column idd; the input has `id`\n"
-                        "   '\xC3\xA9', idd\n"
-                        "        ^");
+    assert_string_equal(
+        error_of("SELECT id,\n\t'\xC3\xA9', idd\nFROM range(1)", SPILLWAY_INVALID),
+        "line 2, column 7: unknown column idd; did you mean `id`? The input has `id`\n"
+        "   '\xC3\xA9', idd\n"
+        "        ^");
     assert_int_equal(count_entries("."), 0);
 }
 
@@ -63,7 +64,26 @@ static void wrong_sql_is_explained(void **state)
         {"SELECT 'a' RLIKE '('", "regular expression"},
         {"SELECT 'a' LIKE 'a\\\\'", "escape character"},
         {"SELECT nope(1)", "unknown function nope"},
-        {"SELECT sum(1)", "needs a window"},
+        {"SELECT rank()", "needs a window"},
+        {"SELECT row_numbr() OVER ()", "did you mean row_number?"},
+        {"SELECT date_dif(1, 2)", "did you mean datediff?"},
+        {"SELECT custmer_id FROM (SELECT 1 AS customer, 2 AS Customer_Id)",
+         "did you mean `Customer_Id`?"},
+        {"SELECT lower('a') OVER ()", "not a window function"},
+        {"SELECT lower(DISTINCT 'a')", "not an aggregate"},
+        {"SELECT stddev(DISTINCT 1)", "DISTINCT is not supported with stddev"},
+        {"SELECT rank() FILTER (WHERE true) OVER ()", "FILTER is not supported with rank"},
+        {"SELECT sum(1) IGNORE NULLS OVER ()", "IGNORE NULLS is not supported with sum"},
+        {"SELECT percentile(1, 1.5)", "must lie from 0 to 1"},
+        {"SELECT percentile_cont(0.5)", "add WITHIN GROUP"},
+        {"SELECT median(true)", "does not take BOOLEAN"},
+        {"SELECT collect_set(1) OVER ()", "only as in size(collect_set(x))"},
+        {"SELECT id, count(*) FROM range(1)", "id is neither grouped nor aggregated"},
+        {"SELECT 1 WHERE sum(1) > 0", "use HAVING"},
+        {"SELECT sum(sum(1))", "cannot stand in another aggregate"},
+        {"SELECT 1 GROUP BY 2", "from 1 to 1"},
+        {"SELECT DISTINCT id % 2 FROM range(3) ORDER BY id", "only what is selected"},
+        {"SELECT sum(1) OVER (GROUPS 0.5 PRECEDING)", "must be an integer"},
         {"SELECT rank(1) OVER ()", "takes 0 arguments, not 1"},
         {"SELECT ntile(0) OVER ()", "at least 1"},
         {"SELECT sum(true) OVER ()", "does not take BOOLEAN"},
@@ -91,16 +111,38 @@ static void unsupported_sql_is_refused_by_name_before_any_file_is_opened(void **
         {"SELECT * FROM t JOIN u ON a = b", "a join is not supported"},
         {"SELECT * FROM t, u", "a join is not supported"},
         {"SELECT * FROM t UNION SELECT 1", "UNION is not supported"},
-        {"SELECT a FROM t GROUP BY a", "GROUP BY is not supported"},
-        {"SELECT DISTINCT a FROM t", "DISTINCT is not supported"},
-        {"SELECT count(DISTINCT a) OVER () FROM t", "DISTINCT is not supported"},
-        {"SELECT lag(a) IGNORE NULLS OVER () FROM t", "IGNORE NULLS is not supported"},
-        {"SELECT sum(a) FILTER (WHERE a > 0) OVER () FROM t", "FILTER is not supported"},
-        {"SELECT sum(a) OVER (ORDER BY a GROUPS 1 PRECEDING) FROM t", "GROUPS is not supported"},
-        {"SELECT sum(a) OVER (ROWS 1 PRECEDING EXCLUDE TIES) FROM t", "EXCLUDE is not supported"},
+        {"SELECT * FROM t LEFT ANTI JOIN u USING (a)", "a join is not supported"},
+        {"SELECT * FROM t EXCEPT SELECT 1", "EXCEPT is not supported"},
+        {"SELECT * FROM t INTERSECT SELECT 1", "INTERSECT is not supported"},
+        {"SELECT a FROM t GROUP BY ROLLUP (a)", "ROLLUP is not supported"},
+        {"SELECT a FROM t GROUP BY a WITH CUBE", "CUBE is not supported"},
+        {"SELECT a FROM t GROUP BY GROUPING SETS (a)", "GROUPING SETS is not supported"},
+        {"SELECT a FROM t LATERAL VIEW explode(a) x", "LATERAL VIEW is not supported"},
+        {"WITH RECURSIVE r AS (SELECT 1) SELECT * FROM t", "RECURSIVE is not supported"},
+        {"INSERT INTO u SELECT * FROM t", "INSERT is not supported"},
         {"SELECT (SELECT 1) FROM t", "only after FROM"},
     };
     assert_failures(examples, SPILLWAY_INVALID);
+}
+
+static void a_variable_is_one_literal_whose_type_follows_from_its_place(void **state)
+{
+    (void)state;
+    new_query("var", "n=2", "var", "day=2024-02-28", "var", "zip=007", "var", "gap=36 hours", "var",
+              "evil=x' OR true --", "var", "n=3", NULL);
+    static const example examples[] = {
+        {"${n} + 1, ${zip}, ${zip} + 1, '${day}/${hivevar:n}'", "4,007,8,2024-02-28/3"},
+        {"DATE '2024-03-01' > ${day}, DATE '${day}' + ${n}, ${n} = '3'", "true,2024-03-02,true"},
+        {"sum(id) OVER (ORDER BY id ROWS ${n} PRECEDING) FROM range(5) ORDER BY -id LIMIT ${n}",
+         "10\n6\n3"},
+        {"count(*) OVER (ORDER BY DATE '2024-01-01' + id RANGE ${gap} PRECEDING) FROM range(3)",
+         "1\n2\n2"},
+        {"id FROM range(3) ORDER BY ${n}", "0\n1\n2"},
+        {"count(*), '${evil}' FROM range(3) WHERE 'a' = ${evil} OR 'a' = '${evil}'",
+         "0,x' OR true --"},
+    };
+    assert_selects(examples);
+    assert_contains(error_of("SELECT ${m}", SPILLWAY_INVALID), "--var m=");
 }
 
 /* The caller frees it. */
@@ -141,6 +183,7 @@ int main(void)
         with_query(a_mistake_gets_a_caret_under_its_place),
         with_query(wrong_sql_is_explained),
         with_query(unsupported_sql_is_refused_by_name_before_any_file_is_opened),
+        with_query(a_variable_is_one_literal_whose_type_follows_from_its_place),
         with_query(deep_nesting_is_refused_but_a_long_list_of_conditions_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

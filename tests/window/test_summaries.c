@@ -17,8 +17,9 @@ static void the_total_is_right_while_the_queue_grows_spills_and_drains(void **st
     static char texts[ENTRIES][TEXT];
     spill_context *context = open_context((spill_options){.threads = 2});
     sw_job job = {context, context->budget, .sizes.block_rows = 4};
-    sw_aggregate_choice max;
-    assert_true(sw_choose_max(sw_type_of(SW_VARCHAR), &max));
+    sw_expr column = {.kind = SW_EXPR_COLUMN, .type.id = SW_VARCHAR};
+    sw_aggregate_choice max = {(sw_expr *[]){&column}, .count = 1};
+    assert_true(sw_choose_max(&(sw_builder){.err = &test_error}, &max));
     sw_summaries *queue;
     assert_ok(sw_summaries_create(&job, max.aggregate, 4096, &queue, &test_error));
     seed_random(11);

@@ -39,8 +39,9 @@ static bool read_vector(strand *s, size_t *rows, spill_vector *out)
         return pq_read_column(&s->column, rows, s->pace->vector_bytes, out);
     spill_vector narrow = {0};
     if (pq_read_column(&s->column, rows, s->pace->vector_bytes, &narrow))
-        pq_check(&s->reader, sw_evaluate(s->pace->room.budget, s->source->cast,
-                                         &(sw_rows){&narrow, &(size_t){0}, *rows}, out, &s->err));
+        pq_check(&s->reader,
+                 sw_evaluate(s->pace->room.budget, s->source->cast,
+                             &(sw_rows){&narrow, &(size_t){0}, .count = *rows}, out, &s->err));
     spill_vector_release(&narrow);
     return s->reader.status == SPILL_OK;
 }

@@ -254,10 +254,5 @@ spill_status pq_scan(sw_table *table, sw_job *job, const sw_scan_request *reques
                 .bounds = spill_zalloc(job->budget, table->column_count * sizeof(sw_bounds), err)};
     pq_room_open(&s->pace.room, job->budget, &self->options, job->sizes.reading,
                  request->count + self->most_leaves);
-    spill_status status = s->bounds ? check_files(s, err) : SPILL_NO_MEMORY;
-    if (status == SPILL_OK)
-        *out = &s->source;
-    else
-        destroy(&s->source);
-    return status;
+    return sw_source_if_opened(&s->source, s->bounds ? check_files(s, err) : SPILL_NO_MEMORY, out);
 }

@@ -183,7 +183,9 @@ SPILL_INLINE size_t convert_values(const sw_tokenizer *t, const sw_field *field,
     const char *text = t->chunk->text,
                mark = t->layout->notation.decimal_marks[conversion->convention];
     const int64_t most = quick == SW_INT ? sw_type_max(conversion->type) : 0;
-    sw_format_id format = t->layout->syntax.format; /* In JSON, a number in quotes is a string. */
+    const bool has_zone = conversion->type.zone;
+    sw_format_id format = t->layout->syntax.format;
+    /* In JSON, a number in quotes is a string. */
     bool unquotes = format == SW_CSV || (format == SW_JSONL && quick >= SW_DATE);
     for (size_t row = 0, stride = t->width; row < rows; row++, field += stride) {
         out.nulls[row] = !field->length;
@@ -197,7 +199,8 @@ SPILL_INLINE size_t convert_values(const sw_tokenizer *t, const sw_field *field,
                     : quick == SW_DOUBLE ? quick_double(value.at, length, mark, &out, row)
                     : quick == SW_DATE   ? quick_date(value.at, length, &out, row)
                     : quick == SW_TIMESTAMP
-                        ? quick_timestamp(value.at, length, &out, row)
+                        ? (!has_zone || value.end[-1] == 'Z') &&
+                              quick_timestamp(value.at, length, &out, row)
                         : quick == SW_INT && quick_integer(value.at, length, &out, row) &&
                               out.ints[row] <= most && out.ints[row] >= ~most;
         spill_vector copy = out; /* So that `out` itself can stay in registers. */

@@ -15,15 +15,6 @@ typedef struct {
     char half; /* 'a' or 'p', on a clock of twelve hours. */
 } moment;
 
-/* Returns how many digits it took. */
-static size_t take_number(sw_text *text, size_t most, unsigned *out)
-{
-    size_t count = 0;
-    for (*out = 0; count < most && text->at < text->end && sw_is_digit(*text->at); count++)
-        *out = 10 * *out + (unsigned)(*text->at++ - '0');
-    return count;
-}
-
 static sw_text take_while(sw_text *text, int (*belongs)(int))
 {
     sw_text taken = {text->at, text->at};
@@ -36,12 +27,9 @@ static sw_text take_while(sw_text *text, int (*belongs)(int))
 /* In English, whole or cut to three letters or more. */
 static bool take_month_name(sw_text *text, unsigned *out)
 {
-    static const char *const names[] = {"january",   "february", "march",    "april",
-                                        "may",       "june",     "july",     "august",
-                                        "september", "october",  "november", "december"};
     sw_text rest = *text, word = take_while(&rest, isalpha);
-    for (unsigned i = 0; i < SPILL_COUNT(names) && sw_text_length(word) >= 3; i++) {
-        if (strncasecmp(word.at, names[i], sw_text_length(word)) == 0) {
+    for (unsigned i = 0; i < SPILL_COUNT(sw_month_names) && sw_text_length(word) >= 3; i++) {
+        if (strncasecmp(word.at, sw_month_names[i], sw_text_length(word)) == 0) {
             *text = rest;
             *out = i + 1;
             return true;
@@ -67,11 +55,11 @@ static bool take_time(sw_text text, moment *m)
         return true;
     sw_text_take(&text, ',');
     if (!(sw_text_take(&text, ' ') || sw_text_take(&text, 'T')) ||
-        !take_number(&text, 2, &m->hour) || !sw_text_take(&text, ':') ||
-        take_number(&text, 2, &m->minute) != 2)
+        !sw_take_digits(&text, 2, &m->hour) || !sw_text_take(&text, ':') ||
+        sw_take_digits(&text, 2, &m->minute) != 2)
         return false;
     bool has_seconds = sw_text_take(&text, ':');
-    if (has_seconds && take_number(&text, 2, &m->second) != 2)
+    if (has_seconds && sw_take_digits(&text, 2, &m->second) != 2)
         return false;
     if (has_seconds && (sw_text_take(&text, '.') || sw_text_take(&text, ',')))
         m->fraction = take_while(&text, isdigit);
@@ -82,12 +70,13 @@ static bool take_time(sw_text text, moment *m)
 
 typedef struct {
     unsigned value;
-    size_t digits; /* 0 for a month's name. */
+    int digits; /* 0 for a month's name. */
 } date_field;
 
 static bool take_date_field(sw_text *text, date_field *out)
 {
-    return (out->digits = take_number(text, 4, &out->value)) || take_month_name(text, &out->value);
+    return (out->digits = sw_take_digits(text, 4, &out->value)) ||
+           take_month_name(text, &out->value);
 }
 
 /* Three fields in any usual order. Dots between short fields make a version number, not a date. */
@@ -117,8 +106,8 @@ static bool take_any_date(sw_text *text, bool may_choose, sw_convention conventi
     m->year = year.value + (m->guesses_century ? CENTURY : 0);
     m->month = month.value;
     m->day = day.value;
-    return (year.digits == 4 || (m->guesses_century && may_choose)) && day.digits - 1 < 2 &&
-           month.digits <= 2 && (is_padded || !needs_padding) &&
+    return (year.digits == 4 || (m->guesses_century && may_choose)) && day.digits &&
+           day.digits <= 2 && month.digits <= 2 && (is_padded || !needs_padding) &&
            (may_choose || year_first || has_name);
 }
 
@@ -159,20 +148,21 @@ static bool take_item(sw_text *text, item step, moment *m)
 {
     switch (step.letter) {
     case 'y':
-        if (take_number(text, step.count == 2 ? 2 : 4, &m->year) != (step.count == 2 ? 2 : 4))
+        if (sw_take_digits(text, step.count == 2 ? 2 : 4, &m->year) != (step.count == 2 ? 2 : 4))
             return false;
         m->year += step.count == 2 ? CENTURY : 0;
         return true;
     case 'M':
-        return step.count > 2 ? take_month_name(text, &m->month) : take_number(text, 2, &m->month);
+        return step.count > 2 ? take_month_name(text, &m->month)
+                              : sw_take_digits(text, 2, &m->month);
     case 'd':
-        return take_number(text, 2, &m->day);
+        return sw_take_digits(text, 2, &m->day);
     case 'H':
     case 'h':
-        return m->has_time = take_number(text, 2, &m->hour);
+        return m->has_time = sw_take_digits(text, 2, &m->hour);
     case 'm':
     case 's':
-        return take_number(text, 2, step.letter == 'm' ? &m->minute : &m->second);
+        return sw_take_digits(text, 2, step.letter == 'm' ? &m->minute : &m->second);
     case 'S':
         m->fraction = take_while(text, isdigit);
         return true;

@@ -76,6 +76,7 @@ static void settle_column(sw_text_table *table, marks known, size_t c, bool is_c
     column->is_ambiguous &= !is_text;
     column->is_settled = is_complete || is_text;
     conversion->is_open &= !column->is_settled;
+    conversion->type.zone = conversion->type.is_instant ? table->options.zone : NULL;
     table->table.columns[c].type = conversion->type;
 }
 

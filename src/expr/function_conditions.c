@@ -1,0 +1,109 @@
+/* Functions that choose among their operands, test them or convert them. */
+#include "column/order.h"
+#include "expr/function.h"
+
+#include <math.h>
+
+static sw_expr *coalesce(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                         size_t count)
+{
+    (void)function;
+    sw_expr **branches = sw_builder_array(b, 2 * count, sizeof(sw_expr *));
+    if (!branches || !sw_unify(b, args, count))
+        return NULL;
+    for (size_t i = 0; i + 1 < count; i++) {
+        branches[2 * i] = sw_expr_not(b, sw_expr_is_null(b, args[i]));
+        branches[2 * i + 1] = args[i];
+    }
+    branches[2 * count - 2] = args[count - 1];
+    return sw_expr_case(b, branches, 2 * count - 1);
+}
+
+static sw_expr *nullif(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    (void)function, (void)count;
+    return sw_expr_if(b, sw_expr_compare(b, SW_EQUAL, args[0], args[1]),
+                      sw_expr_null(b, args[0]->type), args[0]);
+}
+
+static sw_expr *choice(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    (void)function;
+    return sw_expr_case(b, args, count);
+}
+
+static sw_expr *null_test(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                          size_t count)
+{
+    (void)count;
+    sw_expr *test = sw_expr_is_null(b, args[0]);
+    return function->variant ? test : sw_expr_not(b, test);
+}
+
+static spill_status is_nan(sw_call *call, size_t row)
+{
+    call->out.ints[row] = isnan(call->args->doubles[row]) != 0;
+    return SPILL_OK;
+}
+
+/* The variant is the sign of a better operand's comparison with a worse. */
+static spill_status pick_extreme(sw_call *call, size_t row)
+{
+    const spill_vector *best = NULL;
+    for (const spill_vector *arg = call->args; arg < call->args + call->expr->arg_count; arg++)
+        if (!spill_is_null(arg, row) &&
+            (!best ||
+             call->expr->variant * SW_COMPARE(sw_compare_values(arg, row, best, row), 0) > 0))
+            best = arg;
+    if (!best)
+        return sw_return_null(call, row);
+    if (spill_kind_width(best->kind) == 8)
+        call->out.ints[row] = best->ints[row];
+    else
+        call->out.wides[row] = best->wides[row];
+    return SPILL_OK;
+}
+
+static sw_expr *extreme(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                        size_t count)
+{
+    return sw_unify(b, args, count) && sw_expr_comparable(b, args[0])
+               ? sw_call_by_rows(b, function, args[0]->type, args, count)
+               : NULL;
+}
+
+/* Spark's short form of CAST: the function has the type's name. */
+static sw_expr *convert(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                        size_t count)
+{
+    (void)count;
+    sw_type type;
+    sw_type_named(function->name, &type);
+    return sw_expr_cast(b, args[0], type, SW_CAST);
+}
+
+const sw_scalar_function sw_condition_functions[] = {
+    {"coalesce", 1, SIZE_MAX, .build = coalesce},
+    {"nvl", 2, 2, .build = coalesce},
+    {"ifnull", 2, 2, .build = coalesce},
+    {"nullif", 2, 2, .build = nullif},
+    {"if", 3, 3, .build = choice},
+    {"isnull", 1, 1, .variant = true, .build = null_test},
+    {"isnotnull", 1, 1, .build = null_test},
+    {"isnan", 1, 1, is_nan, "r", SW_BOOLEAN, .sees_nulls = true},
+    {"greatest", 2, SIZE_MAX, pick_extreme, .variant = 1, .sees_nulls = true, .build = extreme},
+    {"least", 2, SIZE_MAX, pick_extreme, .variant = -1, .sees_nulls = true, .build = extreme},
+    {"boolean", 1, 1, .build = convert},
+    {"tinyint", 1, 1, .build = convert},
+    {"smallint", 1, 1, .build = convert},
+    {"int", 1, 1, .build = convert},
+    {"bigint", 1, 1, .build = convert},
+    {"float", 1, 1, .build = convert},
+    {"double", 1, 1, .build = convert},
+    {"decimal", 1, 1, .build = convert},
+    {"string", 1, 1, .build = convert},
+    {"binary", 1, 1, .build = convert},
+    {0},
+};

@@ -1,0 +1,216 @@
+/* Positions and lengths count characters, or the bytes of a BINARY. */
+#include "column/utf8.h"
+#include "expr/function.h"
+
+#include <md5.h>
+#include <unicase.h>
+
+enum { LEFT = 1, RIGHT = 2 };
+
+static bool is_binary(const sw_call *call)
+{
+    return call->expr->args[0]->type.id == SW_BINARY;
+}
+
+static int64_t length_of(const sw_call *call, sw_text text)
+{
+    return (int64_t)(is_binary(call) ? sw_text_length(text) : sw_count_characters(text));
+}
+
+/* Where the text goes on after `count` of them, or ends. */
+static const char *skip(const sw_call *call, sw_text text, int64_t count)
+{
+    if (count <= 0)
+        return text.at;
+    return is_binary(call) ? text.at + spill_min((size_t)count, sw_text_length(text))
+                           : sw_skip_characters(text, (size_t)count);
+}
+
+static char *put(char *to, sw_text text)
+{
+    return mempcpy(to, text.at, sw_text_length(text));
+}
+
+static spill_status length(sw_call *call, size_t row)
+{
+    return sw_return_integer(call, row, length_of(call, sw_text_arg(call, 0, row)));
+}
+
+static spill_status substring(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row);
+    int64_t position = call->args[1].ints[row];
+    int64_t start = position < 0 ? length_of(call, text) + position : position - (position > 0);
+    int64_t count = sw_saturate((spill_int128)sw_integer_arg(call, 2, row, INT64_MAX) +
+                                (start < 0 ? start : 0));
+    text.at = skip(call, text, start);
+    return sw_return_text(call, row, (sw_text){text.at, skip(call, text, count)});
+}
+
+static spill_status change_case(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row);
+    size_t size = sw_text_length(text);
+    bool is_ascii = true, raises = call->expr->variant;
+    for (size_t i = 0; i < size; i++)
+        is_ascii &= (signed char)text.at[i] >= 0;
+    size_t room = is_ascii ? size : 3 * size; /* Unicode lets no character grow more. */
+    char *to;
+    SPILL_TRY(sw_call_room(call, room, &to));
+    if (!is_ascii) {
+        if (!(raises ? u8_toupper : u8_tolower)((const uint8_t *)text.at, size, NULL, NULL,
+                                                (uint8_t *)to, &room))
+            return spill_fail(call->err, SPILL_NO_MEMORY, "the system has no memory left");
+        return sw_return_text(call, row, (sw_text){to, to + room});
+    }
+    for (size_t i = 0; i < size; i++)
+        to[i] = (char)(text.at[i] ^ ((unsigned char)(text.at[i] - (raises ? 'a' : 'A')) < 26) << 5);
+    return sw_return_text(call, row, (sw_text){to, to + size});
+}
+
+static bool is_among(sw_text characters, const char *start, const char *end)
+{
+    return memmem(characters.at, sw_text_length(characters), start, (size_t)(end - start));
+}
+
+/* With two operands, the first lists the characters to remove. */
+static spill_status trim(sw_call *call, size_t row)
+{
+    size_t last = call->expr->arg_count - 1;
+    sw_text text = sw_text_arg(call, last, row),
+            removed = last ? sw_text_arg(call, 0, row) : sw_text_from(" ");
+    while (call->expr->variant & LEFT && text.at < text.end &&
+           is_among(removed, text.at, sw_skip_characters(text, 1)))
+        text.at = sw_skip_characters(text, 1);
+    while (call->expr->variant & RIGHT && text.at < text.end) {
+        const char *start = text.end - 1;
+        while (start > text.at && sw_continues_character(*start))
+            start--;
+        if (!is_among(removed, start, text.end))
+            break;
+        text.end = start;
+    }
+    return sw_return_text(call, row, text);
+}
+
+static spill_status pad(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row);
+    sw_text filler = call->expr->arg_count > 2 ? sw_text_arg(call, 2, row) : sw_text_from(" ");
+    int64_t wanted = call->args[1].ints[row], present = length_of(call, text),
+            each = length_of(call, filler);
+    if (wanted <= present || !each)
+        return sw_return_text(call, row, (sw_text){text.at, skip(call, text, wanted)});
+    size_t copies = spill_min((size_t)((wanted - present) / each), SPILL_MAX_STRING + 1);
+    sw_text part = {filler.at, skip(call, filler, (wanted - present) % each)};
+    char *start;
+    SPILL_TRY(sw_call_room(
+        call, sw_text_length(text) + copies * sw_text_length(filler) + sw_text_length(part),
+        &start));
+    char *to = call->expr->variant == RIGHT ? put(start, text) : start;
+    if (sw_text_length(filler) == 1)
+        to = (char *)memset(to, *filler.at, copies) + copies;
+    for (; sw_text_length(filler) > 1 && copies; copies--)
+        to = put(to, filler);
+    to = put(to, part);
+    return sw_return_text(call, row,
+                          (sw_text){start, call->expr->variant == LEFT ? put(to, text) : to});
+}
+
+/* Takes what comes before the next separator, and that too. False if there is none. */
+static bool take_part(sw_text *text, sw_text separator, sw_text *out)
+{
+    size_t size = sw_text_length(separator);
+    const char *found = size ? memmem(text->at, sw_text_length(*text), separator.at, size) : NULL;
+    *out = (sw_text){text->at, found ? found : text->end};
+    text->at = found ? found + size : text->end;
+    return found;
+}
+
+static size_t count_separators(sw_text text, sw_text separator)
+{
+    size_t count = 0;
+    for (sw_text part; take_part(&text, separator, &part);)
+        count++;
+    return count;
+}
+
+static spill_status replace(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row), old = sw_text_arg(call, 1, row), part;
+    sw_text new = call->expr->arg_count > 2 ? sw_text_arg(call, 2, row) : sw_text_from("");
+    size_t count = count_separators(text, old);
+    if (!count)
+        return sw_return_text(call, row, text);
+    char *start;
+    SPILL_TRY(sw_call_room(
+        call, sw_text_length(text) + count * (sw_text_length(new) - sw_text_length(old)), &start));
+    char *to = start;
+    while (take_part(&text, old, &part))
+        to = put(put(to, part), new);
+    return sw_return_text(call, row, (sw_text){start, put(to, part)});
+}
+
+static spill_status split_part(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row), separator = sw_text_arg(call, 1, row),
+            part = {text.at, text.at};
+    int64_t number = call->args[2].ints[row];
+    if (!number)
+        return sw_call_fail(call, "parts count from 1, or from -1 at the end; there is no part 0");
+    if (number < 0)
+        number += (int64_t)count_separators(text, separator) + 2;
+    for (bool more = true; more && number > 0; number--)
+        more = take_part(&text, separator, &part);
+    return sw_return_text(call, row, number ? sw_text_from("") : part);
+}
+
+static spill_status join(sw_call *call, size_t row)
+{
+    if (spill_is_null(call->args, row))
+        return sw_return_null(call, row);
+    size_t room = 0, count = call->expr->arg_count;
+    for (size_t i = 1; i < count; i++)
+        room += (size_t)call->args[0].strings[row].length + call->args[i].strings[row].length;
+    char *start, *to = NULL;
+    SPILL_TRY(sw_call_room(call, room, &start));
+    for (size_t i = 1; i < count; i++)
+        if (!spill_is_null(&call->args[i], row))
+            to = put(to ? put(to, sw_text_arg(call, 0, row)) : start, sw_text_arg(call, i, row));
+    return sw_return_text(call, row, (sw_text){start, to ? to : start});
+}
+
+static spill_status digest(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row);
+    char *digits;
+    SPILL_TRY(sw_call_room(call, MD5_DIGEST_STRING_LENGTH, &digits));
+    MD5Data((const uint8_t *)text.at, sw_text_length(text), digits);
+    return sw_return_text(call, row, (sw_text){digits, digits + MD5_DIGEST_STRING_LENGTH - 1});
+}
+
+static sw_expr *concat(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    (void)function;
+    return sw_expr_concat(b, args, count);
+}
+
+const sw_scalar_function sw_text_functions[] = {
+    {"concat", 1, SIZE_MAX, .build = concat},
+    {"concat_ws", 1, SIZE_MAX, join, "s", SW_VARCHAR, .sees_nulls = true},
+    {"length", 1, 1, length, "b", .result = SW_INT},
+    {"substr", 2, 3, substring, .signature = "bi"},
+    {"substring", 2, 3, substring, .signature = "bi"},
+    {"lower", 1, 1, change_case, "s", .variant = false},
+    {"upper", 1, 1, change_case, "s", .variant = true},
+    {"trim", 1, 2, trim, "s", .variant = LEFT | RIGHT},
+    {"ltrim", 1, 2, trim, "s", .variant = LEFT},
+    {"rtrim", 1, 2, trim, "s", .variant = RIGHT},
+    {"lpad", 2, 3, pad, "sis", .variant = LEFT},
+    {"rpad", 2, 3, pad, "sis", .variant = RIGHT},
+    {"replace", 2, 3, replace, .signature = "s"},
+    {"split_part", 3, 3, split_part, .signature = "ssi"},
+    {"md5", 1, 1, digest, "b", .result = SW_VARCHAR},
+    {0},
+};

@@ -1,0 +1,53 @@
+/* holistic/finger.h: counts in a row of bins, and the bin in which a rank falls.
+ * A change takes constant time. A search starts where the last one ended, since a quantile seldom
+ * moves far, and strides over whole stretches of bins when it does. */
+#ifndef SW_HOLISTIC_FINGER_H
+#define SW_HOLISTIC_FINGER_H
+
+#include "spill/base.h"
+
+enum { SW_STRETCH = 64 };
+
+typedef struct {
+    int64_t *counts, *stretches;
+    size_t bin;
+    int64_t below; /* In the bins before that one. */
+} sw_finger;
+
+static inline size_t sw_finger_words(size_t bins)
+{
+    return bins + bins / SW_STRETCH + 1;
+}
+
+/* `words` are zero. */
+static inline sw_finger sw_finger_over(int64_t *words, size_t bins)
+{
+    return (sw_finger){words, .stretches = words + bins};
+}
+
+SPILL_INLINE void sw_finger_add(sw_finger *f, size_t bin, int64_t change)
+{
+    f->counts[bin] += change;
+    f->stretches[bin / SW_STRETCH] += change;
+    f->below += change & -(int64_t)(bin < f->bin);
+}
+
+/* Moves to the bin, and returns the rank within it. Ranks count from 0. */
+SPILL_INLINE int64_t sw_finger_find(sw_finger *f, int64_t rank)
+{
+    while (rank < f->below) {
+        bool strides =
+            f->bin % SW_STRETCH == 0 && rank < f->below - f->stretches[f->bin / SW_STRETCH - 1];
+        f->bin -= strides ? SW_STRETCH : 1;
+        f->below -= strides ? f->stretches[f->bin / SW_STRETCH] : f->counts[f->bin];
+    }
+    while (rank >= f->below + f->counts[f->bin]) {
+        bool strides =
+            f->bin % SW_STRETCH == 0 && rank >= f->below + f->stretches[f->bin / SW_STRETCH];
+        f->below += strides ? f->stretches[f->bin / SW_STRETCH] : f->counts[f->bin];
+        f->bin += strides ? SW_STRETCH : 1;
+    }
+    return rank - f->below;
+}
+
+#endif

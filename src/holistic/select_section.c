@@ -1,0 +1,100 @@
+/* Selection over wide frames: narrow the problem, solve that, and sort the answers back. */
+#include "holistic/narrowing.h"
+
+enum { OWNER, LOWER, UPPER, COLUMNS };
+
+typedef struct {
+    sw_source source;
+    const sw_problem *problem;
+    int64_t row, end;
+    sw_narrowed narrowed;
+    sw_tape found, sorted;
+    sw_head head;
+    sw_inner_sort sort;
+    int64_t taken;              /* Of `sorted`. */
+    spill_int128 last[COLUMNS]; /* The answer so far. */
+} section_solver;
+
+SPILL_INLINE spill_status spread_answers(section_solver *s, spill_block *out, size_t width,
+                                         spill_error *err)
+{
+    for (size_t i = 0; i < out->rows; i++, s->row++) {
+        for (bool is_second = false;; is_second = true, s->taken++) {
+            SPILL_TRY(sw_head_seek(&s->head, s->taken, err));
+            if (!s->head.block || *sw_head_ints(&s->head, OWNER, s->taken) != s->row)
+                break;
+            for (size_t c = is_second ? UPPER : LOWER; c < COLUMNS; c++)
+                memcpy(&s->last[c],
+                       s->head.block->vectors[c].bytes + (size_t)(s->taken - s->head.first) * width,
+                       width);
+        }
+        for (size_t c = LOWER; c < COLUMNS; c++)
+            memcpy(out->vectors[c - LOWER].bytes + i * width, &s->last[c], width);
+    }
+    return SPILL_OK;
+}
+
+static spill_status fill(section_solver *s, spill_block *out, spill_error *err)
+{
+    spill_kind kind = sw_type_kind(s->problem->call->type);
+    for (size_t c = 0; c < out->columns; c++)
+        SPILL_TRY(spill_vector_create(s->problem->job->budget, kind, out->rows, false,
+                                      &out->vectors[c], err));
+    return kind == SPILL_INT128 ? spread_answers(s, out, 16, err) : spread_answers(s, out, 8, err);
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    section_solver *s = (section_solver *)source;
+    const sw_job *job = s->problem->job;
+    size_t rows = spill_min((size_t)(s->end - s->row),
+                            spill_min(max_rows / sizeof s->last + 1, job->sizes.block_rows));
+    if (!rows)
+        return SPILL_OK;
+    spill_block *block = spill_block_create(job->budget, rows, COLUMNS - LOWER, err);
+    return sw_work_if_filled(job->budget, block, block ? fill(s, block, err) : SPILL_NO_MEMORY, out,
+                             err);
+}
+
+static void destroy(sw_source *source)
+{
+    section_solver *s = (section_solver *)source;
+    sw_head_close(&s->head);
+    sw_tape_close(&s->sorted);
+    sw_tape_close(&s->found);
+    sw_narrowed_close(&s->narrowed);
+    spill_free(s);
+}
+
+/* The answers wait on a tape, so that each sort has the memory to itself. */
+static spill_status solve(section_solver *s, sw_section section, spill_error *err)
+{
+    const sw_problem *p = s->problem;
+    sw_source *source;
+    sw_stream *stream;
+    SPILL_TRY(sw_narrow(p, section, &s->narrowed, err));
+    SPILL_TRY(sw_solve(&s->narrowed.problem, &source, err));
+    SPILL_TRY(sw_stream_create(p->job, source, &stream, err));
+    SPILL_TRY(sw_zip(&s->narrowed.owners, 0, stream, &source, err));
+    SPILL_TRY(sw_stream_create(p->job, source, &stream, err));
+    SPILL_TRY(sw_tape_open(&s->found, p->job, stream, COLUMNS, 0, p->fraction / 8, err));
+    SPILL_TRY(sw_head_open(&s->head, &s->found, 0, COLUMNS, err));
+    SPILL_TRY(sw_tape_reach(&s->found, INT64_MAX, err));
+    sw_narrowed_close(&s->narrowed);
+
+    SPILL_TRY(sw_replay(&s->head, 0, INT64_MAX, false, &stream, err));
+    sw_head_close(&s->head);
+    SPILL_TRY(sw_sort_stream(p->job, &s->sort, OWNER, COLUMNS, p->fraction / 2, &stream, err));
+    SPILL_TRY(sw_tape_open(&s->sorted, p->job, stream, COLUMNS, 0, p->fraction, err));
+    return sw_head_open(&s->head, &s->sorted, 0, COLUMNS, err);
+}
+
+spill_status sw_select_in_section(const sw_problem *problem, sw_section section, sw_source **out,
+                                  spill_error *err)
+{
+    section_solver *s = spill_alloc(problem->job->budget, sizeof *s, err);
+    if (!s)
+        return SPILL_NO_MEMORY;
+    *s = (section_solver){{claim, destroy}, problem, section.first, .end = section.end};
+    return sw_source_if_opened(&s->source, solve(s, section, err), out);
+}

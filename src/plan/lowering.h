@@ -1,0 +1,37 @@
+/* plan/lowering.h: the steps that one step of window calls is being rewritten into.
+ * They may be added in any order, and come out so that each follows those whose results it reads,
+ * with as many calls as possible sharing an operator. Like a builder's, these functions pass on a
+ * failure as NULL or SW_NONE, so they can nest unchecked. */
+#ifndef SW_PLAN_LOWERING_H
+#define SW_PLAN_LOWERING_H
+
+#include "sql/query.h"
+
+typedef struct {
+    sw_step step;
+    size_t depth; /* The operators that must come before it. */
+} sw_pending_step;
+
+typedef struct {
+    sw_builder builder;
+    sw_query *query;
+    sw_pending_step *pending;
+    size_t count;
+} sw_lowering;
+
+sw_expr *sw_lowered_column(sw_lowering *l, size_t slot);
+
+/* These two fill `slot`. If that is SW_NONE they return one, which they reuse where they can. */
+size_t sw_lower_expr(sw_lowering *l, sw_expr *expr, size_t slot);
+size_t sw_lower_call(sw_lowering *l, sw_window_call call, size_t slot);
+
+/* Returns the first of `outputs` consecutive slots. It has the type `first`, and the others `rest`.
+ */
+size_t sw_lower_derivation(sw_lowering *l, const sw_derivation_kind *kind,
+                           const sw_window_call *call, const size_t *inputs, size_t input_count,
+                           size_t outputs, sw_type first, sw_type rest);
+
+/* Appends the steps to the query's, and forgets them. */
+bool sw_emit_lowered(sw_lowering *l);
+
+#endif

@@ -1,0 +1,184 @@
+/* What stands between a call's parentheses, and its FILTER. */
+#include "holistic/holistic.h"
+#include "sql/binder.h"
+
+static bool set_argument(sw_binder *b, const sw_ast *node, sw_expr *argument, sw_window_call *call)
+{
+    sw_builder *builder = &b->sql->builder;
+    if (argument && node->filter) {
+        sw_expr *condition = sw_expr_condition(builder, sw_bind_expr(b, node->filter));
+        if (!condition)
+            return sw_sql_locate(b->sql, node->filter->place);
+        argument = sw_expr_only_if(builder, condition, argument);
+    }
+    if (!argument)
+        return sw_sql_locate(b->sql, node->place);
+    sw_label(argument, call->sql);
+    call->argument_type = argument->type;
+    call->argument = sw_slot_of(b, argument);
+    return call->argument != SW_NONE;
+}
+
+static bool fail_types(sw_binder *b, const sw_ast *node, sw_expr *const *args, size_t count)
+{
+    return sw_sql_fail(b->sql, node->place, "%s does not take %s%s%s; CAST it to a number",
+                       node->name, sw_type_name(args[0]->type).text, count > 1 ? " and " : "",
+                       count > 1 ? sw_type_name(args[1]->type).text : "");
+}
+
+static sw_expr **bind_values(sw_binder *b, const sw_ast *node, const sw_window_call *call,
+                             size_t count)
+{
+    sw_expr **args = sw_sql_array(b->sql, count, sizeof(sw_expr *));
+    bool takes_star = call->function->choose == sw_choose_count && !call->is_distinct && count == 1;
+    for (size_t i = 0; args && i < count; i++) {
+        const sw_ast *value = node->args[i];
+        args[i] = takes_star && value->kind == SW_AST_STAR
+                      ? sw_expr_integer(&b->sql->builder, SW_BOOLEAN, true)
+                      : (call->is_distinct ? sw_bind_comparable : sw_bind_expr)(b, value);
+        if (!args[i])
+            return NULL;
+    }
+    return args;
+}
+
+static bool bind_aggregate(sw_binder *b, const sw_ast *node, size_t count, sw_window_call *call,
+                           const sw_expr **packed)
+{
+    sw_aggregate_choice choice = {bind_values(b, node, call, count), count,
+                                  .variant = call->variant};
+    if (!choice.args)
+        return false;
+    if (!call->function->choose(&b->sql->builder, &choice))
+        return b->sql->builder.status == SPILL_OK
+                   ? fail_types(b, node, choice.args, count)
+                   : (bool)sw_sql_locate(b->sql, node->args[0]->place);
+    sw_call_take_choice(call, &choice);
+    *packed = choice.is_packed ? choice.args[0] : NULL;
+    bool counts_rows = call->function->choose == sw_choose_count && !call->is_distinct &&
+                       !node->filter && choice.argument->kind == SW_EXPR_CONSTANT &&
+                       !choice.argument->value.is_null;
+    if (counts_rows)
+        call->function = &sw_count_rows;
+    return counts_rows || set_argument(b, node, choice.argument, call);
+}
+
+static bool bind_typed_constant(sw_binder *b, const sw_ast *node, const char *what, sw_type_id id,
+                                sw_value *out)
+{
+    sw_expr *constant = sw_bind_constant(b, node, what);
+    if (constant && (id == SW_BOOLEAN ? constant->type.id != id : !sw_is_numeric(constant->type)))
+        return sw_sql_fail(b->sql, node->place, "%s must be %s, not %s", what,
+                           id == SW_BOOLEAN ? "true or false" : "a number",
+                           sw_type_name(constant->type).text);
+    constant = sw_expr_cast(&b->sql->builder, constant, sw_type_of(id), SW_CAST);
+    if (constant)
+        *out = constant->value;
+    return constant;
+}
+
+/* The approximate functions are exact here, so what they are told of their precision is ignored. */
+static bool skip_precision(sw_binder *b, const sw_ast *node, size_t index)
+{
+    return index >= node->arg_count || bind_typed_constant(b, node->args[index], "the precision",
+                                                           SW_DOUBLE, &(sw_value){.wide = 0});
+}
+
+static bool bind_quantile(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    const sw_ast *fraction = node->within.expr     ? node->args[0]
+                             : node->arg_count > 1 ? node->args[1]
+                                                   : NULL;
+    sw_expr *values = sw_bind_expr(b, node->within.expr ? node->within.expr : node->args[0]);
+    sw_value given = {.real = 0.5};
+    if (!values || !skip_precision(b, node, 2) ||
+        (fraction && !bind_typed_constant(b, fraction, "the fraction", SW_DOUBLE, &given)))
+        return false;
+    if (fraction && !(given.real >= 0 && given.real <= 1))
+        return sw_sql_fail(b->sql, fraction->place,
+                           "the fraction must lie from 0 to 1, as 0.95 does");
+    call->fraction = given.real + 0.0;
+    call->variant |= node->within.descending ? SW_DESCENDING : 0;
+    if (!sw_type_quantile(call, values->type))
+        return fail_types(b, node, &values, 1);
+    return set_argument(b, node, sw_expr_cast(&b->sql->builder, values, call->type, SW_CAST), call);
+}
+
+/* The default takes the value's type, as in Spark. */
+static bool bind_default(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    sw_expr *fallback = sw_bind_expr(b, node);
+    if (fallback && call->type.id == SW_NULL)
+        call->type = fallback->type;
+    fallback = sw_expr_cast(&b->sql->builder, fallback, call->type, SW_CAST);
+    if (!fallback)
+        return sw_sql_locate(b->sql, node->place);
+    if (fallback->kind == SW_EXPR_CONSTANT) {
+        call->default_value = fallback->value;
+        return true;
+    }
+    call->default_column = sw_slot_of(b, fallback);
+    return call->default_column != SW_NONE;
+}
+
+/* Of lag, lead and nth_value. */
+static bool bind_offset(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    bool shifted = call->function->method == SW_SHIFTED;
+    int64_t offset = 1;
+    if (node->arg_count > 1 &&
+        !sw_bind_integer(b, node->args[1], "the offset", shifted ? INT64_MIN : 1, &offset))
+        return false;
+    offset = sw_greatest(sw_least(offset, SW_FAR), -SW_FAR);
+    call->offset = !shifted                                 ? offset - 1
+                   : call->function->traits & SW_LOOKS_BACK ? -offset
+                                                            : offset;
+    call->ignores_nulls &= offset != 0;
+    return !shifted || node->arg_count < 3 || bind_default(b, node->args[2], call);
+}
+
+/* first and last copy one row's value where they can, and are aggregates otherwise. */
+static bool bind_value(sw_binder *b, const sw_ast *node, sw_window_call *call,
+                       const sw_expr **packed)
+{
+    const sw_window_function *function = call->function;
+    sw_value ignores_nulls = {.integer = false};
+    if (function->method != SW_SHIFTED && node->arg_count == function->max_args &&
+        !bind_typed_constant(b, node->args[node->arg_count - 1], "whether to ignore NULLs",
+                             SW_BOOLEAN, &ignores_nulls))
+        return false;
+    bool ignores = node->ignores_nulls || ignores_nulls.integer;
+    if (function->choose && (ignores || !node->over || node->filter || call->frame.exclusion)) {
+        call->function = &sw_edge_value;
+        call->variant |= ignores ? 0 : SW_KEEPS_NULLS;
+        return bind_aggregate(b, node, 1, call, packed);
+    }
+    sw_expr *value = sw_bind_expr(b, node->args[0]);
+    if (!value)
+        return false;
+    call->type = value->type;
+    call->ignores_nulls = ignores;
+    return (function->choose || bind_offset(b, node, call)) &&
+           set_argument(b, node, sw_expr_cast(&b->sql->builder, value, call->type, SW_CAST), call);
+}
+
+bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
+                       const sw_expr **packed)
+{
+    unsigned traits = call->function->traits;
+    switch (call->function->method) {
+    case SW_RANKING:
+        return !node->arg_count ||
+               sw_bind_integer(b, node->args[0], "the number of buckets", 1, &call->offset);
+    case SW_QUANTILE:
+        return bind_quantile(b, node, call);
+    case SW_AGGREGATED:
+        call->is_distinct =
+            traits & SW_IMPLIES_DISTINCT || (node->is_distinct && traits & SW_TAKES_DISTINCT);
+        if (traits & SW_IMPLIES_DISTINCT)
+            return skip_precision(b, node, 1) && bind_aggregate(b, node, 1, call, packed);
+        return bind_aggregate(b, node, node->arg_count, call, packed);
+    default:
+        return bind_value(b, node, call, packed);
+    }
+}

@@ -1,0 +1,170 @@
+/* GROUP BY and DISTINCT. A group keeps its first row, so a key needs no slot of its own: whatever
+ * is made of keys alone can be computed from that row. */
+#include "column/print.h"
+#include "expr/kernel.h"
+#include "sql/binder.h"
+
+#include <strings.h>
+
+const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr)
+{
+    for (size_t i = 0; i < b->key_count; i++)
+        if (sw_expr_equal(b->keys[i].expr, expr))
+            return &b->keys[i];
+    return NULL;
+}
+
+/* Keys that cannot tell rows apart, being constant or repeated, are left out. */
+static bool add_key(sw_binder *b, sw_step *step, sw_expr *expr, sw_place place)
+{
+    if (!sw_expr_comparable(&b->sql->builder, expr))
+        return sw_sql_locate(b->sql, place);
+    if (expr->kind == SW_EXPR_CONSTANT || sw_find_group_key(b, expr))
+        return true;
+    size_t slot = sw_slot_of(b, expr);
+    sw_sort_key *keys = (sw_sort_key *)step->keys;
+    sw_group_key *known = slot != SW_NONE ? SW_SQL_PUSH(b->sql, b->keys, b->key_count) : NULL;
+    sw_sort_key *key = known ? SW_SQL_PUSH(b->sql, keys, step->key_count) : NULL;
+    if (!key)
+        return false;
+    *known = (sw_group_key){expr, slot};
+    *key = sw_sort_key_of(b, &(sw_ast_key){0}, slot);
+    step->keys = keys;
+    return true;
+}
+
+static bool has_aggregate(const sw_ast *node)
+{
+    if (node->kind == SW_AST_CALL && (node->over || sw_window_function_named(node->name) ||
+                                      strncasecmp(node->name, "collect_", 8) == 0))
+        return true;
+    for (size_t i = 0; i < node->arg_count; i++)
+        if (has_aggregate(node->args[i]))
+            return true;
+    return false;
+}
+
+/* Keys are bound before the select list, so an alias stands for the item as it is written. Each
+ * sees only the items before it. */
+sw_expr *sw_bind_item_by_alias(sw_binder *b, const sw_ast *name)
+{
+    size_t visible = b->context.visible_items;
+    for (size_t i = 0; i < visible && !name->qualifier; i++) {
+        const sw_ast_item *item = &b->select->items[i];
+        if (item->alias && strcasecmp(item->alias, name->name) == 0) {
+            b->context.visible_items = i;
+            sw_expr *expr = sw_bind_expr(b, item->expr);
+            b->context.visible_items = visible;
+            return expr;
+        }
+    }
+    return NULL;
+}
+
+/* Adds the select list's column with that number, from 1; for 0, all that hold no aggregate. */
+static bool add_items(sw_binder *b, size_t wanted, sw_place place)
+{
+    size_t number = 0;
+    for (const sw_ast_item *item = b->select->items;
+         item < b->select->items + b->select->item_count; item++) {
+        bool is_star = item->expr->kind == SW_AST_STAR;
+        for (size_t i = 0; is_star && i < b->inputs.count; i++)
+            if (sw_star_takes(item->expr, &b->inputs.items[i]) && (++number == wanted || !wanted) &&
+                !add_key(b, &b->groups, b->inputs.items[i].expr, place))
+                return false;
+        if (!is_star && (wanted ? ++number == wanted : !has_aggregate(item->expr)) &&
+            !add_key(b, &b->groups, sw_bind_expr(b, item->expr), item->expr->place))
+            return false;
+    }
+    return wanted <= number ||
+           sw_sql_fail(b->sql, place, "GROUP BY takes a position from 1 to %zu here", number);
+}
+
+bool sw_bind_group_keys(sw_binder *b)
+{
+    const sw_ast_keys *list = &b->select->group_by;
+    b->context = (sw_context){"GROUP BY", "GROUP BY", .visible_items = b->select->item_count};
+    b->is_grouped = list->count || b->select->having;
+    b->groups.always_has_row = !list->count;
+    if (sw_means_all(list)) {
+        bool added = add_items(b, 0, list->items->expr->place);
+        b->groups.always_has_row = !b->key_count;
+        return added;
+    }
+    for (const sw_ast_key *key = list->items; key < list->items + list->count; key++) {
+        const sw_ast *node = key->expr;
+        if (!(sw_is_position(node)
+                  ? add_items(b, node->value.integer > 0 ? (size_t)node->value.integer : SIZE_MAX,
+                              node->place)
+                  : add_key(b, &b->groups, sw_bind_expr(b, node), node->place)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_grouping(sw_binder *b, sw_step step)
+{
+    step.kind = SW_STEP_GROUP;
+    return sw_place_groups(&b->sql->builder, b->query, &step, &b->query->position_slot) &&
+           sw_add_step(b, step);
+}
+
+bool sw_place_groups(sw_builder *builder, sw_query *query, sw_step *step, size_t *position)
+{
+    sw_window_call least = sw_call_of(sw_window_function_named("min"), sw_type_of(SW_BIGINT));
+    sw_aggregate_choice choice = {(sw_expr *[]){sw_expr_column(builder, *position, least.type)},
+                                  .count = 1};
+    sw_column *slot = *choice.args && sw_choose_min(builder, &choice)
+                          ? SW_PUSH(builder->arena, query->slots, query->slot_count, builder->err)
+                          : NULL;
+    if (!slot)
+        return sw_builder_check(builder, SPILL_NO_MEMORY);
+    *slot = query->slots[*position];
+    sw_call_take_choice(&least, &choice);
+    least.argument = *position;
+    least.is_auxiliary = true;
+    return sw_step_add_call(builder, step, &least, *position = query->slot_count - 1);
+}
+
+bool sw_add_group_steps(sw_binder *b)
+{
+    if (!b->is_grouped)
+        return true;
+    if (b->ungrouped.name)
+        return sw_sql_fail(b->sql, b->ungrouped.place,
+                           "%s is neither grouped nor aggregated; add it to GROUP BY, or use "
+                           "first(), or add OVER () to the aggregates",
+                           sw_excerpt_of(b->ungrouped.name, strlen(b->ungrouped.name)).text);
+    b->group_windows.kind = SW_STEP_WINDOWS;
+    if ((b->group_windows.call_count && !sw_add_step(b, b->group_windows)) ||
+        !add_grouping(b, b->groups))
+        return false;
+    b->first_step = b->query->step_count;
+    return true;
+}
+
+static bool is_made_of_keys(const sw_binder *b, const sw_expr *expr)
+{
+    if (sw_find_group_key(b, expr))
+        return true;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        if (!is_made_of_keys(b, expr->args[i]))
+            return false;
+    return expr->kind != SW_EXPR_COLUMN;
+}
+
+bool sw_add_distinct_step(sw_binder *b, sw_expr *const *order_keys, size_t count)
+{
+    sw_step step = {0};
+    b->keys = NULL;
+    b->key_count = 0;
+    for (size_t i = 0; i < b->outputs.count; i++)
+        if (!add_key(b, &step, b->outputs.items[i].expr, b->select->items->expr->place))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (!is_made_of_keys(b, order_keys[i]))
+            return sw_sql_fail(
+                b->sql, b->select->order_by.items[i].expr->place,
+                "with DISTINCT, ORDER BY takes only what is selected; select this too");
+    return add_grouping(b, step);
+}

@@ -1,0 +1,144 @@
+/* Which column or alias a name stands for. */
+#include "column/print.h"
+#include "expr/function.h"
+#include "sql/binder.h"
+#include "sql/suggest.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+static bool matches(const sw_binding *binding, const sw_ast *node)
+{
+    if (node->qualifier &&
+        (!binding->qualifier || strcasecmp(binding->qualifier, node->qualifier) != 0))
+        return false;
+    return node->kind == SW_AST_STAR || strcasecmp(binding->name, node->name) == 0;
+}
+
+bool sw_star_takes(const sw_ast *star, const sw_binding *input)
+{
+    bool wanted = matches(input, star);
+    for (size_t i = 0; i < star->arg_count; i++)
+        wanted &= !matches(input, star->args[i]);
+    return wanted;
+}
+
+/* The exact spelling wins over another letter case. */
+static sw_expr *look_up(const sw_scope *scope, const sw_ast *node, bool *ambiguous)
+{
+    for (int exact = 1; exact >= 0; exact--) {
+        sw_expr *found = NULL;
+        for (const sw_binding *binding = scope->items; binding < scope->items + scope->count;
+             binding++) {
+            if (!matches(binding, node) || (exact && strcmp(binding->name, node->name) != 0))
+                continue;
+            *ambiguous |= found && !sw_expr_equal(found, binding->expr);
+            found = binding->expr;
+        }
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static sw_expr *fail_unknown_column(sw_binder *b, const sw_ast *node)
+{
+    sw_excerpt name =
+        sw_excerpt_of(b->sql->text + node->place.start, node->place.end - node->place.start);
+    *b->catalog->unknown_column = node->name;
+    sw_suggestion near = {.wanted = node->name};
+    for (size_t i = 0; i < b->inputs.count + b->outputs.count; i++)
+        sw_consider(&near, (i < b->inputs.count ? b->inputs.items[i]
+                                                : b->outputs.items[i - b->inputs.count])
+                               .name);
+    if (near.best && !near.distance)
+        return sw_sql_fail(b->sql, node->place,
+                           "unknown column %s; correct or remove the name before the dot",
+                           name.text);
+
+    char advice[600] = "";
+    int length = 0;
+    if (near.best)
+        length = snprintf(advice, sizeof advice, "did you mean `%s`? ",
+                          sw_excerpt_of(near.best, strlen(near.best)).text);
+    if (name.text[0] == '"' && !node->qualifier)
+        return sw_sql_fail(b->sql, node->place, "unknown column %s; %s%sor a string, write '%s'",
+                           name.text, advice, length ? "F" : "f",
+                           sw_excerpt_of(node->name, strlen(node->name)).text);
+    size_t i = 0;
+    for (length += snprintf(advice + length, 32, "%she input has", length ? "T" : "t");
+         i < b->inputs.count && length < 250; i++) {
+        const char *column = b->inputs.items[i].name;
+        length += snprintf(advice + length, sizeof advice - (size_t)length, "%s `%s`", i ? "," : "",
+                           sw_excerpt_of(column, strlen(column)).text);
+    }
+    return sw_sql_fail(b->sql, node->place, "unknown column %s; %s%s", name.text, advice,
+                       !i                    ? " none"
+                       : i < b->inputs.count ? ", ..."
+                                             : "");
+}
+
+static bool reads_results(const sw_step *step, const sw_expr *expr)
+{
+    for (size_t i = 0; expr->kind == SW_EXPR_COLUMN && i < step->call_count; i++)
+        if (step->slots[i] == expr->slot)
+            return true;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        if (reads_results(step, expr->args[i]))
+            return true;
+    return false;
+}
+
+static sw_expr *check_alias(sw_binder *b, const sw_ast *node, sw_expr *expr)
+{
+    bool is_window = b->context.forbids_windows && reads_results(&b->windows, expr);
+    if (!is_window && !(b->context.forbids_aggregates && (reads_results(&b->groups, expr) ||
+                                                          reads_results(&b->group_windows, expr))))
+        return expr;
+    return sw_sql_fail(b->sql, node->place,
+                       "%s is %s result, which cannot stand in %s; compute it in a subquery",
+                       node->name, is_window ? "a window function's" : "an aggregate's",
+                       is_window ? b->context.forbids_windows : b->context.forbids_aggregates);
+}
+
+void sw_note_column(sw_binder *b, const sw_expr *expr, const char *name, sw_place place)
+{
+    if (b->context.follows_groups && !b->ungrouped.name && expr->kind != SW_EXPR_CONSTANT &&
+        !sw_find_group_key(b, expr)) {
+        b->ungrouped.name = name;
+        b->ungrouped.place = place;
+    }
+}
+
+static sw_expr *bind_other_name(sw_binder *b, const sw_ast *node)
+{
+    sw_expr *item = sw_bind_item_by_alias(b, node);
+    if (item || b->sql->builder.status != SPILL_OK)
+        return item;
+    bool is_bare = b->sql->text[node->place.start] != '`' && !node->qualifier;
+    return is_bare && (strcasecmp(node->name, "current_date") == 0 ||
+                       strcasecmp(node->name, "current_timestamp") == 0)
+               ? sw_call_named(&b->sql->builder, node->name, NULL, 0)
+               : fail_unknown_column(b, node);
+}
+
+/* A column wins over an alias, except in ORDER BY and where grouping has done away with it. */
+sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
+{
+    bool many_columns = false, many_aliases = false;
+    sw_expr *column = look_up(&b->inputs, node, &many_columns),
+            *alias = look_up(&b->outputs, node, &many_aliases);
+    bool is_gone = column && b->is_grouped && b->context.follows_groups &&
+                   !sw_find_group_key(b, column) && !b->context.is_in_items;
+    bool takes_alias = alias && (!column || is_gone || b->context.outputs_first);
+    if (!column && !alias)
+        return bind_other_name(b, node);
+    if (takes_alias ? many_aliases : many_columns)
+        return sw_sql_fail(b->sql, node->place,
+                           "more than one column is named %s; rename them, as in FROM t AS t(a, b)",
+                           node->name);
+    if (takes_alias)
+        return check_alias(b, node, alias);
+    sw_note_column(b, column, node->name, node->place);
+    return column;
+}

@@ -1,0 +1,45 @@
+/* window/derivation.h: operators that work out new columns from a few others, in their own time.
+ * All rows wait on a tape meanwhile, and get their results as those come, in order. */
+#ifndef SW_WINDOW_DERIVATION_H
+#define SW_WINDOW_DERIVATION_H
+
+#include "exec/tape.h"
+#include "window/call.h"
+
+typedef struct sw_derivation sw_derivation;
+
+typedef struct {
+    /* A source of the results, one row for each of the tape's. It opens its heads at once. */
+    spill_status (*open)(const sw_derivation *derivation, sw_tape *tape, sw_source **out,
+                         spill_error *err);
+    const char *strategy, *holding; /* For the plan. */
+    double weight;                  /* Its share of the allowance, where a window has 1. */
+    bool sorts;
+} sw_derivation_kind;
+
+struct sw_derivation {
+    const sw_derivation_kind *kind;
+    const sw_window_call *call;
+    size_t inputs; /* The tape's first columns, which the kind describes. */
+    size_t kept;   /* The others. The output is these, then the results. */
+    size_t outputs;
+    double fraction; /* Of the job's allowance. The tape takes a quarter of that. */
+};
+
+/* Takes over `input`, even on failure, and borrows `derivation`. */
+SPILL_NODISCARD spill_status sw_derivation_create(sw_job *job, sw_stream *input,
+                                                  const sw_derivation *derivation, sw_source **out,
+                                                  spill_error *err);
+
+/* Reads: a value; perhaps a group; a number that no later target is below; a target. Gives the
+ * value with the target's number, if it is of the row's group. Values count from 0, without the
+ * NULLs if the call ignores them. The last two columns may be NULL. */
+extern const sw_derivation_kind sw_fetching;
+
+/* A bound in a calendar can step back: a month before 30 March 18:00 is later than a month before
+ * 31 March 01:00, and clocks change. This deals rows to a few *tracks*, on each of which none does.
+ * Reads: the partition's start; one or two origins. Gives: the row's track; then for each track
+ * those origins, which are the row's own on its track and never step back on any. */
+extern const sw_derivation_kind sw_tracking;
+
+#endif

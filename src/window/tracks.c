@@ -1,0 +1,110 @@
+/* Each row goes to the first track that it does not step back on. The other tracks trail it. */
+#include "column/calendar.h"
+#include "window/derivation.h"
+
+enum { MOST_TRACKS = 7, MOST_ORIGINS = 2 };
+
+/* No calendar steps back further. */
+enum { TRAILING_DAYS = 3 };
+
+typedef struct {
+    sw_source source;
+    const sw_derivation *derivation;
+    sw_head head;
+    int64_t row, partition;
+    size_t origins, tracks;
+    spill_int128 sign, trail;
+    spill_int128 last[MOST_TRACKS][MOST_ORIGINS]; /* Times the sign, so they rise. */
+} dealer;
+
+/* Returns the track; `tracks` if none will do. */
+static size_t deal(dealer *d, const spill_vector *in, size_t row)
+{
+    bool is_first = in->ints[row] != d->partition;
+    d->partition = in->ints[row];
+    size_t chosen = d->tracks;
+    for (size_t t = 0; t < d->tracks; t++) {
+        bool fits = chosen == d->tracks;
+        for (size_t o = 0; o < d->origins && !is_first; o++)
+            fits &= d->sign * sw_exact_at(&in[1 + o], row) >= d->last[t][o];
+        chosen = fits ? t : chosen;
+        for (size_t o = 0; o < d->origins; o++) {
+            spill_int128 origin = d->sign * sw_exact_at(&in[1 + o], row) - (fits ? 0 : d->trail);
+            d->last[t][o] = is_first || origin > d->last[t][o] ? origin : d->last[t][o];
+        }
+    }
+    return chosen;
+}
+
+static spill_status deal_block(dealer *d, spill_block *block, spill_error *err)
+{
+    const spill_vector *in = d->head.block->vectors;
+    spill_vector *out = block->vectors;
+    for (size_t c = 0; c < block->columns; c++)
+        SPILL_TRY(spill_vector_create(d->head.tape->job->budget, in[c > 0].kind, block->rows,
+                                      c && in[1].nulls, &out[c], err));
+    for (size_t i = 0, row = (size_t)(d->row - d->head.first); i < block->rows; i++, row++) {
+        bool is_null = spill_is_null(&in[1], row);
+        size_t track = is_null ? 0 : deal(d, in, row);
+        if (track == d->tracks)
+            return spill_fail(err, SPILL_BAD_DATA,
+                              "in %s: the time zone's changes tangle the frames' bounds too much; "
+                              "order by a TIMESTAMP_NTZ",
+                              d->derivation->call->sql);
+        out->ints[i] = (int64_t)track;
+        for (size_t t = 0, c = 1; t < d->tracks; t++) {
+            for (size_t o = 0; o < d->origins; o++, c++) {
+                spill_int128 origin = is_null ? 0 : d->sign * d->last[t][o];
+                sw_exact_set(&out[c], i, out[c].kind == SPILL_INT64 ? sw_saturate(origin) : origin);
+                if (out[c].nulls)
+                    out[c].nulls[i] = is_null;
+            }
+        }
+    }
+    d->row += (int64_t)block->rows;
+    return SPILL_OK;
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    dealer *d = (dealer *)source;
+    SPILL_TRY(sw_head_seek(&d->head, d->row, err));
+    if (!d->head.block)
+        return SPILL_OK;
+    spill_budget *budget = d->head.tape->job->budget;
+    size_t columns = d->derivation->outputs;
+    size_t rows =
+        spill_min((size_t)(d->head.end - d->row), max_rows / (columns * sizeof(spill_int128)) + 1);
+    spill_block *block = spill_block_create(budget, rows, columns, err);
+    return sw_work_if_filled(budget, block, block ? deal_block(d, block, err) : SPILL_NO_MEMORY,
+                             out, err);
+}
+
+static void destroy(sw_source *source)
+{
+    sw_head_close(&((dealer *)source)->head);
+    spill_free(source);
+}
+
+static spill_status open_dealer(const sw_derivation *derivation, sw_tape *tape, sw_source **out,
+                                spill_error *err)
+{
+    dealer *d = spill_alloc(tape->job->budget, sizeof *d, err);
+    if (!d)
+        return SPILL_NO_MEMORY;
+    const sw_window_call *call = derivation->call;
+    size_t origins = derivation->inputs - 1;
+    *d = (dealer){{claim, destroy},
+                  derivation,
+                  .row = sw_tape_end(tape),
+                  .partition = -1,
+                  .origins = origins,
+                  .tracks = (derivation->outputs - 1) / origins,
+                  .sign = call->keys[call->partition_keys].descending ? -1 : 1,
+                  .trail = (spill_int128)TRAILING_DAYS * sw_ticks_per_day(call->range_key_type)};
+    return sw_source_if_opened(&d->source, sw_head_open(&d->head, tape, 0, derivation->inputs, err),
+                               out);
+}
+
+const sw_derivation_kind sw_tracking = {open_dealer, "tracks, on each of which no bound steps back",
+                                        "streams", .weight = 0.25};
