@@ -17,6 +17,16 @@ static const job windows = {
     "ORDER BY n DESC LIMIT 90",
     .output = "out/rows.csv"};
 
+static const job others[] = {
+    {"SELECT median(x) OVER w, count(DISTINCT s) OVER w, nth_value(s, 2, true) OVER w, lag(s, 9) "
+     "IGNORE NULLS OVER w "
+     "FROM t WHERE n < 50 WINDOW w AS (ORDER BY n DIV 2 GROUPS 9 PRECEDING EXCLUDE TIES)",
+     .output = "out/rows.csv"},
+    {"SELECT DISTINCT max_by(upper(s), x), regexp_replace(min(s), ' ', '-'), stddev(sum(x)) OVER "
+     "(ORDER BY "
+     "from_utc_timestamp(timestamp(min(n) * 99999), 'Asia/Tokyo') RANGE INTERVAL 1 MONTH "
+     "PRECEDING) > 9 FROM t GROUP BY n % 40",
+     .output = "out/rows.csv"}};
 static const job formats[] = {
     {"SELECT id % 2 AS k, text, d38, input_file_name() f FROM 'in/*/*.parquet' WHERE id < 70",
      "out/rows", .partition_by = "k"},
@@ -112,6 +122,16 @@ static void every_reader_and_writer_ends_cleanly_after_any_failure(void **state)
     }
 }
 
+static void groups_and_holistic_functions_end_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    for (const job *j = others; j < others + SPILL_COUNT(others); j++) {
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 600, "memory") > 400);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 30, "Input/output") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 30, "space") > 2);
+    }
+}
+
 static void a_failed_allocation_ends_cleanly(void **state)
 {
     (void)state;
@@ -165,11 +185,12 @@ static void short_transfers_change_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        with_query(every_reader_and_writer_ends_cleanly_after_any_failure),
+        with_query(groups_and_holistic_functions_end_cleanly_after_any_failure),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),
         with_query(a_failed_sync_or_rename_leaves_no_output),
         with_query(a_flipped_bit_in_a_run_is_never_a_wrong_result),
-        with_query(every_reader_and_writer_ends_cleanly_after_any_failure),
         with_query(short_transfers_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

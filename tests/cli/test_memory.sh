@@ -22,6 +22,17 @@ test_one_row_in_each_partition_and_several_sorts() {
         min('a longer string ' || id) OVER (ORDER BY id % 77) FROM range(1000000)"
 }
 
+test_holistic_functions_on_frames_wider_than_memory() {
+    assert_in_cap "SELECT median(k) OVER w, count(DISTINCT 'user ' || k) OVER w, nth_value(k, 9) IGNORE NULLS OVER w
+        FROM (SELECT id, nullif(id * id % 1000003, 1) AS k FROM range(2000000))
+        WINDOW w AS (ORDER BY id DIV 3 GROUPS BETWEEN 300000 PRECEDING AND 200000 FOLLOWING EXCLUDE TIES)"
+}
+
+test_many_groups_beside_one_large_one() {
+    assert_in_cap "SELECT count(*), max_by(id, id % 1013), median(id), count(DISTINCT id % 500009)
+        FROM range(3000000) GROUP BY if(id % 3 > 0, 'most', 'a rare key ' || id)"
+}
+
 test_strings_of_a_mebibyte() {
     local long i
     long=$(head -c 786432 /dev/urandom | base64 -w 0)

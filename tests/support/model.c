@@ -1,10 +1,11 @@
 #include "support/model.h"
 
 #include <math.h>
+#include <time.h>
 
 #define SIGN(a, b) (((a) > (b)) - ((a) < (b)))
 
-static const model_value null_value = {.is_null = true};
+enum { DAY = 86400 };
 
 model_value model_exact(spill_int128 digits, int scale)
 {
@@ -23,11 +24,6 @@ model_value model_exact(spill_int128 digits, int scale)
     return value;
 }
 
-static model_value real_value(double real)
-{
-    return (model_value){.is_real = true, .real = real};
-}
-
 static int compare_reals(double a, double b)
 {
     return isnan(a) || isnan(b) ? SIGN(!!isnan(a), !!isnan(b)) : SIGN(a, b);
@@ -40,9 +36,9 @@ static int compare_values(model_type type, const model_value *a, const model_val
     return type == MODEL_REAL ? compare_reals(a->real, b->real) : SIGN(a->exact, b->exact);
 }
 
-static int compare_rows(const model_key *keys, size_t count, size_t a, size_t b)
+int model_compare(const model_key *keys, size_t key_count, size_t a, size_t b)
 {
-    for (const model_key *key = keys; key < keys + count; key++) {
+    for (const model_key *key = keys; key < keys + key_count; key++) {
         const model_value *x = &key->column->values[a], *y = &key->column->values[b];
         int order = SIGN(x->is_null, y->is_null) * (key->nulls_first ? -1 : 1);
         if (!x->is_null && !y->is_null)
@@ -57,85 +53,107 @@ void model_sort(model_rows *rows, const model_key *keys, size_t key_count)
 {
     for (size_t i = 1; i < rows->count; i++) {
         size_t row = rows->rows[i], at = i;
-        for (; at > 0 && compare_rows(keys, key_count, rows->rows[at - 1], row) > 0; at--)
+        for (; at > 0 && model_compare(keys, key_count, rows->rows[at - 1], row) > 0; at--)
             rows->rows[at] = rows->rows[at - 1];
         rows->rows[at] = row;
     }
 }
 
-/* Whether the partition's row `j` lies before, at or after row `i`'s bound. */
-static int side_of_bound(const model_call *call, const model_bound *bound,
-                         const model_rows *partition, size_t i, size_t j)
+/* In the zone that TZ names. */
+static time_t offset_at(time_t moment)
 {
-    if (!call->is_range)
-        return SIGN(4 * (spill_int128)j, 4 * (spill_int128)i + bound->quarters);
+    struct tm fields;
+    return localtime_r(&moment, &fields)->tm_gmtoff;
+}
+
+/* A reading that the clock shows twice keeps its offset if it can; one that it skips moves on. */
+static time_t move_in_calendar(const model_key *key, time_t moment, int months, int days)
+{
+    bool has_zone = key->column->type == MODEL_TIMESTAMP;
+    time_t own = has_zone ? offset_at(moment) : 0, reading = moment + own;
+    struct tm fields;
+    gmtime_r(&reading, &fields);
+    struct tm last = {.tm_year = fields.tm_year, .tm_mon = (fields.tm_mon += months) + 1};
+    timegm(&last);
+    fields.tm_mday = (fields.tm_mday < last.tm_mday ? fields.tm_mday : last.tm_mday) + days;
+    reading = timegm(&fields);
+    if (!has_zone)
+        return reading;
+    time_t offsets[] = {own, offset_at(reading - DAY), offset_at(reading + DAY)};
+    for (size_t i = 0; i < SPILL_COUNT(offsets); i++)
+        if (offset_at(reading - offsets[i]) == offsets[i])
+            return reading - offsets[i];
+    return reading - offsets[1];
+}
+
+/* A partition's rows in order, and the number of each one's peer group, from 1. */
+typedef struct {
+    model_rows sorted;
+    size_t groups[MODEL_MAX_ROWS];
+} partition;
+
+/* Where row `i`'s bound lies on an exact key, in quarters. */
+static spill_int128 exact_target(const model_call *call, const model_bound *bound,
+                                 const partition *p, size_t i)
+{
     const model_key *key = call->order;
-    size_t own_row = partition->rows[i], other_row = partition->rows[j];
-    if (bound->kind == MODEL_CURRENT || key->column->values[own_row].is_null ||
-        key->column->values[other_row].is_null)
-        return compare_rows(call->order, call->order_count, other_row, own_row);
-    const model_value *own = &key->column->values[own_row],
-                      *other = &key->column->values[other_row];
+    if (call->unit != MODEL_RANGE || bound->kind != MODEL_OFFSET)
+        return 0;
+    int direction = key->descending ? -1 : 1;
+    spill_int128 own = key->column->values[p->sorted.rows[i]].exact;
+    if (bound->months || bound->days)
+        own =
+            move_in_calendar(key, (time_t)own, direction * bound->months, direction * bound->days);
+    return 4 * own + direction * bound->quarters * (key->column->type == MODEL_DECIMAL ? 100 : 1);
+}
+
+/* Whether the partition's row `j` lies before, at or after row `i`'s bound. */
+static int side_of_bound(const model_call *call, const model_bound *bound, spill_int128 target,
+                         const partition *p, size_t i, size_t j)
+{
+    if (call->unit == MODEL_ROWS)
+        return SIGN(4 * (spill_int128)j, 4 * (spill_int128)i + bound->quarters);
+    if (call->unit == MODEL_GROUPS || bound->kind == MODEL_CURRENT)
+        return SIGN(4 * (spill_int128)p->groups[j],
+                    4 * (spill_int128)p->groups[i] + bound->quarters);
+    const model_key *key = call->order;
+    const model_value *own = &key->column->values[p->sorted.rows[i]],
+                      *other = &key->column->values[p->sorted.rows[j]];
+    if (own->is_null || other->is_null)
+        return SIGN(p->groups[j], p->groups[i]);
     int direction = key->descending ? -1 : 1;
     if (key->column->type == MODEL_REAL)
         return direction *
                compare_reals(other->real, own->real + direction * (double)bound->quarters / 4);
-    spill_int128 offset = bound->quarters * (key->column->type == MODEL_DECIMAL ? 100 : 1);
-    return direction * SIGN(4 * other->exact, 4 * own->exact + direction * offset);
+    return direction * SIGN(4 * other->exact, target);
 }
 
-static model_rows frame_of(const model_call *call, const model_rows *partition, size_t i)
+static bool is_excluded(const model_call *call, const partition *p, size_t i, size_t j)
+{
+    if (i == j)
+        return call->exclusion == MODEL_OWN_ROW || call->exclusion == MODEL_GROUP;
+    return call->exclusion >= MODEL_GROUP && p->groups[i] == p->groups[j];
+}
+
+static bool counts(const model_call *call, size_t row)
+{
+    return (!call->filter || row % call->filter) &&
+           !(call->ignores_nulls && call->argument->values[row].is_null);
+}
+
+static model_rows frame_of(const model_call *call, const partition *p, size_t i)
 {
     model_rows frame = {.count = 0};
-    for (size_t j = 0; j < partition->count; j++)
+    spill_int128 start = exact_target(call, &call->start, p, i),
+                 end = exact_target(call, &call->end, p, i);
+    for (size_t j = 0; j < p->sorted.count; j++)
         if ((call->start.kind == MODEL_UNBOUNDED ||
-             side_of_bound(call, &call->start, partition, i, j) >= 0) &&
+             side_of_bound(call, &call->start, start, p, i, j) >= 0) &&
             (call->end.kind == MODEL_UNBOUNDED ||
-             side_of_bound(call, &call->end, partition, i, j) <= 0))
-            frame.rows[frame.count++] = partition->rows[j];
+             side_of_bound(call, &call->end, end, p, i, j) <= 0) &&
+            !is_excluded(call, p, i, j) && counts(call, p->sorted.rows[j]))
+            frame.rows[frame.count++] = p->sorted.rows[j];
     return frame;
-}
-
-static bool is(const model_call *call, const char *function)
-{
-    return strcmp(call->function, function) == 0;
-}
-
-static model_value total(const model_call *call, const model_rows *values)
-{
-    spill_int128 exact = 0, count = (spill_int128)values->count;
-    double real = 0;
-    for (size_t i = 0; i < values->count; i++) {
-        exact += call->argument->values[values->rows[i]].exact;
-        real += call->argument->values[values->rows[i]].real;
-    }
-    model_type type = call->argument->type;
-    if (is(call, "sum"))
-        return type == MODEL_REAL ? real_value(real)
-                                  : model_exact(exact, type == MODEL_DECIMAL ? 2 : 0);
-    if (type != MODEL_DECIMAL)
-        return real_value((type == MODEL_REAL ? real : (double)exact) / (double)count);
-    return model_exact((exact * 20000 + (exact < 0 ? -count : count)) / (2 * count), 6);
-}
-
-static model_value aggregate(const model_call *call, const model_rows *frame)
-{
-    model_rows values = {.count = 0};
-    for (size_t i = 0; i < frame->count; i++)
-        if (!call->argument || !call->argument->values[frame->rows[i]].is_null)
-            values.rows[values.count++] = frame->rows[i];
-    if (is(call, "count"))
-        return model_exact((spill_int128)values.count, 0);
-    if (!values.count || !call->argument)
-        return null_value;
-    if (is(call, "sum") || is(call, "avg"))
-        return total(call, &values);
-    const model_key key = {call->argument, is(call, "max"), false};
-    size_t best = values.rows[0];
-    for (size_t i = 1; i < values.count; i++)
-        if (compare_rows(&key, 1, values.rows[i], best) < 0)
-            best = values.rows[i];
-    return call->argument->values[best];
 }
 
 static size_t bucket_of(size_t i, size_t rows, size_t buckets)
@@ -146,60 +164,70 @@ static size_t bucket_of(size_t i, size_t rows, size_t buckets)
     return bucket;
 }
 
-static model_value ranking(const model_call *call, const model_rows *partition, size_t i)
+static model_value ranking(const model_call *call, const partition *p, size_t i)
 {
-    size_t before = 0, through = 0, groups = 0, rows = partition->count;
+    size_t before = 0, through = 0, rows = p->sorted.count;
     for (size_t j = 0; j < rows; j++) {
-        int order =
-            compare_rows(call->order, call->order_count, partition->rows[j], partition->rows[i]);
-        before += order < 0;
-        through += order <= 0;
-        groups += order <= 0 && (!j || compare_rows(call->order, call->order_count,
-                                                    partition->rows[j - 1], partition->rows[j]));
+        before += p->groups[j] < p->groups[i];
+        through += p->groups[j] <= p->groups[i];
     }
-    if (is(call, "percent_rank"))
-        return real_value(rows > 1 ? (double)before / (double)(rows - 1) : 0);
-    if (is(call, "cume_dist"))
-        return real_value((double)through / (double)rows);
-    if (is(call, "ntile"))
+    if (model_is(call, "percent_rank"))
+        return model_real(rows > 1 ? (double)before / (double)(rows - 1) : 0);
+    if (model_is(call, "cume_dist"))
+        return model_real((double)through / (double)rows);
+    if (model_is(call, "ntile"))
         return model_exact((spill_int128)bucket_of(i, rows, (size_t)call->n), 0);
-    return model_exact((spill_int128)(is(call, "rank")         ? before + 1
-                                      : is(call, "dense_rank") ? groups
-                                                               : i + 1),
+    return model_exact((spill_int128)(model_is(call, "rank")         ? before + 1
+                                      : model_is(call, "dense_rank") ? p->groups[i]
+                                                                     : i + 1),
                        0);
 }
 
-static model_value evaluate_row(const model_call *call, const model_rows *partition, size_t i)
+static model_value shifted(const model_call *call, const model_rows *rows, size_t i)
 {
-    if (!call->argument && !is(call, "count"))
-        return ranking(call, partition, i);
-    if (call->argument && (is(call, "lag") || is(call, "lead"))) {
-        spill_int128 target = (spill_int128)i + (is(call, "lag") ? -call->n : call->n);
-        if (target >= 0 && target < (spill_int128)partition->count)
-            return call->argument->values[partition->rows[(size_t)target]];
-        return call->fallback ? call->fallback->values[partition->rows[i]] : null_value;
-    }
-    model_rows frame = frame_of(call, partition, i);
+    int64_t left = model_is(call, "lag") ? -call->n : call->n, step = SIGN(left, 0);
+    size_t j = i;
+    while (left && (j += (size_t)step) < rows->count)
+        left -= counts(call, rows->rows[j]) ? step : 0;
+    if (!left)
+        return call->argument->values[rows->rows[j]];
+    return call->second ? call->second->values[rows->rows[i]] : model_null;
+}
+
+static model_value evaluate_row(const model_call *call, const partition *p, size_t i)
+{
+    if (!call->argument && !model_is(call, "count"))
+        return ranking(call, p, i);
+    if (call->argument && (model_is(call, "lag") || model_is(call, "lead")))
+        return shifted(call, &p->sorted, i);
+    model_rows frame = frame_of(call, p, i);
     if (!call->argument || !strstr(call->function, "_value"))
-        return aggregate(call, &frame);
-    size_t n = is(call, "first_value") ? 1 : is(call, "last_value") ? frame.count : (size_t)call->n;
-    return n && n <= frame.count ? call->argument->values[frame.rows[n - 1]] : null_value;
+        return model_aggregate(call, &frame);
+    size_t n = model_is(call, "first_value")  ? 1
+               : model_is(call, "last_value") ? frame.count
+                                              : (size_t)call->n;
+    return n && n <= frame.count ? call->argument->values[frame.rows[n - 1]] : model_null;
 }
 
 void model_evaluate(const model_call *call, const model_rows *rows, model_value *results)
 {
     model_rows sorted = *rows;
     model_sort(&sorted, call->order, call->order_count);
-    for (size_t r = 0; r < sorted.count; r++) {
-        model_rows partition = {.count = 0};
-        size_t own = 0;
-        for (size_t j = 0; j < sorted.count; j++) {
-            if (j == r)
-                own = partition.count;
-            if (compare_rows(call->partition, call->partition_count, sorted.rows[j],
-                             sorted.rows[r]) == 0)
-                partition.rows[partition.count++] = sorted.rows[j];
+    model_sort(&sorted, call->partition, call->partition_count);
+    for (size_t first = 0, end; first < sorted.count; first = end) {
+        partition p = {.sorted.count = 0};
+        for (end = first;
+             end < sorted.count && !model_compare(call->partition, call->partition_count,
+                                                  sorted.rows[first], sorted.rows[end]);
+             end++) {
+            size_t i = p.sorted.count++;
+            p.sorted.rows[i] = sorted.rows[end];
+            p.groups[i] =
+                !i ? 1
+                   : p.groups[i - 1] + (model_compare(call->order, call->order_count,
+                                                      sorted.rows[end - 1], sorted.rows[end]) != 0);
         }
-        results[sorted.rows[r]] = evaluate_row(call, &partition, own);
+        for (size_t i = 0; i < p.sorted.count; i++)
+            results[p.sorted.rows[i]] = evaluate_row(call, &p, i);
     }
 }

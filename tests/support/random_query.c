@@ -1,94 +1,18 @@
 #include "support/random_query.h"
 
-#include <math.h>
-#include <time.h>
+#include "support/random_table.h"
+#include "support/testing.h"
 
 enum { DAY = 86400 };
 
-const char random_schema[] = "g INT, k BIGINT, e BIGINT, m DECIMAL(30,2), p DECIMAL(9,2), x "
-                             "DOUBLE, s VARCHAR, d DATE, ts TIMESTAMP";
-
-/* `e` holds extremes, so it is never summed. */
-static model_column columns[] = {
-    {.name = "g", .type = MODEL_INTEGER}, {.name = "k", .type = MODEL_INTEGER},
-    {.name = "m", .type = MODEL_DECIMAL}, {.name = "p", .type = MODEL_DECIMAL},
-    {.name = "x", .type = MODEL_REAL},    {.name = "e", .type = MODEL_INTEGER},
-    {.name = "d", .type = MODEL_DATE},    {.name = "ts", .type = MODEL_TIMESTAMP},
-    {.name = "s", .type = MODEL_STRING}};
-enum { SUMMABLE = 5, MEASURABLE = 8 };
-
-static model_value random_moment(model_type type, int64_t step)
-{
-    model_value value = {.exact = type == MODEL_DATE ? step * DAY
-                                                     : 1700000000 + step * 7 * 3600 + (step & 1)};
-    struct tm fields;
-    gmtime_r(&(time_t){(time_t)value.exact}, &fields);
-    strftime(value.text, sizeof value.text, type == MODEL_DATE ? "%F" : "%F %T", &fields);
-    return value;
-}
-
-static model_value random_value(const model_column *column, size_t distinct)
-{
-    static const double specials[] = {NAN, INFINITY, -INFINITY, -0.0};
-    static const char *const prefixes[] = {"", "a", "a long prefix that many share, \"quoted\"\n",
-                                           "\xC3\xA9"};
-    int64_t step = (int64_t)random_below(distinct) - (int64_t)distinct / 3;
-    model_value value = {0};
-    switch (column->type) {
-    case MODEL_INTEGER:
-        if (*column->name == 'e')
-            return model_exact(step < 0 ? INT64_MIN - (step + 1) : INT64_MAX - step, 0);
-        return model_exact(*column->name == 'g' ? step % 4 : step, 0);
-    case MODEL_DECIMAL:
-        return model_exact(
-            step * 37 + (*column->name == 'm' ? (spill_int128)(step % 2) * INT64_MAX * 1000 : 0),
-            2);
-    case MODEL_REAL: /* Quarters, so that sums are exact in any order. */
-        value = (model_value){.is_real = true,
-                              .real = one_in(60) ? RANDOM_OF(specials) : (double)step / 4};
-        snprintf(value.text, sizeof value.text, "%.2f", value.real);
-        return value;
-    case MODEL_STRING:
-        snprintf(value.text, sizeof value.text, "%s%.0d", prefixes[step & 3], (int)step / 4);
-        return value;
-    default:
-        return random_moment(column->type, step);
-    }
-}
-
-static void write_field(FILE *file, const model_value *value, bool quoted)
-{
-    fputs(quoted && !value->is_null ? ",\"" : ",", file);
-    for (const char *c = value->text; *c; c++)
-        fprintf(file, *c == '"' ? "\"%c" : "%c", *c);
-    if (quoted && !value->is_null)
-        fputc('"', file);
-}
-
-void write_random_table(size_t rows)
-{
-    static const size_t distincts[] = {1, 3, 12, 60, 1000}, null_percents[] = {0, 0, 15, 90};
-    FILE *file = must(fopen("t.csv", "w"));
-    fputs("id", file);
-    for (model_column *column = columns; column < columns + SPILL_COUNT(columns); column++) {
-        size_t distinct = RANDOM_OF(distincts), null_percent = RANDOM_OF(null_percents);
-        for (size_t row = 0; row < rows; row++)
-            column->values[row] = random_below(100) < null_percent ? (model_value){.is_null = true}
-                                                                   : random_value(column, distinct);
-        fprintf(file, ",%s", column->name);
-    }
-    for (size_t row = 0; row < rows; row++) {
-        fprintf(file, "\n%zu", row);
-        for (size_t c = 0; c < SPILL_COUNT(columns); c++)
-            write_field(file, &columns[c].values[row],
-                        columns[c].type == MODEL_STRING || one_in(20));
-    }
-    assert_int_equal(fclose(file), 0);
-}
-
 static model_key random_key(size_t among)
 {
-    return (model_key){&columns[random_below(among)], one_in(3), one_in(2)};
+    return (model_key){&random_columns[random_below(among)], one_in(3), one_in(2)};
+}
+
+static const char *name_of(const model_key *key)
+{
+    return ((const model_column *)must((void *)key->column))->name;
 }
 
 static void print_keys(FILE *sql, const char *null_order, const model_key *keys, size_t count)
@@ -96,7 +20,7 @@ static void print_keys(FILE *sql, const char *null_order, const model_key *keys,
     for (const model_key *key = keys; key < keys + count; key++) {
         bool usual = !strcmp(null_order, "first") ||
                      !strcmp(null_order, key->descending ? "largest" : "smallest");
-        fprintf(sql, "%s%s%s%s", key > keys ? ", " : " ORDER BY ", key->column->name,
+        fprintf(sql, "%s%s%s%s", key > keys ? ", " : " ORDER BY ", name_of(key),
                 key->descending ? " DESC" : "",
                 key->nulls_first == usual ? ""
                 : key->nulls_first        ? " NULLS FIRST"
@@ -108,7 +32,7 @@ size_t random_keys(FILE *sql, const char *null_order, model_key *keys, size_t mo
 {
     size_t count = random_below(most + 1);
     for (size_t i = 0; i < count; i++)
-        keys[i] = random_key(SPILL_COUNT(columns));
+        keys[i] = random_key(RANDOM_COLUMNS);
     print_keys(sql, null_order, keys, count);
     return count;
 }
@@ -122,35 +46,52 @@ static int64_t random_distance(void)
                                                           : 300);
 }
 
+static model_bound random_interval(FILE *sql, model_type type, int sign)
+{
+    int amount = (int)(random_distance() % 1000);
+    if (one_in(3)) {
+        bool years = one_in(8);
+        fprintf(sql, "INTERVAL %d %s", amount % 5, years ? "YEARS" : "MONTHS");
+        return (model_bound){MODEL_OFFSET, .months = sign * (amount % 5) * (years ? 12 : 1)};
+    }
+    bool days = one_in(2);
+    fprintf(sql, "INTERVAL %d %s", amount, days ? "DAYS" : "HOURS");
+    int hours = sign * amount * (days ? 24 : 1), whole = type == MODEL_DATE ? 0 : hours / 24;
+    return (model_bound){MODEL_OFFSET, (spill_int128)(hours - 24 * whole) * 4 * 3600,
+                         .days = whole};
+}
+
+static model_bound random_offset(FILE *sql, const model_call *call, int sign)
+{
+    model_type type = call->unit == MODEL_RANGE ? call->order[0].column->type : MODEL_INTEGER;
+    if (type == MODEL_TIMESTAMP || (type == MODEL_DATE && one_in(2)))
+        return random_interval(sql, type, sign);
+    int64_t amount = random_distance();
+    spill_int128 quarters = 4 * (spill_int128)amount * (type == MODEL_DATE ? DAY : 1);
+    if (call->unit == MODEL_RANGE && type != MODEL_DATE && one_in(3))
+        fprintf(sql, "%.2f", (double)(quarters = amount % 1000) / 4);
+    else
+        fprintf(sql, "%lld", (long long)amount);
+    return (model_bound){MODEL_OFFSET, .quarters = sign * quarters};
+}
+
 static model_bound random_bound(FILE *sql, const model_call *call, bool is_end)
 {
     bool measurable =
-        !call->is_range || (call->order_count == 1 && call->order[0].column->type != MODEL_STRING);
-    if (!measurable || one_in(2)) {
+        call->unit != MODEL_RANGE ||
+        (call->order_count == 1 && call->order[0].column < random_columns + RANDOM_MEASURABLE);
+    if (!measurable || one_in(3)) {
         bool unbounded = one_in(2);
         fputs(!unbounded ? "CURRENT ROW"
               : is_end   ? "UNBOUNDED FOLLOWING"
                          : "UNBOUNDED PRECEDING",
               sql);
-        return (model_bound){unbounded ? MODEL_UNBOUNDED : MODEL_CURRENT, 0};
-    }
-    model_type type = call->is_range ? call->order[0].column->type : MODEL_INTEGER;
-    int64_t amount = random_distance();
-    spill_int128 quarters = 4 * (spill_int128)amount;
-    if (type == MODEL_TIMESTAMP || (type == MODEL_DATE && one_in(2))) {
-        bool days = one_in(2);
-        fprintf(sql, "INTERVAL %d %s", (int)(amount % 1000), days ? "DAYS" : "HOURS");
-        quarters = (spill_int128)(amount % 1000) * 4 * (days ? DAY : 3600);
-    } else if (call->is_range && type != MODEL_DATE && one_in(3)) {
-        quarters = amount % 1000;
-        fprintf(sql, "%.2f", (double)quarters / 4);
-    } else {
-        fprintf(sql, "%lld", (long long)amount);
-        quarters *= type == MODEL_DATE ? DAY : 1;
+        return (model_bound){.kind = unbounded ? MODEL_UNBOUNDED : MODEL_CURRENT};
     }
     bool preceding = one_in(4) == is_end;
+    model_bound bound = random_offset(sql, call, preceding ? -1 : 1);
     fputs(preceding ? " PRECEDING" : " FOLLOWING", sql);
-    return (model_bound){MODEL_OFFSET, preceding ? -quarters : quarters};
+    return bound;
 }
 
 static void choose_keys(model_call *call, const model_call *earlier)
@@ -171,50 +112,154 @@ static void choose_keys(model_call *call, const model_call *earlier)
     call->partition_count = one_in(2) ? 0 : 1 + one_in(4);
     call->order_count = one_in(6) ? 0 : 1 + one_in(4);
     for (size_t i = 0; i < MODEL_MAX_KEYS; i++) {
-        call->partition[i] = random_key(one_in(2) ? 1 : SPILL_COUNT(columns));
-        call->order[i] = random_key(one_in(2) ? MEASURABLE : SPILL_COUNT(columns));
+        call->partition[i] = random_key(one_in(2) ? 1 : RANDOM_COLUMNS);
+        call->order[i] = random_key(one_in(2) ? RANDOM_MEASURABLE : RANDOM_COLUMNS);
+        if (one_in(5)) /* Calendars have the most special cases. */
+            call->order[i].column = &random_columns[RANDOM_MEASURABLE - 1];
     }
 }
 
-static void random_function(FILE *sql, model_call *call)
+enum {
+    NEEDS_WINDOW = 1,
+    OFFSET = 2,
+    IGNORE_NULLS = 4,
+    DISTINCT = 8,
+    PERCENT = 16,
+    WITHIN = 32,
+    BOOLEAN = 64
+};
+
+static const struct function {
+    const char *name;
+    size_t first, second; /* How many of the columns each argument may be. */
+    unsigned traits;
+} functions[] = {
+#define ANY RANDOM_COLUMNS
+#define NUMBER RANDOM_SUMMABLE
+    {"row_number", 0, 0, NEEDS_WINDOW},
+    {"rank", 0, 0, NEEDS_WINDOW},
+    {"dense_rank", 0, 0, NEEDS_WINDOW},
+    {"percent_rank", 0, 0, NEEDS_WINDOW},
+    {"cume_dist", 0, 0, NEEDS_WINDOW},
+    {"ntile", 0, 0, NEEDS_WINDOW | OFFSET},
+    {"lag", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
+    {"lead", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
+    {"nth_value", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
+    {"first_value", ANY, 0, IGNORE_NULLS},
+    {"last_value", ANY, 0, IGNORE_NULLS},
+    {"count", 0, 0, 0},
+    {"count", ANY, 0, DISTINCT},
+    {"count", ANY, ANY, DISTINCT},
+    {"count_if", ANY, 0, BOOLEAN},
+    {"sum", NUMBER, 0, DISTINCT},
+    {"avg", NUMBER, 0, DISTINCT},
+    {"min", ANY, 0, 0},
+    {"max", ANY, 0, 0},
+    {"min_by", ANY, ANY, 0},
+    {"max_by", ANY, ANY, 0},
+    {"bool_and", ANY, 0, BOOLEAN},
+    {"bool_or", ANY, 0, BOOLEAN},
+    {"bit_and", RANDOM_INTEGERS, 0, 0},
+    {"bit_or", RANDOM_INTEGERS, 0, 0},
+    {"bit_xor", RANDOM_INTEGERS, 0, 0},
+    {"stddev_samp", NUMBER, 0, 0},
+    {"stddev_pop", NUMBER, 0, 0},
+    {"var_samp", NUMBER, 0, 0},
+    {"var_pop", NUMBER, 0, 0},
+    {"covar_samp", NUMBER, NUMBER, 0},
+    {"covar_pop", NUMBER, NUMBER, 0},
+    {"corr", NUMBER, NUMBER, 0},
+    {"regr_slope", NUMBER, NUMBER, 0},
+    {"regr_intercept", NUMBER, NUMBER, 0},
+    {"median", RANDOM_NUMBERS, 0, 0},
+    {"percentile", RANDOM_NUMBERS, 0, PERCENT},
+    {"percentile_approx", RANDOM_NUMBERS, 0, PERCENT},
+    {"percentile_cont", RANDOM_NUMBERS, 0, PERCENT | WITHIN},
+    {"percentile_disc", RANDOM_NUMBERS, 0, PERCENT | WITHIN},
+};
+
+/* Those with options have more ways to go wrong, so they come up more often. */
+static const struct function *choose_function(bool has_window)
 {
-    static const char *const rankings[] = {"row_number",   "rank",      "dense_rank",
-                                           "percent_rank", "cume_dist", "ntile"};
-    static const char *const others[] = {"lag",   "lead", "first_value", "last_value", "nth_value",
-                                         "count", "sum",  "avg",         "min",        "max"};
-    bool ranks = one_in(4);
-    const char *name = call->function = ranks ? RANDOM_OF(rankings) : RANDOM_OF(others);
-    bool shifts = !strcmp(name, "lag") || !strcmp(name, "lead"),
-         sums = !strcmp(name, "sum") || !strcmp(name, "avg");
-    if (!ranks && (strcmp(name, "count") != 0 || one_in(2)))
-        call->argument = &columns[random_below(sums ? SUMMABLE : SPILL_COUNT(columns))];
-    fprintf(sql, "%s(%s", name, call->argument ? call->argument->name : ranks ? "" : "*");
-    call->n = shifts ? random_distance() * (one_in(8) ? -1 : 1)
-                     : (int64_t)spill_max((size_t)random_distance(), 1);
-    if (shifts || !strcmp(name, "nth_value") || !strcmp(name, "ntile"))
-        fprintf(sql, "%s%lld", ranks ? "" : ", ", (long long)call->n);
-    if (shifts && call->argument && one_in(3)) {
-        call->fallback = call->argument;
-        fprintf(sql, ", %s", call->fallback->name);
+    for (;;) {
+        const struct function *f = &RANDOM_OF(functions);
+        if ((has_window || !(f->traits & NEEDS_WINDOW)) &&
+            (f->traits & (IGNORE_NULLS | DISTINCT) || one_in(3)))
+            return f;
     }
-    fputs(")", sql);
+}
+
+static void print_arguments(FILE *sql, const struct function *f, const model_call *call)
+{
+    const char *first = call->argument ? call->argument->name : f->traits ? "" : "*";
+    fprintf(sql, "%s(%s%s", f->name, call->is_distinct ? "DISTINCT " : "",
+            f->traits & WITHIN ? "" : first);
+    const char *comma = call->argument && !(f->traits & WITHIN) ? ", " : "";
+    if (f->traits & OFFSET)
+        fprintf(sql, "%s%lld", comma, (long long)call->n);
+    if (f->traits & PERCENT)
+        fprintf(sql, "%s%.2f", comma, (double)call->n / 100);
+    if (call->second)
+        fprintf(sql, ", %s", call->second->name);
+    fputs(!call->ignores_nulls ? ")" : one_in(2) ? " IGNORE NULLS)" : ") IGNORE NULLS", sql);
+    if (f->traits & WITHIN)
+        fprintf(sql, " WITHIN GROUP (ORDER BY %s%s)", first, call->descends ? " DESC" : "");
+    if (call->filter)
+        fprintf(sql, " FILTER (WHERE id %% %zu > 0)", call->filter);
+}
+
+static model_call random_function(FILE *sql, bool has_window)
+{
+    static const int64_t percentages[] = {0, 10, 25, 50, 70, 99, 100};
+    const struct function *f = choose_function(has_window);
+    model_call call = {f->name, .n = f->traits & PERCENT ? RANDOM_OF(percentages) : 50,
+                       .unit = MODEL_RANGE};
+    if (f->first)
+        call.argument =
+            &random_columns[f->traits & BOOLEAN ? RANDOM_COLUMNS - 1 : random_below(f->first)];
+    if (f->second)
+        call.second = &random_columns[random_below(f->second)];
+    if (model_is(&call, "lag") || model_is(&call, "lead")) {
+        call.n = random_distance() * (one_in(8) ? -1 : 1);
+        call.second = one_in(3) ? call.argument : NULL;
+    } else if (f->traits & OFFSET) {
+        call.n = (int64_t)spill_max((size_t)random_distance(), 1);
+    }
+    call.is_distinct = f->traits & DISTINCT && !one_in(3);
+    call.ignores_nulls = f->traits & IGNORE_NULLS && one_in(2);
+    call.descends = f->traits & WITHIN && one_in(2);
+    call.filter =
+        !(f->traits & (NEEDS_WINDOW | IGNORE_NULLS)) && one_in(5) ? 1 + random_below(4) : 0;
+    print_arguments(sql, f, &call);
+    return call;
+}
+
+model_call random_aggregate(FILE *sql)
+{
+    return random_function(sql, false);
 }
 
 model_call random_call(FILE *sql, const char *null_order, const model_call *earlier)
 {
-    model_call call = {.is_range = true, .end.kind = MODEL_CURRENT};
-    random_function(sql, &call);
+    static const char *const units[] = {"ROWS", "RANGE", "GROUPS"};
+    static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"};
+    model_call call = random_function(sql, true);
+    call.end.kind = MODEL_CURRENT;
     choose_keys(&call, earlier);
     fputs(" OVER (", sql);
     for (size_t i = 0; i < call.partition_count; i++)
-        fprintf(sql, "%s%s", i ? ", " : "PARTITION BY ", call.partition[i].column->name);
+        fprintf(sql, "%s%s", i ? ", " : "PARTITION BY ", name_of(&call.partition[i]));
     print_keys(sql, null_order, call.order, call.order_count);
     if (!one_in(6)) {
-        call.is_range = one_in(2);
-        fputs(call.is_range ? " RANGE BETWEEN " : " ROWS BETWEEN ", sql);
+        call.unit = one_in(4) ? MODEL_RANGE : random_below(SPILL_COUNT(units));
+        fprintf(sql, " %s BETWEEN ", units[call.unit]);
         call.start = random_bound(sql, &call, false);
         fputs(" AND ", sql);
         call.end = random_bound(sql, &call, true);
+        if (one_in(2)) {
+            call.exclusion = random_below(SPILL_COUNT(exclusions));
+            fprintf(sql, " EXCLUDE %s", exclusions[call.exclusion]);
+        }
     }
     fputs(")", sql);
     return call;

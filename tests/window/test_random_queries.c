@@ -1,8 +1,10 @@
 /* Seeded random queries against the naive model. SPILLWAY_SEEDS=FIRST:COUNT runs other seeds. */
 #include "support/queries.h"
 #include "support/random_query.h"
+#include "support/random_table.h"
 
 #include <math.h>
+#include <time.h>
 
 enum { MAX_CALLS = 5 };
 
@@ -56,10 +58,8 @@ static void random_input(FILE *sql, const char *null_order, model_rows *rows)
     }
 }
 
-static void make_query(const char *null_order, size_t rows, expectation *out)
+static void make_window_query(FILE *sql, const char *null_order, expectation *out)
 {
-    size_t size;
-    FILE *sql = must(open_memstream(&out->sql, &size));
     model_call calls[MAX_CALLS];
     fputs("SELECT id", sql);
     out->call_count = 1 + random_below(MAX_CALLS);
@@ -67,9 +67,7 @@ static void make_query(const char *null_order, size_t rows, expectation *out)
         fputs(",\n  ", sql);
         calls[i] = random_call(sql, null_order, i ? &calls[i - 1] : NULL);
     }
-    out->rows.count = rows;
-    for (size_t row = 0; row < rows; row++)
-        out->rows.rows[row] = row;
+
     random_input(sql, null_order, &out->rows);
     for (size_t i = 0; i < out->call_count; i++)
         model_evaluate(&calls[i], &out->rows, out->results[i]);
@@ -78,6 +76,54 @@ static void make_query(const char *null_order, size_t rows, expectation *out)
         keep_ids(&out->rows, 5);
     }
     order_and_limit(sql, null_order, &out->rows, &out->is_ordered);
+}
+
+/* A group goes by the id of its first row. */
+static void make_grouped_query(FILE *sql, const char *null_order, expectation *out)
+{
+    model_call calls[MAX_CALLS];
+    fputs("SELECT first(id) AS id", sql);
+    out->call_count = 1 + random_below(MAX_CALLS);
+    for (size_t i = 0; i < out->call_count; i++) {
+        fputs(",\n  ", sql);
+        calls[i] = random_aggregate(sql);
+    }
+    random_input(sql, null_order, &out->rows);
+    model_key keys[MODEL_MAX_KEYS] = {0};
+    size_t key_count = random_below(MODEL_MAX_KEYS), kept = 0;
+    for (size_t k = 0; k < key_count; k++) {
+        keys[k].column = &RANDOM_OF(random_columns);
+        fprintf(sql, "%s%s", k ? ", " : " GROUP BY ", keys[k].column->name);
+    }
+    fputs(" HAVING count(*) > 0", sql);
+    for (size_t i = 0; i < out->call_count; i++) {
+        memcpy(calls[i].partition, keys, sizeof keys);
+        calls[i].partition_count = key_count;
+        model_evaluate(&calls[i], &out->rows, out->results[i]);
+    }
+    for (size_t i = 0, limit = random_below(2 * out->rows.count + 1); i < out->rows.count; i++) {
+        size_t earlier = 0;
+        while (earlier < kept &&
+               model_compare(keys, key_count, out->rows.rows[earlier], out->rows.rows[i]))
+            earlier++;
+        if (earlier == kept)
+            out->rows.rows[kept++] = out->rows.rows[i];
+        if (kept == limit) {
+            fprintf(sql, " LIMIT %zu", limit);
+            break;
+        }
+    }
+    out->rows.count = kept;
+    out->is_ordered = false;
+}
+
+static void make_query(const char *null_order, size_t rows, expectation *out)
+{
+    size_t size;
+    FILE *sql = must(open_memstream(&out->sql, &size));
+    for (out->rows.count = 0; out->rows.count < rows; out->rows.count++)
+        out->rows.rows[out->rows.count] = out->rows.count;
+    (one_in(6) ? make_grouped_query : make_window_query)(sql, null_order, out);
     fclose(sql);
 }
 
@@ -99,7 +145,8 @@ static bool matches(const model_value *field, const model_value *expected)
     if (!expected->is_real)
         return strcmp(field->text, expected->text) == 0;
     double real = strtod(field->text, NULL);
-    return real == expected->real || (isnan(real) && isnan(expected->real));
+    return real == expected->real || fabs(real - expected->real) <= expected->tolerance ||
+           (isnan(real) && isnan(expected->real));
 }
 
 static void check_output(uint64_t seed, const expectation *expected, const char *output)
@@ -134,8 +181,8 @@ static void configure(const char *null_order)
                         holdables[] = {1, 20000, 200000};
     static const uint64_t origins[] = {0, (UINT64_C(1) << 31) - 100, (UINT64_C(1) << 32) - 100};
     spillway_query *query =
-        new_query("schema", random_schema, "null-order", null_order, "threads", RANDOM_OF(threads),
-                  "spill-io", one_in(4) ? "auto" : "sync", NULL);
+        new_query("time-zone", getenv("TZ"), "schema", random_schema, "null-order", null_order,
+                  "threads", RANDOM_OF(threads), "spill-io", one_in(4) ? "auto" : "sync", NULL);
     if (!one_in(8))
         query->tuning.sizes = (sw_sizes){.piece_bytes = RANDOM_OF(pieces),
                                          .block_rows = RANDOM_OF(block_rows),
@@ -151,12 +198,14 @@ static void random_queries_agree_with_the_model(void **state)
     static expectation expected;
     char *seeds = getenv("SPILLWAY_SEEDS");
     uint64_t first = seeds ? strtoull(seeds, &seeds, 10) : 0,
-             count = seeds && *seeds ? strtoull(seeds + 1, NULL, 10) : 600;
+             count = seeds && *seeds ? strtoull(seeds + 1, NULL, 10) : 1500;
     uint64_t multi_pass = 0, spilled = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         seed_random(seed);
         size_t rows = random_below(one_in(8) ? 4 : one_in(4) ? MODEL_MAX_ROWS : 120);
         const char *null_order = RANDOM_OF(null_orders);
+        setenv("TZ", one_in(2) ? "UTC" : "America/Los_Angeles", true);
+        tzset();
         write_random_table(rows);
         make_query(null_order, rows, &expected);
         configure(null_order);
