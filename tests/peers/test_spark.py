@@ -3,24 +3,9 @@
 from pathlib import Path
 
 import pytest
-from pyspark.sql import SparkSession
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LATEST = "SELECT *, row_number() OVER (PARTITION BY user ORDER BY ts DESC, id) AS n FROM t"
-
-
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    session = (
-        SparkSession.builder.master("local[2]")
-        .config("spark.ui.enabled", "false")
-        .config("spark.sql.shuffle.partitions", "2")
-        .config("spark.sql.session.timeZone", "America/New_York")
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
-        .getOrCreate()
-    )
-    yield session
-    session.stop()
 
 
 def rows(frame, names):
