@@ -1,8 +1,10 @@
 #include "spill/packing.h"
 
+#include "spill/simd.h"
+
 #include <string.h>
 
-enum { GROUP = 256, MAX_GROUP_HEADER = 21, DELTA_FLAG = 0x80 };
+enum { GROUP = 256, SAMPLE = 9, MAX_GROUP_HEADER = 21, DELTA_FLAG = 0x80 };
 
 /* A wider value could straddle nine bytes, so it is stored whole. */
 enum { MAX_PACKED_WIDTH = 56 };
@@ -69,6 +71,15 @@ SPILL_INLINE unsigned offset_width(const int64_t *values, size_t count, uint64_t
     return width > MAX_PACKED_WIDTH ? 64 : width;
 }
 
+/* Returns their width. */
+SPILL_INLINE unsigned take_deltas(const int64_t *restrict values, size_t count,
+                                  int64_t *restrict deltas, uint64_t *least)
+{
+    for (size_t i = 0; i + 1 < count; i++)
+        deltas[i] = (int64_t)((uint64_t)values[i + 1] - (uint64_t)values[i]);
+    return offset_width(deltas, count - 1, least);
+}
+
 SPILL_INLINE uint8_t *put_bits(uint8_t *restrict to, const int64_t *restrict values, size_t count,
                                uint64_t least, unsigned width)
 {
@@ -114,11 +125,12 @@ SPILL_VECTORIZED uint8_t *spill_pack_ints(uint8_t *to, const int64_t *values, si
         const int64_t *group = values + from;
         size_t size = spill_min(GROUP, count - from);
         int64_t deltas[GROUP];
-        for (size_t i = 0; i + 1 < size; i++)
-            deltas[i] = (int64_t)((uint64_t)group[i + 1] - (uint64_t)group[i]);
         uint64_t least, least_delta = 0;
         unsigned width = offset_width(group, size, &least);
-        unsigned delta_width = width ? offset_width(deltas, size - 1, &least_delta) : 0;
+        unsigned delta_width =
+            width ? take_deltas(group, spill_min(size, SAMPLE), deltas, &least_delta) : 0;
+        if (size > SAMPLE && delta_width < width)
+            delta_width = take_deltas(group, size, deltas, &least_delta);
         if (delta_width < width) {
             *to++ = (uint8_t)(DELTA_FLAG | delta_width);
             to = put_signed(put_signed(to, (uint64_t)group[0] - base), least_delta);
@@ -133,27 +145,17 @@ SPILL_VECTORIZED uint8_t *spill_pack_ints(uint8_t *to, const int64_t *values, si
     return to;
 }
 
-SPILL_INLINE uint64_t bits_at(const uint8_t *bits, size_t index, unsigned width, uint64_t mask)
-{
-    uint64_t word;
-    memcpy(&word, bits + index * width / 8, 8);
-    return word >> (index * width % 8) & mask;
-}
-
 SPILL_INLINE void unpack_offsets(int64_t *restrict values, size_t count,
                                  const uint8_t *restrict bits, unsigned width, uint64_t least)
 {
-    uint64_t mask = width ? UINT64_MAX >> (64 - width) : 0;
-    if (width == 0) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = (int64_t)least;
-    } else if (width == 8) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = (int64_t)(least + bits[i]);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            values[i] = (int64_t)(least + bits_at(bits, i, width, mask));
+    if (width && width <= MAX_PACKED_WIDTH) {
+        spill_unpack_bits(bits, width, least, values, count);
+        return;
     }
+    if (width)
+        memcpy(values, bits, count * sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (int64_t)(least + (width ? (uint64_t)values[i] : 0));
 }
 
 SPILL_INLINE void unpack_deltas(int64_t *restrict values, size_t count,
@@ -165,12 +167,10 @@ SPILL_INLINE void unpack_deltas(int64_t *restrict values, size_t count,
             values[i] = (int64_t)value;
         return;
     }
-    uint64_t mask = UINT64_MAX >> (64 - width);
+    unpack_offsets(values + 1, count - 1, bits, width, least_delta);
     values[0] = (int64_t)value;
-    for (size_t i = 1; i < count; i++) {
-        value += least_delta + bits_at(bits, i - 1, width, mask);
-        values[i] = (int64_t)value;
-    }
+    for (size_t i = 1; i < count; i++)
+        values[i] = (int64_t)(value += (uint64_t)values[i]);
 }
 
 SPILL_VECTORIZED void spill_unpack_ints(spill_input *input, int64_t *values, size_t count)
@@ -183,7 +183,7 @@ SPILL_VECTORIZED void spill_unpack_ints(spill_input *input, int64_t *values, siz
         unsigned width = header ? *header % DELTA_FLAG : 0;
         base += take_signed(input);
         uint64_t least_delta = is_delta ? take_signed(input) : 0;
-        input->damaged |= width > 64;
+        input->damaged |= width > MAX_PACKED_WIDTH && width != 64;
         const uint8_t *bits = spill_take_bytes(input, ((size - is_delta) * width + 7) / 8);
         if (!bits)
             memset(values + from, 0, size * sizeof *values);

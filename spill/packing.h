@@ -1,4 +1,4 @@
-/* spill/packing.h: integers in few bytes. Private to the codec.
+/* spill/packing.h: integers in few bytes.
  * Values go in groups of 256. Each group holds offsets from its minimum or, where that is smaller,
  * from its least delta, in just the bits they need. A constant or evenly rising group needs none.
  */

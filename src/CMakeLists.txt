@@ -1,5 +1,5 @@
 # The engine, and the command over it.
-pkg_check_modules(ENGINE_DEPS REQUIRED IMPORTED_TARGET libpcre2-8 zlib liblz4 libbrotlidec libmd)
+pkg_check_modules(ENGINE_DEPS REQUIRED IMPORTED_TARGET libpcre2-8 zlib libdeflate liblz4 libbrotlidec libmd)
 # Snappy's shared library would load the whole C++ library, as below.
 find_library(SNAPPY_LIBRARY NAMES libsnappy.a snappy REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)

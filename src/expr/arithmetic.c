@@ -1,5 +1,6 @@
 /* + - * / % DIV on integers and floating point, and the choice among all their kinds. */
 #include "expr/kernel.h"
+#include "spill/simd.h"
 
 #include <libdivide.h>
 #include <math.h>
@@ -10,6 +11,14 @@ static bool overflows(sw_arithmetic op, int64_t a, int64_t b, int64_t max)
                         : op == SW_SUBTRACT ? (spill_int128)a - b
                                             : (spill_int128)a * b;
     return wide > max || wide < ~max;
+}
+
+SPILL_INLINE uint64_t any_bits(const int64_t *values, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint64_t)values[i];
+    return bits;
 }
 
 /* Wraps, and returns whether any row may have overflowed. */
@@ -28,6 +37,9 @@ SPILL_VECTORIZED static bool wrap_integers(sw_arithmetic op, const int64_t *rest
             out[i] = (int64_t)((uint64_t)a[i] - (uint64_t)b[i]);
             signs |= (a[i] ^ b[i]) & (a[i] ^ out[i]);
         }
+    } else if (!(any_bits(a, rows) >> 31) && !(any_bits(b, rows) >> 31)) {
+        for (size_t i = 0; i < rows; i++)
+            out[i] = (int64_t)((uint64_t)(uint32_t)a[i] * (uint32_t)b[i]);
     } else {
         for (size_t i = 0; i < rows; i++) {
             int64_t product;
@@ -72,16 +84,35 @@ static spill_status divide_integers(sw_call *call)
     return SPILL_OK;
 }
 
+/* For operands from 0 to 2^50, which doubles hold exactly. The rounded quotient is the true one or
+ * the next, and the remainder's sign tells which. */
+SPILL_INLINE void divide_as_doubles(const int64_t *restrict a, int64_t divisor,
+                                    bool wants_remainder, int64_t *restrict out, size_t rows)
+{
+    double by = (double)divisor, reciprocal = 1 / by;
+    for (size_t i = 0; i < rows; i++) {
+        double value = spill_small_to_double(a[i]),
+               quotient = spill_round_small(value * reciprocal);
+        int64_t rest = spill_small_to_integer(value - quotient * by),
+                is_over = -(int64_t)(rest < 0);
+        out[i] = wants_remainder ? rest + (divisor & is_over)
+                                 : spill_small_to_integer(quotient) + is_over;
+    }
+}
+
 /* The divisor is above 1. Multiplying by its reciprocal is several times faster than dividing. */
-static spill_status divide_by_constant(sw_call *call)
+SPILL_VECTORIZED static spill_status divide_by_constant(sw_call *call)
 {
     const int64_t *restrict a = call->args[0].ints, divisor = call->args[1].ints[0];
-    int64_t *restrict out = call->out.ints, signs = 0;
+    int64_t *restrict out = call->out.ints;
     size_t rows = call->rows;
-    for (size_t i = 0; i < rows; i++)
-        signs |= a[i];
-    if (signs < 0)
+    uint64_t bits = any_bits(a, rows) | (uint64_t)divisor;
+    if (bits >> 63)
         return divide_integers(call);
+    if (!(bits >> 50)) {
+        divide_as_doubles(a, divisor, call->expr->variant == SW_MODULO, out, rows);
+        return SPILL_OK;
+    }
     struct libdivide_u64_branchfree_t divider = libdivide_u64_branchfree_gen((uint64_t)divisor);
     if (call->expr->variant == SW_MODULO)
         for (size_t i = 0; i < rows; i++)

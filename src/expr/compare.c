@@ -13,11 +13,15 @@ static int64_t satisfies(int order, int comparison)
 SPILL_VECTORIZED static void compare_integers(const int64_t *restrict a, const int64_t *restrict b,
                                               int64_t *restrict out, size_t rows, int comparison)
 {
-    int64_t if_less = satisfies(-1, comparison), if_equal = satisfies(0, comparison);
-    int64_t if_greater = satisfies(1, comparison);
-    for (size_t i = 0; i < rows; i++)
-        out[i] =
-            ((a[i] < b[i]) & if_less) | ((a[i] == b[i]) & if_equal) | ((a[i] > b[i]) & if_greater);
+    int outcomes = comparison & (SW_LESS | SW_EQUAL | SW_GREATER);
+    int64_t negates = (outcomes & (outcomes - 1)) != 0;
+    int single = negates ? outcomes ^ (SW_LESS | SW_EQUAL | SW_GREATER) : outcomes;
+    for (size_t i = 0; single == SW_LESS && i < rows; i++)
+        out[i] = (a[i] < b[i]) ^ negates;
+    for (size_t i = 0; single == SW_EQUAL && i < rows; i++)
+        out[i] = (a[i] == b[i]) ^ negates;
+    for (size_t i = 0; single == SW_GREATER && i < rows; i++)
+        out[i] = (a[i] > b[i]) ^ negates;
 }
 
 static void compare_values(sw_call *call, int comparison)

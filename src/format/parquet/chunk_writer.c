@@ -2,11 +2,13 @@
 #include "format/parquet/chunk_writer.h"
 
 #include "format/parquet/pack.h"
+#include "format/parquet/snappy.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 /* Once this many values have been seen, a dictionary must have found a quarter of them again. */
 enum { FAIR_TRIAL = 16384 };
+enum { REST_PAGES = 15 };
 
 /* A page being built. */
 typedef struct {
@@ -152,7 +154,7 @@ static void put_header(thrift_writer *w, size_t entries, int encoding, bool is_d
     thrift_put_integer(w, 2, THRIFT_I32, (int64_t)plain_size);
     thrift_put_integer(w, 3, THRIFT_I32, (int64_t)packed->size);
     thrift_put_integer(w, 4, THRIFT_I32,
-                       (int32_t)crc32_z(0, (const Bytef *)packed->buffer->data, packed->size));
+                       (int32_t)libdeflate_crc32(0, packed->buffer->data, packed->size));
     thrift_begin(w, is_dictionary ? 7 : 5);
     thrift_put_integer(w, 1, THRIFT_I32, (int64_t)entries);
     thrift_put_integer(w, 2, THRIFT_I32, encoding);
@@ -162,15 +164,28 @@ static void put_header(thrift_writer *w, size_t entries, int encoding, bool is_d
     thrift_end(w);
 }
 
+/* Snappy is slowest on what it barely shrinks, so after such a page it rests for some. */
+static spill_status compress(pq_chunk_writer *chunk, const spill_bytes *plain, bool is_dictionary,
+                             spill_bytes *out, const pq_encoder *encoder)
+{
+    if (chunk->resting && !is_dictionary) {
+        chunk->resting--;
+        return pq_snappy_store(plain->buffer->data, plain->size, out, encoder->err);
+    }
+    SPILL_TRY(sw_deflate(encoder->deflater, encoder->compression,
+                         pq_holds_strings(chunk->leaf.element), plain->buffer->data, plain->size,
+                         out, encoder->err));
+    if (encoder->compression == SW_SNAPPY && out->size > plain->size - plain->size / 6)
+        chunk->resting = REST_PAGES;
+    return SPILL_OK;
+}
+
 static spill_status store_page(pq_chunk_writer *chunk, const spill_bytes *plain, size_t entries,
                                int encoding, bool is_dictionary, const pq_encoder *encoder)
 {
     spill_bytes packed = {.budget = encoder->budget}, header = packed;
     thrift_writer w = {&header, encoder->err,
-                       .status =
-                           sw_deflate(encoder->deflater, encoder->compression,
-                                      pq_holds_strings(chunk->leaf.element), plain->buffer->data,
-                                      plain->size, &packed, encoder->err)};
+                       .status = compress(chunk, plain, is_dictionary, &packed, encoder)};
     if (w.status == SPILL_OK)
         put_header(&w, entries, encoding, is_dictionary, plain->size, &packed);
     size_t size = header.size + packed.size;

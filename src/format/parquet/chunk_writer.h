@@ -29,6 +29,7 @@ typedef struct {
     int encoding; /* Where the dictionary is not used. 0 is PLAIN. */
     bool encoding_is_chosen;
     unsigned encodings; /* A bit for each that was used. */
+    unsigned resting;   /* Pages still to go uncompressed. */
     pq_coder coder;
     pq_statistics statistics;
 

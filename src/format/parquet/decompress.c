@@ -1,9 +1,9 @@
 /* The libraries of Snappy and LZ4 decode only whole blocks, so their formats are also decoded here,
  * through a window. */
 #include "format/parquet/decompress.h"
+#include "format/parquet/snappy.h"
 
 #include <lz4.h>
-#include <snappy-c.h>
 
 /* LZ4 looks no further back than this, and Snappy seldom does. */
 #define HISTORY (64 * SPILL_KIB)
@@ -178,9 +178,8 @@ static bool block_in_pieces(pq_reader *reader, int codec, pq_extent packed, pq_b
 static bool whole_block(pq_reader *reader, int codec, pq_extent packed, char *to, size_t size)
 {
     const char *from = (const char *)packed.memory;
-    size_t made = size;
     if (codec == PQ_SNAPPY)
-        return snappy_uncompress(from, packed.size, to, &made) == SNAPPY_OK && made == size;
+        return pq_snappy_decode(packed.memory, packed.size, (uint8_t *)to, size);
     if (codec == PQ_LZ4)
         return LZ4_decompress_safe(from, to, (int)packed.size, (int)size) == (int)size;
     sw_inflater *inflater;

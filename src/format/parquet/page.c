@@ -2,7 +2,7 @@
 
 #include "format/parquet/decompress.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 /* The header of one type of page. All three begin with the number of entries. */
 static void read_details(pq_input *input, int type, pq_page *page)
@@ -63,11 +63,11 @@ static bool pass_over(pq_reader *reader, const pq_page *page, pq_extent packed, 
     pq_input input = {0};
     pq_input_open(&input, reader,
                   pq_part(reader, packed, 0, page->has_checksum ? packed.size : copied));
-    uLong sum = 0;
+    uint32_t sum = 0;
     for (; pq_left(&input) && pq_need(&input, 1); input.at = input.end) {
         uint64_t at = pq_tell(&input);
         if (page->has_checksum)
-            sum = crc32_z(sum, input.at, pq_waiting(&input));
+            sum = libdeflate_crc32(sum, input.at, pq_waiting(&input));
         if (at < copied &&
             !pq_body_write(reader, body, at, input.at, spill_min(pq_waiting(&input), copied - at)))
             break;

@@ -1,13 +1,10 @@
 #include "format/text/tokenizer.h"
 
 #include "format/text/escape.h"
+#include "spill/simd.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { FIELDS_AT_ONCE = 2048 };
 
@@ -19,19 +16,7 @@ typedef struct {
 
 SPILL_INLINE separators separators_at(const char *text, size_t base, char delimiter)
 {
-    uint64_t mask = 0;
-#ifdef __SSE2__
-    for (size_t i = 0; i < 64; i += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)(text + base + i));
-        __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(delimiter)),
-                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')));
-        mask |= (uint64_t)(unsigned)_mm_movemask_epi8(found) << i;
-    }
-#else
-    for (size_t i = 0; i < 64; i++)
-        mask |= (uint64_t)(text[base + i] == delimiter || text[base + i] == '\n') << i;
-#endif
-    return (separators){base, mask};
+    return (separators){base, spill_find_either(text + base, delimiter, '\n')};
 }
 
 /* The chunk's last byte is a line feed, so there is always a next one. */

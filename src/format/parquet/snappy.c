@@ -1,0 +1,109 @@
+/* A page of numbers is a literal and a match of a few bytes for each value. The library calls
+ * memmove for each of those; here a short one of either kind takes the same path, with no branch.
+ */
+#include "format/parquet/snappy.h"
+
+#include "spill/packing.h"
+
+#include <string.h>
+
+enum { LITERAL, NEAR_MATCH, MATCH, FAR_MATCH };
+enum { SHORT = 16, LONGEST_INLINE_LITERAL = 60 };
+
+typedef struct {
+    const uint8_t *from, *end;
+    uint8_t *start, *to, *limit;
+} cursor;
+
+/* For each tag: its length, and above that the high bits of a near match's distance. A length that
+ * is not short fails the test for the quick path, and so does a far match. */
+#define TAG(t)                                                 \
+    ((t) % 4 == NEAR_MATCH  ? 4 + (t) / 4 % 8 + (t) / 32 * 256 \
+     : (t) % 4 == FAR_MATCH ? 255                              \
+                            : 1 + (t) / 4)
+#define TAGS_4(t) TAG(t), TAG((t) + 1), TAG((t) + 2), TAG((t) + 3)
+#define TAGS_16(t) TAGS_4(t), TAGS_4((t) + 4), TAGS_4((t) + 8), TAGS_4((t) + 12)
+#define TAGS_64(t) TAGS_16(t), TAGS_16((t) + 16), TAGS_16((t) + 32), TAGS_16((t) + 48)
+static const uint16_t tags[256] = {TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192)};
+
+/* Stops at an element that is long, overlaps its source or is invalid. It may pass either end by
+ * less than the padding. */
+SPILL_INLINE void decode_short_elements(cursor *c)
+{
+    const uint8_t *from = c->from;
+    uint8_t *to = c->to;
+    while (from < c->end && to < c->limit) {
+        uint32_t word;
+        memcpy(&word, from, sizeof word);
+        size_t tag = word & 255, kind = tag % 4, length = tags[tag] & 255U;
+        size_t is_match = -(size_t)(kind != LITERAL);
+        size_t distance = (word >> 8 & ((1U << 8 * kind) - 1)) + (tags[tag] & ~255U);
+        if ((length > SHORT) | (distance < (length & is_match)) |
+            (distance > (size_t)(to - c->start)))
+            break;
+        const uint8_t *source = kind ? to - distance : from + 1;
+        uint8_t bytes[SHORT];
+        memcpy(to, memcpy(bytes, source, SHORT), SHORT);
+        to += length;
+        from += 1 + (kind ? kind : (tag >> 2) + 1);
+    }
+    c->from = from;
+    c->to = to;
+}
+
+SPILL_INLINE bool decode_element(cursor *c)
+{
+    uint64_t word;
+    memcpy(&word, c->from, sizeof word);
+    size_t tag = word & 255, kind = tag % 4, length = 1 + tag / 4;
+    size_t extra =
+        kind ? (size_t)1 << (kind - 1) : length - spill_min(length, LONGEST_INLINE_LITERAL);
+    size_t number = word >> 8 & ((UINT64_C(1) << 8 * extra) - 1);
+    length = kind == NEAR_MATCH ? tags[tag] & 255U : !kind && extra ? number + 1 : length;
+    c->from += 1 + extra;
+    if (c->from > c->end || length > (size_t)(c->limit - c->to))
+        return false;
+    uint8_t *to = c->to;
+    c->to += length;
+    if (kind == LITERAL) {
+        if (length > (size_t)(c->end - c->from))
+            return false;
+        memcpy(to, c->from, length);
+        c->from += length;
+        return true;
+    }
+    size_t distance = number + (tags[tag] & ~255U);
+    if (!distance || distance > (size_t)(to - c->start))
+        return false;
+    const uint8_t *source = to - distance;
+    for (; to - source < SHORT && to < c->to; to += to - source) /* Doubles the pattern. */
+        memcpy(to, memcpy((uint8_t[SHORT]){0}, source, SHORT), SHORT);
+    for (; to < c->to; to += SHORT, source += SHORT)
+        memcpy(to, source, SHORT);
+    return true;
+}
+
+bool pq_snappy_decode(const uint8_t *from, size_t packed_size, uint8_t *to, size_t size)
+{
+    spill_input header = {from, .end = from + packed_size};
+    if (spill_take_varint(&header) != size || header.damaged)
+        return false;
+    for (cursor c = {header.at, header.end, to, to, to + size};;) {
+        decode_short_elements(&c);
+        if (c.from >= c.end || c.to >= c.limit)
+            return c.from == c.end && c.to == c.limit;
+        if (!decode_element(&c))
+            return false;
+    }
+}
+
+spill_status pq_snappy_store(const void *data, size_t size, spill_bytes *out, spill_error *err)
+{
+    uint8_t header[16], *end = spill_put_varint(header, size);
+    if (size) {
+        *end++ = 63 << 2 | LITERAL;
+        end = mempcpy(end, &(uint32_t){(uint32_t)size - 1}, sizeof(uint32_t));
+    }
+    SPILL_TRY(spill_bytes_append(out, header, (size_t)(end - header), err));
+    return spill_bytes_append(out, data, size, err);
+}

@@ -1,0 +1,15 @@
+/* format/parquet/snappy.h: the two things for which Snappy's library is too slow. */
+#ifndef SW_PARQUET_SNAPPY_H
+#define SW_PARQUET_SNAPPY_H
+
+#include "spill/buffer.h"
+
+/* Decodes a whole block of exactly `size` bytes. Both buffers are followed by SPILL_PADDING bytes.
+ */
+bool pq_snappy_decode(const uint8_t *from, size_t packed_size, uint8_t *to, size_t size);
+
+/* Appends the data as a block that makes no attempt to compress it. */
+SPILL_NODISCARD spill_status pq_snappy_store(const void *data, size_t size, spill_bytes *out,
+                                             spill_error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/* The decoder against the library's, on sound blocks and damaged ones. */
+#include "format/parquet/snappy.h"
+#include "support/testing.h"
+
+#include <snappy-c.h>
+
+enum { MOST = 5000 };
+
+/* Literals, and matches of every length and distance. */
+static size_t fill_with_repeats(char *text)
+{
+    size_t size = random_below(one_in(4) ? 20 : MOST);
+    for (size_t at = 0; at < size;) {
+        size_t distance = one_in(3) ? 0 : random_below(one_in(2) ? 20 : at + 1);
+        for (size_t left = 1 + random_below(one_in(4) ? 300 : 12); left && at < size; left--, at++)
+            text[at] = distance && distance <= at ? text[at - distance] : (char)random_bits();
+    }
+    return size;
+}
+
+static void assert_decoders_agree(const char *packed, size_t packed_size, size_t size)
+{
+    uint8_t *from = memcpy(must(calloc(1, packed_size + SPILL_PADDING)), packed, packed_size);
+    uint8_t *ours = must(calloc(1, size + SPILL_PADDING));
+    char theirs[MOST];
+    size_t made = size;
+    bool is_sound =
+        snappy_uncompress(packed, packed_size, theirs, &made) == SNAPPY_OK && made == size;
+    assert_int_equal(pq_snappy_decode(from, packed_size, ours, size), is_sound);
+    assert_true(!is_sound || memcmp(ours, theirs, size) == 0);
+    free(from);
+    free(ours);
+}
+
+static void blocks_decode_or_fail_as_in_the_library(void **state)
+{
+    (void)state;
+    char text[MOST], packed[2 * MOST];
+    seed_random(3);
+    for (size_t round = 0; round < 5000; round++) {
+        size_t size = fill_with_repeats(text), packed_size = sizeof packed;
+        assert_int_equal(snappy_compress(text, size, packed, &packed_size), SNAPPY_OK);
+        assert_decoders_agree(packed, packed_size, size);
+        assert_decoders_agree(packed, random_below(packed_size), size);
+        packed[random_below(packed_size)] = (char)random_bits();
+        assert_decoders_agree(packed, packed_size, size);
+    }
+}
+
+static void the_library_reads_a_stored_block(void **state)
+{
+    (void)state;
+    spill_bytes stored = {0};
+    assert_ok(spill_budget_create(SPILL_MIB, NULL, &stored.budget, &test_error));
+    char text[MOST], back[MOST];
+    for (size_t round = 0; round < 200; round++) {
+        size_t size = fill_with_repeats(text), made = sizeof back;
+        stored.size = 0;
+        assert_ok(pq_snappy_store(text, size, &stored, &test_error));
+        assert_int_equal(snappy_uncompress(stored.buffer->data, stored.size, back, &made),
+                         SNAPPY_OK);
+        assert_true(made == size && memcmp(back, text, size) == 0);
+    }
+    spill_buffer_release(stored.buffer);
+    spill_budget_destroy(stored.budget);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(blocks_decode_or_fail_as_in_the_library),
+                                       cmocka_unit_test(the_library_reads_a_stored_block)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
