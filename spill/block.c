@@ -60,7 +60,7 @@ spill_block *spill_block_extend(spill_budget *budget, const spill_block *block, 
 spill_status spill_block_without(spill_budget *budget, const spill_block *block,
                                  const uint8_t *flags, spill_block **out, spill_error *err)
 {
-    if (!flags)
+    if (!flags || !memchr(flags, 1, block->rows))
         return (*out = spill_block_extend(budget, block, 0, err)) ? SPILL_OK : SPILL_NO_MEMORY;
     *out = spill_block_create(budget, 0, block->columns, err);
     uint32_t *rows = *out ? spill_alloc(budget, block->rows * sizeof *rows, err) : NULL;

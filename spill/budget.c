@@ -2,6 +2,7 @@
  * A small one shares a page, a slab, with others of its size class. */
 #include "spill/budget.h"
 
+#include "spill/lexicon.h"
 #include "spill/page_heap.h"
 
 #include <pthread.h>
@@ -27,6 +28,7 @@ struct spill_budget {
     spill_faults *faults;
     atomic_size_t used, peak;
     header *open_slabs[CLASS_COUNT];
+    spill_lexicon lexicon;
     spill_page_heap heap;
 };
 
@@ -36,7 +38,8 @@ spill_status spill_budget_create(size_t limit, spill_faults *faults, spill_budge
     spill_budget *budget = *out = calloc(1, sizeof *budget);
     if (!budget)
         return spill_fail(err, SPILL_NO_MEMORY, "the system has no memory left");
-    pthread_mutex_init(&budget->lock, NULL);
+    /* It is held briefly, so waiting by spinning beats going to sleep. */
+    budget->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     budget->faults = faults;
     budget->heap.limit = limit;
     budget->heap.page = (size_t)sysconf(_SC_PAGESIZE);
@@ -50,6 +53,11 @@ void spill_budget_destroy(spill_budget *budget)
     spill_page_heap_drain(&budget->heap);
     pthread_mutex_destroy(&budget->lock);
     free(budget);
+}
+
+spill_lexicon *spill_budget_lexicon(spill_budget *budget)
+{
+    return &budget->lexicon;
 }
 
 size_t spill_budget_limit(const spill_budget *budget)

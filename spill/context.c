@@ -1,5 +1,7 @@
 #include "spill/context.h"
 
+#include "spill/lexicon.h"
+
 spill_status spill_context_create(spill_budget *budget, const spill_options *options,
                                   spill_context **out, spill_error *err)
 {
@@ -17,6 +19,8 @@ spill_status spill_context_create(spill_budget *budget, const spill_options *opt
     for (size_t i = 0; i < threads && status == SPILL_OK; i++)
         status = spill_codec_create(budget, &context->codecs[i], err);
     if (status == SPILL_OK)
+        status = spill_lexicon_open(budget, options->lexicon_bytes, err);
+    if (status == SPILL_OK)
         status = spill_pool_create(budget, threads, &context->pool, err);
     if (status == SPILL_OK)
         *out = context;
@@ -33,6 +37,8 @@ void spill_context_destroy(spill_context *context)
     for (size_t i = 0; i < context->options.threads; i++)
         spill_codec_destroy(context->codecs[i]);
     spill_disk_destroy(context->disk);
+    if (context->options.lexicon_bytes)
+        spill_lexicon_close(context->budget);
     spill_free(context);
 }
 

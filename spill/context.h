@@ -15,6 +15,7 @@ typedef struct {
     /* Called on the driver between blocks; returning false cancels the job. May be NULL. */
     bool (*keep_going)(void *user);
     void *user;
+    size_t lexicon_bytes; /* See spill/lexicon.h. A budget can serve one context that has any. */
 } spill_options;
 
 typedef struct {

@@ -1,7 +1,8 @@
 #include "spill/encoding.h"
 
-#include <math.h>
-#include <xxhash.h>
+#include "spill/hash.h"
+#include "spill/lexicon.h"
+#include "spill/simd.h"
 
 static const double powers_of_ten[] = {1, 10, 100, 1000, 1e4, 1e5, 1e6};
 enum { UNSCALED = SPILL_COUNT(powers_of_ten) };
@@ -9,18 +10,26 @@ enum { UNSCALED = SPILL_COUNT(powers_of_ten) };
 /* A dictionary is given up once it holds this many strings, or a third of the rows. */
 enum { MAX_DICTIONARY = 1024, DICTIONARY_SLOTS = 4 * MAX_DICTIONARY };
 
-static bool scale_exactly(const double *values, size_t count, double factor, int64_t *scaled)
+enum { SCALED_AT_ONCE = 64 };
+
+SPILL_VECTORIZED static bool scale_exactly(const double *restrict values, size_t count,
+                                           double factor, int64_t *restrict scaled)
 {
-    for (size_t i = 0; i < count; i++) {
-        double product = values[i] * factor;
-        if (!(fabs(product) < 1e15))
-            return false;
-        scaled[i] = (int64_t)(product + copysign(0.5, product));
-        double back = (double)scaled[i] / factor;
-        if (back != values[i] || signbit(back) != signbit(values[i]))
-            return false;
+    uint64_t faults = 0;
+    for (size_t from = 0; from < count && !faults; from += SCALED_AT_ONCE) {
+        for (size_t i = from, end = spill_min(from + SCALED_AT_ONCE, count); i < end; i++) {
+            scaled[i] = spill_small_to_integer(values[i] * factor);
+            faults |=
+                spill_bits_of(spill_small_to_double(scaled[i]) / factor) ^ spill_bits_of(values[i]);
+        }
     }
-    return true;
+    return !faults;
+}
+
+SPILL_VECTORIZED static void unscale(spill_vector vector, size_t count, double factor)
+{
+    for (size_t i = 0; i < count; i++)
+        vector.ints[i] = (int64_t)spill_bits_of(spill_small_to_double(vector.ints[i]) / factor);
 }
 
 static uint8_t *put_doubles(uint8_t *to, const double *values, size_t count, int64_t *scratch)
@@ -38,11 +47,8 @@ static void take_doubles(spill_input *input, spill_vector *vector, size_t count)
 {
     uint64_t digits = spill_take_varint(input);
     spill_unpack_ints(input, vector->ints, count);
-    if (digits >= UNSCALED)
-        return;
-    double factor = powers_of_ten[digits];
-    for (size_t i = 0; i < count; i++)
-        vector->doubles[i] = (double)vector->ints[i] / factor;
+    if (digits < UNSCALED)
+        unscale(*vector, count, powers_of_ten[digits]);
 }
 
 /* The high half is adjusted to be 0 for every value that fits 64 bits. */
@@ -66,14 +72,6 @@ static void take_wides(spill_input *input, spill_int128 *values, size_t count, i
         values[i] = (spill_int128)((spill_uint128)values[i] + ((spill_uint128)scratch[i] << 64));
 }
 
-static uint64_t hash_string(const spill_string *string)
-{
-    if (spill_string_is_long(string))
-        return XXH3_64bits(string->pointer, string->length);
-    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
-    return ((string->head * odd >> 29) ^ string->tail ^ string->head) * odd >> 40;
-}
-
 /* Fills `codes` and `entries`, and returns the number of entries; 0 if there would be too many. */
 static size_t build_dictionary(const spill_string *strings, size_t count, int64_t *codes,
                                spill_string *entries)
@@ -89,7 +87,7 @@ static size_t build_dictionary(const spill_string *strings, size_t count, int64_
             codes[i] = codes[i - 1];
             continue;
         }
-        size_t slot = hash_string(&strings[i]) & mask;
+        size_t slot = spill_hash_string(&strings[i]) & mask;
         while (slots[slot] && !spill_string_equal(&strings[i], &entries[slots[slot] - 1]))
             slot = (slot + 1) & mask;
         if (!slots[slot]) {
@@ -126,6 +124,25 @@ static uint8_t *put_strings(uint8_t *to, const spill_string *strings, size_t cou
     return to;
 }
 
+/* Strings of the lexicon go as their codes. The others have 0 there, and follow. `scratch` has room
+ * for a code and a string for each. */
+static uint8_t *put_coded_strings(uint8_t *to, const spill_lexicon *lexicon,
+                                  const spill_string *strings, size_t count, int64_t *scratch)
+{
+    spill_string *others = (spill_string *)(void *)(scratch + count);
+    size_t other_count = 0;
+    for (size_t i = 0; lexicon->size && i < count; i++)
+        other_count += !(scratch[i] = (int64_t)spill_lexicon_code(lexicon, &strings[i]));
+    bool has_codes = lexicon->size && other_count < count;
+    to = spill_put_varint(to, has_codes ? other_count : count);
+    if (!has_codes)
+        return put_strings(to, strings, count, scratch);
+    to = spill_pack_ints(to, scratch, count);
+    for (size_t i = 0, at = 0; at < other_count; at += !scratch[i++])
+        others[at] = strings[i];
+    return other_count ? put_strings(to, others, other_count, scratch) : to;
+}
+
 /* Reads lengths and bytes. Long strings go to a new heap of `owner`. */
 static spill_status take_plain_strings(spill_budget *budget, spill_input *input,
                                        spill_string *strings, size_t count, int64_t *lengths,
@@ -146,7 +163,6 @@ static spill_status take_plain_strings(spill_budget *budget, spill_input *input,
         if (!owner->heap)
             return SPILL_NO_MEMORY;
         owner->footprint += spill_charged(owner->heap);
-        owner->longest = (uint32_t)longest;
         text = memcpy(owner->heap->data, text, total);
     }
     for (size_t i = 0; i < count; text += lengths[i++])
@@ -172,9 +188,30 @@ static spill_status take_strings(spill_budget *budget, spill_input *input, spill
     } else {
         SPILL_TRY(take_plain_strings(budget, input, vector->strings, count, scratch, vector, err));
     }
-    for (size_t i = 0; vector->heap && !input->damaged && i < count; i++)
-        if (spill_string_is_long(&vector->strings[i]))
-            vector->long_bytes += vector->strings[i].length;
+    return SPILL_OK;
+}
+
+/* `scratch` has room for two integers for each string. */
+static spill_status take_coded_strings(spill_budget *budget, spill_input *input,
+                                       spill_vector *vector, size_t count, int64_t *scratch,
+                                       spill_error *err)
+{
+    const spill_lexicon *lexicon = spill_budget_lexicon(budget);
+    size_t others = spill_take_varint(input);
+    int64_t *codes = scratch + count;
+    if (others < count)
+        spill_unpack_ints(input, codes, count);
+    if (others && !(input->damaged |= others > count))
+        SPILL_TRY(take_strings(budget, input, vector, others, scratch, err));
+    for (size_t i = count; i > others && !input->damaged; i--) {
+        size_t code = (size_t)codes[i - 1];
+        input->damaged = code ? code >= lexicon->size / SPILL_LEXICON_STEP : !others;
+        if (!input->damaged)
+            vector->strings[i - 1] =
+                code ? spill_lexicon_string(lexicon, code) : vector->strings[--others];
+    }
+    if (!input->damaged)
+        spill_vector_measure(vector, count);
     return SPILL_OK;
 }
 
@@ -199,7 +236,8 @@ SPILL_INLINE void spread(spill_vector *vector, size_t rows, size_t count, size_t
     }
 }
 
-static uint8_t *put_values(uint8_t *to, const spill_vector *vector, size_t count, int64_t *scratch)
+static uint8_t *put_values(uint8_t *to, spill_budget *budget, const spill_vector *vector,
+                           size_t count, int64_t *scratch)
 {
     switch (vector->kind) {
     case SPILL_BYTE:
@@ -211,7 +249,7 @@ static uint8_t *put_values(uint8_t *to, const spill_vector *vector, size_t count
     case SPILL_INT128:
         return put_wides(to, vector->wides, count, scratch);
     default:
-        return put_strings(to, vector->strings, count, scratch);
+        return put_coded_strings(to, spill_budget_lexicon(budget), vector->strings, count, scratch);
     }
 }
 
@@ -222,7 +260,9 @@ spill_status spill_encode_vector(const spill_vector *vector, size_t rows, spill_
     for (size_t i = 0; vector->kind == SPILL_STRING && i < rows; i++)
         *text_bytes += vector->strings[i].length;
     size_t width = spill_kind_width(vector->kind);
-    size_t bound = 16 + rows + (width / 8) * spill_packed_bound(rows) + (width == 1 ? rows : 0);
+    size_t bound = 32 + rows +
+                   (width / 8 + (vector->kind == SPILL_STRING)) * spill_packed_bound(rows) +
+                   (width == 1 ? rows : 0);
     uint8_t *start = (uint8_t *)spill_bytes_room(out, bound + *text_bytes, err), *to = start;
     if (!start)
         return SPILL_NO_MEMORY;
@@ -230,6 +270,7 @@ spill_status spill_encode_vector(const spill_vector *vector, size_t rows, spill_
     bool has_nulls = vector->nulls && memchr(vector->nulls, 1, rows);
     size_t dense_bytes = has_nulls ? spill_round_up(rows * width, 16) : 0;
     size_t scratch_bytes = vector->kind > SPILL_INT64 ? rows * sizeof(int64_t) : 0;
+    scratch_bytes += vector->kind == SPILL_STRING ? rows * width : 0;
     uint8_t *scratch = spill_alloc(out->budget, dense_bytes + scratch_bytes, err);
     if (!scratch)
         return SPILL_NO_MEMORY;
@@ -243,7 +284,7 @@ spill_status spill_encode_vector(const spill_vector *vector, size_t rows, spill_
             width == 8 ? squeeze(scratch, vector, rows, 8) : squeeze(scratch, vector, rows, width);
     }
     if (count)
-        to = put_values(to, &dense, count, (int64_t *)(scratch + dense_bytes));
+        to = put_values(to, out->budget, &dense, count, (int64_t *)(scratch + dense_bytes));
     out->size += (size_t)(to - start);
     spill_free(scratch);
     return SPILL_OK;
@@ -259,14 +300,14 @@ static spill_status take_values(spill_budget *budget, spill_input *input, spill_
     } else if (vector->kind == SPILL_DOUBLE) {
         take_doubles(input, vector, count);
     } else {
-        int64_t *scratch = spill_alloc(budget, count * sizeof *scratch, err);
+        int64_t *scratch = spill_alloc(budget, 2 * count * sizeof *scratch, err);
         if (!scratch)
             return SPILL_NO_MEMORY;
         spill_status status = SPILL_OK;
         if (vector->kind == SPILL_INT128)
             take_wides(input, vector->wides, count, scratch);
         else
-            status = take_strings(budget, input, vector, count, scratch, err);
+            status = take_coded_strings(budget, input, vector, count, scratch, err);
         spill_free(scratch);
         return status;
     }

@@ -77,6 +77,14 @@ static inline bool spill_string_equal(const spill_string *a, const spill_string 
            (spill_string_is_long(a) && memcmp(a->pointer, b->pointer, a->length) == 0);
 }
 
+static inline int spill_compare_eight(const char *a, const char *b)
+{
+    uint64_t left, right;
+    memcpy(&left, a, sizeof left);
+    memcpy(&right, b, sizeof right);
+    return left == right ? 0 : __builtin_bswap64(left) < __builtin_bswap64(right) ? -1 : 1;
+}
+
 /* By unsigned bytes; a prefix sorts first. */
 static inline int spill_string_compare(const spill_string *a, const spill_string *b)
 {
@@ -86,7 +94,13 @@ static inline int spill_string_compare(const spill_string *a, const spill_string
         return first_a < first_b ? -1 : 1;
     if (a->head == b->head && a->tail == b->tail)
         return 0;
-    int order = memcmp(spill_string_data(a), spill_string_data(b), spill_min(a->length, b->length));
+    const char *text_a = spill_string_data(a), *text_b = spill_string_data(b);
+    size_t shared = spill_min(a->length, b->length);
+    int order = spill_compare_eight(text_a + 4, text_b + 4); /* A short string is padded. */
+    if (!order && shared > SPILL_SHORT_STRING)
+        order = shared <= SPILL_SHORT_STRING + 8
+                    ? spill_compare_eight(text_a + shared - 8, text_b + shared - 8)
+                    : memcmp(text_a, text_b, shared);
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 

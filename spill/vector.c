@@ -1,5 +1,7 @@
 #include "spill/vector.h"
 
+#include "spill/lexicon.h"
+
 spill_status spill_vector_create(spill_budget *budget, spill_kind kind, size_t rows, bool nullable,
                                  spill_vector *out, spill_error *err)
 {
@@ -28,7 +30,7 @@ spill_vector spill_vector_share(const spill_vector *vector)
     return *vector;
 }
 
-static void measure_strings(spill_vector *vector, size_t rows)
+void spill_vector_measure(spill_vector *vector, size_t rows)
 {
     size_t total = 0;
     uint32_t longest = 0;
@@ -50,7 +52,7 @@ spill_vector spill_vector_slice(const spill_vector *vector, size_t rows, size_t 
     slice.storage = spill_buffer_retain(vector->storage);
     slice.heap = spill_buffer_retain(vector->heap);
     if (vector->long_bytes)
-        measure_strings(&slice, count);
+        spill_vector_measure(&slice, count);
     size_t width = spill_kind_width(vector->kind);
     double part =
         (double)(count * width + slice.long_bytes) / (double)(rows * width + vector->long_bytes);
@@ -66,13 +68,18 @@ static bool repeats(const spill_string *string, const spill_string *previous)
 static spill_status own_strings(spill_budget *budget, spill_vector *vector, size_t rows,
                                 spill_error *err)
 {
-    measure_strings(vector, rows);
+    spill_vector_measure(vector, rows);
     if (!vector->long_bytes)
         return SPILL_OK;
+    const spill_lexicon *lexicon = spill_budget_lexicon(budget);
     spill_string *strings = vector->strings, previous = {0};
-    size_t size = 0;
-    for (size_t i = 0; i < rows; i++) {
-        if (spill_string_is_long(&strings[i]) && !repeats(&strings[i], &previous)) {
+    size_t size = 0, first = 0;
+    while (first < rows && !spill_lies_in_heap(lexicon, &strings[first]))
+        first++;
+    if (first == rows)
+        return SPILL_OK;
+    for (size_t i = first; i < rows; i++) {
+        if (spill_lies_in_heap(lexicon, &strings[i]) && !repeats(&strings[i], &previous)) {
             previous = strings[i];
             size += previous.length;
         }
@@ -82,8 +89,8 @@ static spill_status own_strings(spill_budget *budget, spill_vector *vector, size
         return SPILL_NO_MEMORY;
     char *copy = heap->data;
     previous = (spill_string){0};
-    for (size_t i = 0; i < rows; i++) {
-        if (!spill_string_is_long(&strings[i]))
+    for (size_t i = first; i < rows; i++) {
+        if (!spill_lies_in_heap(lexicon, &strings[i]))
             continue;
         if (!repeats(&strings[i], &previous)) {
             copy += previous.length;

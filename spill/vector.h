@@ -1,7 +1,7 @@
 /* spill/vector.h: the values of one column for some rows.
  * A vector is immutable once shared. The slot of a NULL holds zero, so kernels can often ignore
  * the NULL flags. A vector without `storage` borrows its values, and one without `heap` borrows
- * any long strings; such vectors never leave the function that made them. */
+ * any long strings outside the lexicon; such vectors never leave the function that made them. */
 #ifndef SPILL_VECTOR_H
 #define SPILL_VECTOR_H
 
@@ -23,7 +23,7 @@ typedef struct {
     };
     uint8_t *nulls;        /* 1 for each NULL row; may be absent if there is none. */
     spill_buffer *storage; /* Holds the values and NULL flags. */
-    spill_buffer *heap;    /* Holds the long strings. */
+    spill_buffer *heap;    /* Holds the long strings that the lexicon does not. */
     size_t long_bytes;     /* Their lengths added up, row by row. */
     size_t footprint;      /* This vector's part of what its buffers are charged. */
 } spill_vector;
@@ -58,6 +58,9 @@ spill_vector spill_vector_share(const spill_vector *vector);
 
 /* Shares `count` of the vector's `rows` rows. */
 spill_vector spill_vector_slice(const spill_vector *vector, size_t rows, size_t from, size_t count);
+
+/* Sets `long_bytes` and `longest`. */
+void spill_vector_measure(spill_vector *vector, size_t rows);
 
 /* Finishes a vector that was filled by hand: drops NULL flags that are all 0, and copies long
  * strings into a heap of its own. Neighbours that point to the same string share one copy. */

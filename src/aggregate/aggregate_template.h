@@ -6,6 +6,7 @@
  *   SW_COMBINE(state, later)             adds the state of the rows that follow
  *   SW_FINISH(state, how, out, row)      writes the value and its NULL flag; false on overflow
  *   SW_SUBTRACT(state, earlier)          optional, and only if it undoes SW_COMBINE exactly
+ *   SW_QUICK_SLIDE(slide, out)           optional; false if the general method must be used
  *   SW_HOLDS_STRING                      optional
  *
  * Without SW_SUBTRACT nothing is ever subtracted, so a value leaves no trace once it has left. */
@@ -34,6 +35,18 @@ SPILL_VECTORIZED static void SW_PART(fold)(sw_state *stored, const spill_vector 
     for (size_t row = 0; row < count; row++)
         SW_PART(add)(&state, &view, row);
     memcpy(stored, &state, sizeof state);
+}
+
+static void SW_PART(scatter)(uint64_t *const *entries, size_t offset, const spill_vector *values,
+                             size_t count)
+{
+    const spill_vector view = *values;
+    for (size_t row = 0; row < count; row++) {
+        SW_STATE state;
+        memcpy(&state, entries[row] + offset, sizeof state);
+        SW_PART(add)(&state, &view, row);
+        memcpy(entries[row] + offset, &state, sizeof state);
+    }
 }
 
 static void SW_PART(combine)(sw_state *stored, const sw_state *later)
@@ -111,6 +124,10 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
 {
     const sw_slide slide = *shared; /* Copies that no store can alias. */
     spill_vector out = *result;
+#ifdef SW_QUICK_SLIDE
+    if (SW_QUICK_SLIDE(&slide, &out))
+        return true;
+#endif
     const SW_STATE empty = {0};
     SW_STATE *at_starts = slide.scratch, *at_ends = at_starts;
     SW_PART(accumulate)(&slide.leaving, empty, at_starts);
@@ -195,6 +212,7 @@ static const sw_aggregate SW_NAME = {
     .subtract = SW_PART(subtract),
 #endif
     .fold = SW_PART(fold),
+    .scatter = SW_PART(scatter),
     .combine = SW_PART(combine),
     .slide = SW_PART(slide),
     .finish = SW_PART(finish),
@@ -207,4 +225,5 @@ static const sw_aggregate SW_NAME = {
 #undef SW_COMBINE
 #undef SW_FINISH
 #undef SW_SUBTRACT
+#undef SW_QUICK_SLIDE
 #undef SW_HOLDS_STRING

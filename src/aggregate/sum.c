@@ -71,6 +71,48 @@ static sw_big wide_sum(const wide_total *total)
                       sw_big_of(total->low));
 }
 
+/* Gives each position of the stretch, its end included, `total` plus the values before it. Returns
+ * whether there is no NULL, and all are so small that 64 bits are enough. */
+SPILL_INLINE bool total_small_values(const sw_stretch *stretch, uint64_t total,
+                                     uint64_t *restrict totals)
+{
+    const int64_t *restrict values = stretch->values.ints;
+    size_t count = (size_t)(stretch->end - stretch->first);
+    if (stretch->values.nulls || count >> 20)
+        return false;
+    uint64_t sizes = 0;
+    for (size_t row = 0; row < count; row++) {
+        totals[row] = total;
+        total += (uint64_t)values[row];
+        sizes |= (uint64_t)values[row] + (UINT64_C(1) << 40);
+    }
+    totals[count] = total;
+    return !(sizes >> 41);
+}
+
+SPILL_INLINE bool slide_small_sums(const sw_slide *slide, spill_vector *out)
+{
+    narrow_total core = {.count = 1};
+    uint64_t *at_starts = slide->scratch, *at_ends = at_starts;
+    if (slide->states || !total_small_values(&slide->leaving, 0, at_starts))
+        return false;
+    if (slide->core) {
+        memcpy(&core, slide->core, sizeof core);
+        at_ends += slide->leaving.end - slide->leaving.first + 1;
+        if (!core.count || core.sum >> 62 != core.sum >> 127 ||
+            !total_small_values(&slide->entering, at_ends[-1] + (uint64_t)core.sum, at_ends))
+            return false;
+    }
+    for (size_t i = 0; i < slide->rows; i++) {
+        int64_t start = slide->starts[i], end = slide->ends[i];
+        out->ints[i] = start < end ? (int64_t)(at_ends[end - slide->entering.first] -
+                                               at_starts[start - slide->leaving.first])
+                                   : 0;
+        out->nulls[i] = start >= end;
+    }
+    return true;
+}
+
 #define SW_NAME real_sum
 #define SW_STATE real_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->doubles[row], 1)
@@ -86,6 +128,7 @@ static sw_big wide_sum(const wide_total *total)
 #include "aggregate/aggregate_template.h"
 
 #define SW_NAME integer_sum
+#define SW_QUICK_SLIDE(slide, out) slide_small_sums(slide, out)
 #define SW_STATE narrow_total
 #define SW_ADD(state, values, row) ADD_TOTAL(state, (values)->ints[row], 1)
 #define SW_SUBTRACT(state, earlier) ADD_TOTAL(state, -(earlier)->sum, -(earlier)->count)

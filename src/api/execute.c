@@ -120,6 +120,7 @@ static void tune(sw_sizes *sizes, const sw_sizes *forced)
     sizes->holdable = forced->holdable ? forced->holdable : sizes->holdable;
     sizes->reading = forced->reading ? forced->reading : sizes->reading;
     sizes->writing = forced->writing ? forced->writing : sizes->writing;
+    sizes->lexicon_bytes = forced->lexicon_bytes ? forced->lexicon_bytes : sizes->lexicon_bytes;
     sizes->first_position = forced->first_position;
 }
 
@@ -168,7 +169,8 @@ static spill_status make_plan(execution *x)
                                       &x->scratch},
                              .faults = query->tuning.faults,
                              .keep_going = sw_report_progress,
-                             .user = &x->reporter};
+                             .user = &x->reporter,
+                             .lexicon_bytes = x->plan.sizes.lexicon_bytes};
     return spill_context_create(x->budget, &options, &x->job.spill, x->err);
 }
 

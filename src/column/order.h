@@ -48,6 +48,24 @@ static inline int sw_compare_values(const spill_vector *a, size_t i, const spill
     return SW_COMPARE(a->wides[i], b->wides[j]);
 }
 
+/* A word that orders rows as the key does, except that it may tie where they do not. */
+static inline uint64_t sw_lead_of(const sw_sort_key *key, const spill_vector *vector, size_t row)
+{
+    if (spill_is_null(vector, row))
+        return key->nulls_first ? 0 : UINT64_MAX;
+    uint64_t lead;
+    if (vector->kind == SPILL_STRING) {
+        memcpy(&lead, spill_string_data(&vector->strings[row]), sizeof lead);
+        lead = __builtin_bswap64(lead);
+    } else {
+        lead = SW_SIGN_BIT ^
+               (uint64_t)(vector->kind == SPILL_INT64    ? vector->ints[row]
+                          : vector->kind == SPILL_DOUBLE ? sw_double_ordinal(vector->doubles[row])
+                                                         : sw_saturate(vector->wides[row]));
+    }
+    return key->descending ? ~lead : lead;
+}
+
 /* Compares two rows, each given as its block's vectors and an index. */
 static inline int sw_compare_rows(const sw_sort_key *keys, size_t key_count, const spill_vector *a,
                                   size_t i, const spill_vector *b, size_t j)

@@ -21,6 +21,7 @@ typedef struct {
     size_t io_bytes;         /* Of one request to the disk, at most. */
     size_t holdable;         /* For the rows that sorts and stores hold. */
     size_t reading, writing; /* For a format's own buffers, as far as its appetite goes. */
+    size_t lexicon_bytes;
     uint64_t first_position; /* Where stores start counting. */
 } sw_sizes;
 
@@ -42,6 +43,7 @@ typedef struct {
     spill_budget *budget;
     sw_sizes sizes;
     size_t draining;    /* The part of `holdable` that a sort keeps while it hands its rows on. */
+    size_t hashed;      /* And the part that hash tables keep across a sort, with their rows. */
     size_t largest_row; /* In any block so far that was larger than a piece. */
     sw_counters counters;
     sw_phase phase;
@@ -52,7 +54,8 @@ typedef struct {
 static inline size_t sw_job_holdable(const sw_job *job)
 {
     size_t planned = job->sizes.holdable;
-    return planned - spill_min(job->largest_row * SW_ROWS_IN_TRANSIT, planned / 4 * 3);
+    return planned -
+           spill_min(job->hashed + job->largest_row * SW_ROWS_IN_TRANSIT, planned / 4 * 3);
 }
 
 /* A holder's allowance: its fraction of what the draining sort, if any, leaves. */

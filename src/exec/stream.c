@@ -33,46 +33,6 @@ struct sw_stream {
     piece pieces[];
 };
 
-typedef struct {
-    sw_work work;
-    spill_block *block;
-} finished_work;
-
-static spill_status hand_over(sw_work *work, spill_block **out, spill_error *err)
-{
-    (void)err;
-    *out = spill_block_retain(((finished_work *)work)->block);
-    return SPILL_OK;
-}
-
-static void destroy_finished(sw_work *work)
-{
-    spill_block_release(((finished_work *)work)->block);
-    spill_free(work);
-}
-
-spill_status sw_work_of_block(spill_budget *budget, spill_block *block, sw_work **out,
-                              spill_error *err)
-{
-    finished_work *self = spill_alloc(budget, sizeof *self, err);
-    if (!self) {
-        spill_block_release(block);
-        return SPILL_NO_MEMORY;
-    }
-    *self = (finished_work){{hand_over, destroy_finished, spill_block_bytes(block)}, block};
-    *out = &self->work;
-    return SPILL_OK;
-}
-
-spill_status sw_work_if_filled(spill_budget *budget, spill_block *block, spill_status status,
-                               sw_work **out, spill_error *err)
-{
-    if (status == SPILL_OK)
-        return sw_work_of_block(budget, block, out, err);
-    spill_block_release(block);
-    return status;
-}
-
 spill_status sw_stream_create(sw_job *job, sw_source *source, sw_stream **out, spill_error *err)
 {
     sw_stream *stream = *out =

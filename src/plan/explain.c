@@ -98,6 +98,19 @@ static void print_operator(printer *p, const sw_operator *op)
         print_keys(p, op->step);
         print(p, "\n");
         break;
+    case SW_OP_THIN:
+        print(
+            p,
+            "thin     to the rows that may be among the first %zu of their partition; may spill\n",
+            op->thinning.places);
+        break;
+    case SW_OP_DIVERT:
+        print(p, "hash    ");
+        print_keys(p, op->step);
+        print(p, ", and sort only the keys that do not fit; may spill\n");
+        break;
+    case SW_OP_REJOIN:
+        break;
     case SW_OP_SORT:
         print_sort(p, op->step);
         break;

@@ -136,6 +136,18 @@ static spill_status add_sort(layout *l, const sw_step *step)
     return SPILL_OK;
 }
 
+static spill_status add_thinning(layout *l, const sw_step *step)
+{
+    sw_sort_key *keys = place_keys(l, step->keys, step->key_count);
+    sw_operator *op = add_operator(l, SW_OP_THIN, step);
+    if (!keys || !op)
+        return SPILL_NO_MEMORY;
+    op->thinning = step->thinning;
+    op->thinning.keys = keys;
+    op->thinning.columns = l->count;
+    return SPILL_OK;
+}
+
 static spill_status add_order_check(layout *l, const sw_step *step)
 {
     sw_sort_key *keys = place_keys(l, step->keys, step->key_count);
@@ -231,6 +243,25 @@ static spill_status add_derivation(layout *l, const sw_step *step, size_t next)
     return SPILL_OK;
 }
 
+/* A sort and the windows or groups of the next step, between the two halves of a hashing. */
+static spill_status add_hashed(layout *l, const sw_step *sort, size_t next)
+{
+    const sw_step *step = sort + 1;
+    bool is_window = step->kind == SW_STEP_WINDOWS;
+    if (!add_operator(l, SW_OP_DIVERT, sort))
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(add_sort(l, sort));
+    SPILL_TRY((is_window ? add_window : add_grouping)(l, step, next));
+    sw_operator *op = &l->plan->operators[l->plan->operator_count - 1];
+    const sw_window_spec *w = &op->window;
+    op[-2].hashing =
+        (sw_hashing){is_window ? (sw_grouping){w->keys, sort->key_count, w->calls, w->call_count,
+                                               w->kept, .kept_count = w->kept_count}
+                               : op->grouping,
+                     is_window};
+    return add_operator(l, SW_OP_REJOIN, step) ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
 static spill_status add_source(layout *l, size_t *next)
 {
     const sw_step *step = &l->query->steps[*next];
@@ -238,7 +269,9 @@ static spill_status add_source(layout *l, size_t *next)
         return SPILL_OK;
     ++*next;
     if (step->kind == SW_STEP_SORT)
-        return add_sort(l, step);
+        return step->is_hashed ? add_hashed(l, step, ++*next) : add_sort(l, step);
+    if (step->kind == SW_STEP_THIN)
+        return add_thinning(l, step);
     if (step->kind == SW_STEP_VERIFY)
         return add_order_check(l, step);
     if (step->kind == SW_STEP_WINDOWS)

@@ -15,9 +15,16 @@ spill_status sw_plan_create(sw_arena *arena, sw_query *query, const sw_resources
 
 /* Takes over `input`, even on failure. */
 static spill_status open_source(const sw_operator *op, sw_job *job, sw_stream *input,
-                                sw_source **out, spill_error *err)
+                                sw_hasher **hasher, sw_source **out, spill_error *err)
 {
     switch (op->kind) {
+    case SW_OP_THIN:
+        return sw_thinning_create(job, input, &op->thinning, out, err);
+    case SW_OP_DIVERT:
+        return sw_hashing_divert(job, input, &op->hashing, hasher, out, err);
+    case SW_OP_REJOIN:
+        *out = sw_hashing_rejoin(*hasher, input);
+        return SPILL_OK;
     case SW_OP_NUMBER:
         return sw_numbering_create(job, input, out, err);
     case SW_OP_VERIFY:
@@ -41,13 +48,14 @@ spill_status sw_plan_open(sw_plan *plan, sw_job *job, sw_stream **out, spill_err
     sw_table *table = plan->query->table;
     sw_source *source;
     sw_stream *stream;
+    sw_hasher *hasher = NULL;
     SPILL_TRY(table->scan(table, job, &plan->scan, &source, err));
     SPILL_TRY(sw_stream_create(job, source, &stream, err));
     for (sw_operator *op = plan->operators; op < plan->operators + plan->operator_count; op++) {
         if (op->kind == SW_OP_PROJECT) {
             sw_stream_add(stream, &op->projection.stage);
         } else {
-            SPILL_TRY(open_source(op, job, stream, &source, err));
+            SPILL_TRY(open_source(op, job, stream, &hasher, &source, err));
             SPILL_TRY(sw_stream_create(job, source, &stream, err));
         }
     }

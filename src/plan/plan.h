@@ -3,6 +3,7 @@
 #define SW_PLAN_H
 
 #include "relational/grouping.h"
+#include "relational/hashing.h"
 #include "relational/relational.h"
 #include "sort/sort.h"
 #include "sql/query.h"
@@ -12,6 +13,9 @@ typedef enum {
     SW_OP_PROJECT,
     SW_OP_NUMBER,
     SW_OP_VERIFY,
+    SW_OP_THIN,
+    SW_OP_DIVERT, /* To a hash table, from the sort that follows. */
+    SW_OP_REJOIN, /* After the operator that follows that sort. */
     SW_OP_SORT,
     SW_OP_WINDOW,
     SW_OP_DERIVE,
@@ -29,6 +33,8 @@ typedef struct {
         sw_window_spec window;
         sw_derivation derivation;
         sw_grouping grouping;
+        sw_thinning thinning;
+        sw_hashing hashing;
     };
 } sw_operator;
 

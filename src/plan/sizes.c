@@ -8,6 +8,7 @@
 #define GOOD_PIECE_BYTES (128 * SPILL_KIB) /* Threads give way before pieces get smaller. */
 #define MIN_PIECE_BYTES (32 * SPILL_KIB)
 #define MAX_PIECE_BYTES (8 * SPILL_MIB)
+#define MAX_LEXICON_BYTES (16 * SPILL_MIB)
 #define STACK_IN_USE (192 * SPILL_KIB)
 enum { BLOCK_ROWS = 16384, COLUMN_OVERHEAD = 200, CALL_OVERHEAD = 24 * 1024 };
 
@@ -19,6 +20,8 @@ enum { SORTING_STREAMS = 3 };
 
 /* A sort that keeps this few rows needs almost no room. */
 enum { SMALL_LIMIT = 1000 };
+/* Beside 1 for a window and 2 for a sort. */
+enum { THINNING_WEIGHT = 8 };
 
 static size_t depth_for(size_t threads)
 {
@@ -66,6 +69,14 @@ static size_t allowance_for(sw_appetite appetite, size_t columns, size_t threads
                      spill_min(usable / 5, usable / 12 + 4 * SPILL_MIB));
 }
 
+static bool reads_strings(const sw_plan *plan)
+{
+    for (size_t i = 0; i < plan->scan.count; i++)
+        if (sw_type_kind(plan->query->table->columns[plan->scan.columns[i]].type) == SPILL_STRING)
+            return true;
+    return false;
+}
+
 static bool has_sort(const sw_plan *plan)
 {
     for (size_t i = 0; i < plan->operator_count; i++)
@@ -80,6 +91,8 @@ static sw_sizes sizes_for(const sw_plan *plan, sw_appetite writer, size_t memory
     sw_sizes sizes = {.threads = threads, .depth = depth_for(threads), .block_rows = BLOCK_ROWS};
     size_t usable = memory - memory / 16; /* The last sixteenth makes the budget "tight". */
     usable -= spill_min(usable, fixed_bytes(plan, threads));
+    sizes.lexicon_bytes = reads_strings(plan) ? spill_min(usable / 48, MAX_LEXICON_BYTES) : 0;
+    usable -= sizes.lexicon_bytes;
     sizes.reading = allowance_for(plan->query->table->appetite, plan->scan.count, threads, usable);
     sizes.writing = allowance_for(writer, plan->query->output_count, threads, usable);
     usable -=
@@ -105,10 +118,14 @@ static void share_phase(sw_operator *draining, sw_operator *first, sw_operator *
 {
     double total = !filling ? 0 : holds_little(filling) ? 0.5 : 2, for_sort = total;
     for (const sw_operator *op = first; op < end; op++)
-        total += op->kind == SW_OP_DERIVE ? op->derivation.kind->weight : op->kind == SW_OP_WINDOW;
+        total += op->kind == SW_OP_DERIVE ? op->derivation.kind->weight
+                 : op->kind == SW_OP_THIN ? THINNING_WEIGHT
+                                          : op->kind == SW_OP_WINDOW;
     for (sw_operator *op = first; op < end; op++) {
         if (op->kind == SW_OP_WINDOW)
             op->window.fraction = 0.9 / total; /* The rest is for block summaries. */
+        else if (op->kind == SW_OP_THIN)
+            op->thinning.fraction = THINNING_WEIGHT / total;
         else if (op->kind == SW_OP_DERIVE)
             op->derivation.fraction = op->derivation.kind->weight / total;
     }

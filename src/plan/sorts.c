@@ -1,6 +1,8 @@
 /* Rows have a *logical* order: the input's, or that of a subquery's ORDER BY. Ties keep it. The
  * first sort does so by being stable; later ones need each row's position as a last key. */
 #include "plan/passes.h"
+#include "plan/shortcuts.h"
+#include "relational/key_table.h"
 
 /* What is known of the order in which rows flow. */
 typedef struct {
@@ -91,8 +93,25 @@ static row_order order_for(const sw_window_call *call)
     return (row_order){call->keys, call->partition_keys + call->order_keys, .ties_logical = true};
 }
 
+/* Lets a hash table relieve the sort just added. Rows then come in no order that can be used. */
+static void hash_instead(arranger *a)
+{
+    a->steps[a->step_count - 2].is_hashed = true;
+    a->order = (row_order){0};
+}
+
+static bool suits_hashing(const sw_step *sort, const sw_step *step)
+{
+    for (const sw_window_call *call = step->calls; call < step->calls + step->call_count; call++)
+        if (!sw_can_hash(call) ||
+            (step->kind == SW_STEP_WINDOWS && call->partition_keys != sort->key_count))
+            return false;
+    return sort->key_count && sort->key_count <= SW_MOST_HASHED_KEYS &&
+           (step->kind == SW_STEP_WINDOWS || step->key_count == sort->key_count);
+}
+
 /* Sorts for the call whose order serves the most others. */
-static spill_status sort_for_some(arranger *a, const sw_step *waiting)
+static spill_status sort_for_some(arranger *a, const sw_step *waiting, const sw_thinning *thinning)
 {
     row_order best = {0};
     size_t best_count = 0;
@@ -115,6 +134,10 @@ static spill_status sort_for_some(arranger *a, const sw_step *waiting)
         }
     }
     SPILL_TRY(number_rows(a));
+    if (thinning)
+        SPILL_TRY(add_step(a, (sw_step){SW_STEP_THIN, .keys = thinning->keys,
+                                        .key_count = thinning->partition_keys + 1,
+                                        .thinning = *thinning}));
     return add_sort(a, best.keys, best.key_count, ties_matter, UINT64_MAX);
 }
 
@@ -144,14 +167,19 @@ static spill_status take_served(arranger *a, sw_step *waiting)
     return add_step(a, served);
 }
 
-static spill_status arrange_windows(arranger *a, sw_step waiting)
+static spill_status arrange_windows(arranger *a, const sw_step *step)
 {
-    for (;;) {
+    sw_thinning thinning;
+    bool thins = sw_find_top_places(a->query, step, &thinning);
+    sw_step waiting = *step;
+    SPILL_TRY(take_served(a, &waiting));
+    while (waiting.call_count) {
+        SPILL_TRY(sort_for_some(a, &waiting, thins ? &thinning : NULL));
         SPILL_TRY(take_served(a, &waiting));
-        if (!waiting.call_count)
-            return SPILL_OK;
-        SPILL_TRY(sort_for_some(a, &waiting));
+        if (suits_hashing(&a->steps[a->step_count - 2], &a->steps[a->step_count - 1]))
+            hash_instead(a);
     }
+    return SPILL_OK;
 }
 
 /* ORDER BY, LIMIT or both. LIMIT alone is a sort by no keys: it takes the logically first rows. */
@@ -195,8 +223,9 @@ static spill_status arrange_groups(arranger *a, const sw_step *step)
         if (!sw_step_add_call(&builder, &grouping, &step->calls[i], step->slots[i]))
             return builder.status;
     }
-    if (!clusters(&a->order, step->keys, step->key_count) ||
-        (ties_matter && !settles_ties(&a->order, step->key_count))) {
+    bool sorts = !clusters(&a->order, step->keys, step->key_count) ||
+                 (ties_matter && !settles_ties(&a->order, step->key_count));
+    if (sorts) {
         SPILL_TRY(number_rows(a));
         SPILL_TRY(add_sort(a, step->keys, step->key_count, ties_matter, UINT64_MAX));
     }
@@ -204,14 +233,17 @@ static spill_status arrange_groups(arranger *a, const sw_step *step)
         return builder.status;
     a->order = (row_order){a->order.keys, step->key_count, true,
                            .logical = a->order.logical || !step->key_count};
-    return add_step(a, grouping);
+    SPILL_TRY(add_step(a, grouping));
+    if (sorts && suits_hashing(&a->steps[a->step_count - 2], &grouping))
+        hash_instead(a);
+    return SPILL_OK;
 }
 
 static spill_status arrange(arranger *a, const sw_step *step)
 {
     switch (step->kind) {
     case SW_STEP_WINDOWS:
-        return arrange_windows(a, *step);
+        return arrange_windows(a, step);
     case SW_STEP_SORT:
     case SW_STEP_LIMIT:
         return arrange_ordering(a, step);

@@ -9,7 +9,7 @@
 /* Slices are as small as cache likes, unless so many runs would cut them into crumbs. */
 #define CACHED_SLICE_BYTES (512 * SPILL_KIB)
 #define GOOD_SEGMENT_BYTES (4 * SPILL_KIB)
-enum { GOOD_SEGMENT_ROWS = 32 };
+enum { GOOD_SEGMENT_ROWS = 160 };
 
 /* A block that was used up within the slice being cut. */
 typedef struct used_block {
@@ -59,21 +59,6 @@ void sw_sorted_run_clear(sw_sorted_run *run)
     *run = (sw_sorted_run){0};
 }
 
-static uint64_t lead_of(const sw_sort_key *key, const spill_block *block, size_t row)
-{
-    const spill_vector *vector = &block->vectors[key->column];
-    if (spill_is_null(vector, row))
-        return key->nulls_first ? 0 : UINT64_MAX;
-    uint64_t lead = 0;
-    if (vector->kind == SPILL_INT64)
-        lead = (uint64_t)vector->ints[row] ^ SW_SIGN_BIT;
-    else if (vector->kind == SPILL_DOUBLE)
-        lead = (uint64_t)sw_double_ordinal(vector->doubles[row]) ^ SW_SIGN_BIT;
-    else if (vector->kind == SPILL_STRING)
-        lead = __builtin_bswap32((uint32_t)(vector->strings[row].head >> 32));
-    return key->descending ? ~lead : lead;
-}
-
 static bool precedes(const merger *m, size_t index, size_t row, const splitter *other)
 {
     int order =
@@ -109,7 +94,9 @@ static heap_entry next_granule(merger *m, size_t index)
     in->fence = in->popped +
                 spill_block_rows_for(in->block, in->popped, m->granule_bytes, &in->granule_bytes) -
                 1;
-    return (heap_entry){lead_of(m->ordering->keys, in->block, in->fence), index};
+    return (heap_entry){
+        sw_lead_of(m->ordering->keys, &in->block->vectors[m->ordering->keys->column], in->fence),
+        index};
 }
 
 static void close_run(input *in)

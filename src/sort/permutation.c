@@ -5,8 +5,11 @@
 #include "sort/permutation.h"
 
 #include "sort/radix.h"
+#include "sort/ranks.h"
 
 enum { LIMB_BYTES = 7, LENGTH_BITS = 4, FEW_ROWS = 6, MAX_DEPTH = 24 };
+/* Later keys are seldom read, so their strings are not worth ranking. */
+enum { RANKED_KEYS = 3 };
 
 /* The next limb to read. */
 typedef struct {
@@ -16,7 +19,7 @@ typedef struct {
 } limb_place;
 
 typedef struct {
-    const spill_vector *vectors;
+    const spill_vector *vectors; /* One for each key. */
     const sw_sort_key *keys;
     size_t key_count;
     unsigned index_bits;
@@ -222,15 +225,41 @@ static void sort_rows(const sorter *s, limb_place place, uint32_t *order, uint64
     }
 }
 
-spill_status sw_sort_permutation(spill_budget *budget, const spill_vector *vectors,
-                                 const sw_sort_key *keys, size_t key_count, size_t rows,
-                                 uint32_t *order, spill_error *err)
+static spill_status sort_by(spill_budget *budget, sorter s, size_t rows, uint32_t *order,
+                            spill_error *err)
 {
     uint64_t *words = spill_alloc(budget, 2 * rows * sizeof *words, err);
     if (!words)
         return SPILL_NO_MEMORY;
-    sorter s = {vectors, keys, key_count, spill_bit_width(rows - 1), words + rows};
+    s.spare = words + rows;
     sort_rows(&s, (limb_place){0}, order, words, rows, 0);
     spill_free(words);
     return SPILL_OK;
+}
+
+spill_status sw_sort_permutation(spill_budget *budget, const spill_vector *vectors,
+                                 const sw_sort_key *keys, size_t key_count, size_t rows,
+                                 uint32_t *order, spill_error *err)
+{
+    spill_vector *own = spill_zalloc(budget, key_count * (sizeof *own + sizeof *keys), err);
+    if (!own)
+        return SPILL_NO_MEMORY;
+    sw_sort_key *own_keys = (sw_sort_key *)(own + key_count);
+    spill_status status = SPILL_OK;
+    for (size_t k = 0; k < key_count && status == SPILL_OK; k++) {
+        const spill_vector *vector = &vectors[keys[k].column];
+        own_keys[k] = (sw_sort_key){k, keys[k].descending, keys[k].nulls_first};
+        if (vector->kind == SPILL_STRING && k < RANKED_KEYS)
+            status = sw_rank_strings(budget, vector, rows, &own[k], err);
+        if (!own[k].values)
+            own[k] = spill_vector_view(vector, 0);
+    }
+    if (status == SPILL_OK)
+        status = sort_by(
+            budget, (sorter){own, own_keys, key_count, .index_bits = spill_bit_width(rows - 1)},
+            rows, order, err);
+    for (size_t k = 0; k < key_count; k++)
+        spill_vector_release(&own[k]);
+    spill_free(own);
+    return status;
 }

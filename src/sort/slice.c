@@ -19,8 +19,17 @@ static spill_status sort_into(const sw_slice *slice, spill_block *joined, uint32
         SPILL_TRY(join_column(slice, joined, ordering->keys[k].column, err));
     SPILL_TRY(sw_sort_permutation(slice->budget, joined->vectors, ordering->keys,
                                   ordering->key_count, slice->rows, order, err));
+    size_t in_place = 0;
+    while (in_place < slice->rows && order[in_place] == in_place)
+        in_place++;
     for (size_t c = 0; c < sorted->columns; c++) {
         SPILL_TRY(join_column(slice, joined, c, err));
+        if (in_place == sorted->rows && sorted->rows == slice->rows && joined->vectors[c].storage) {
+            sorted->vectors[c] = joined->vectors[c];
+            joined->vectors[c] = (spill_vector){0};
+            SPILL_TRY(spill_vector_seal(slice->budget, &sorted->vectors[c], sorted->rows, err));
+            continue;
+        }
         SPILL_TRY(spill_vector_gather(slice->budget, &joined->vectors[c], order, sorted->rows,
                                       &sorted->vectors[c], err));
         spill_vector_release(&joined->vectors[c]);

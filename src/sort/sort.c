@@ -187,7 +187,7 @@ static spill_status prepare(sorter *s, spill_error *err)
     SPILL_TRY(shed_chunks(s, err));
     while (s->on_disk && !fits_final_merge(s))
         SPILL_TRY(merge_pass(s, err));
-    job->counters.sorts++;
+    job->counters.sorts += s->count > 0;
     job->counters.merge_passes += s->on_disk > 0;
     job->phase = (sw_phase){.name = "merging", .total = rows_of(s->runs, s->count)};
     size_t needed = memory_of(s->runs, s->count);

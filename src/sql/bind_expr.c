@@ -168,10 +168,10 @@ sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node)
     return expr ? expr : sw_sql_locate(b->sql, node->place);
 }
 
-/* A constant is never text, so a variable's is a number such as 07, or an interval. */
+/* A constant is never text, so text is a number such as 07, or an interval such as '1 day'. */
 static sw_ast as_quantity(sw_ast node)
 {
-    sw_text text = sw_text_from(node.variable);
+    sw_text text = sw_text_of(&node.value.string);
     sw_ast number = node, interval = node;
     number.type = sw_type_of(SW_BIGINT);
     spill_vector slot = sw_value_view(&number.value, number.type);
@@ -182,7 +182,8 @@ static sw_ast as_quantity(sw_ast node)
 
 sw_expr *sw_bind_constant(sw_binder *b, const sw_ast *node, const char *what)
 {
-    sw_ast given = node->variable && node->type.id == SW_VARCHAR ? as_quantity(*node) : *node;
+    sw_ast given =
+        node->kind == SW_AST_LITERAL && node->type.id == SW_VARCHAR ? as_quantity(*node) : *node;
     sw_expr *expr = sw_bind_expr(b, &given);
     bool *used = expr ? sw_sql_array(b->sql, b->query->slot_count, sizeof *used) : NULL;
     if (!used)

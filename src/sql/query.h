@@ -4,6 +4,7 @@
 #define SW_SQL_QUERY_H
 
 #include "exec/table.h"
+#include "relational/thinning.h"
 #include "sql/ast.h"
 #include "window/derivation.h"
 
@@ -19,6 +20,7 @@ typedef enum {
     SW_STEP_GROUP,   /* Keeps the first of the rows that agree on `keys`. Each call fills one of
                         `slots`. */
     SW_STEP_DERIVE,  /* Reads `slots`, and fills consecutive ones from `slot`. */
+    SW_STEP_THIN,    /* By `thinning`, whose keys are `keys`. */
 } sw_step_kind;
 
 typedef struct {
@@ -32,7 +34,9 @@ typedef struct {
     size_t key_count;
     uint64_t limit;
     bool always_has_row;
+    bool is_hashed; /* Of a sort: the next step's aggregates are hashed as far as they fit. */
     sw_derivation derivation;
+    sw_thinning thinning;
 } sw_step;
 
 typedef struct {

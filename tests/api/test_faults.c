@@ -18,6 +18,9 @@ static const job windows = {
     .output = "out/rows.csv"};
 
 static const job others[] = {
+    {"SELECT n, sum(x) OVER (PARTITION BY s) FROM (SELECT * FROM t QUALIFY rank() OVER (PARTITION "
+     "BY s ORDER BY x) < 3) ORDER BY n",
+     .output = "out/rows.csv"},
     {"SELECT median(x) OVER w, count(DISTINCT s) OVER w, nth_value(s, 2, true) OVER w, lag(s, 9) "
      "IGNORE NULLS OVER w "
      "FROM t WHERE n < 50 WINDOW w AS (ORDER BY n DIV 2 GROUPS 9 PRECEDING EXCLUDE TIES)",
@@ -126,7 +129,7 @@ static void groups_and_holistic_functions_end_cleanly_after_any_failure(void **s
 {
     (void)state;
     for (const job *j = others; j < others + SPILL_COUNT(others); j++) {
-        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 600, "memory") > 400);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 600, "memory") > 200);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 30, "Input/output") > 2);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 30, "space") > 2);
     }

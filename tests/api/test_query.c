@@ -55,6 +55,9 @@ static void statistics_describe_the_run(void **state)
     assert_int_equal(stat_of("rows_in"), 1000);
     assert_int_equal(stat_of("rows_out"), 4);
     assert_int_equal(stat_of("largest_partition_rows"), 700);
+    output_of("SELECT id FROM range(1000) QUALIFY ntile(2) OVER (PARTITION BY id < 300 ORDER BY id "
+              "DESC) = 1");
+    assert_int_equal(stat_of("largest_partition_rows"), 700);
     assert_true(stat_of("spill_bytes_raw") >= 9000);
     assert_in_range(stat_of("spill_bytes_peak"), 1, stat_of("spill_bytes_written"));
     assert_true(stat_of("spill_bytes_read") > 0);

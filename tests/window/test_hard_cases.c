@@ -155,7 +155,7 @@ static void bounds_follow_the_calendar_even_where_it_steps_back(void **state)
          "OVER w FROM t "
          "WINDOW w AS (ORDER BY ts RANGE INTERVAL 1 MONTH PRECEDING)",
          "1,6,1,6\n2,6,2,6\n2,18,2,20\n4,1,4,6"},
-        {"count(*) OVER (ORDER BY date(ts) DESC RANGE BETWEEN CURRENT ROW AND INTERVAL 1 MONTH "
+        {"count(*) OVER (ORDER BY date(ts) DESC RANGE BETWEEN CURRENT ROW AND '1 month' "
          "FOLLOWING) FROM t",
          "2\n2\n3\n4"},
         /* That day has 23 hours. */

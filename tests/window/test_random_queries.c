@@ -117,13 +117,45 @@ static void make_grouped_query(FILE *sql, const char *null_order, expectation *o
     out->is_ordered = false;
 }
 
+static void make_top_query(FILE *sql, const char *null_order, expectation *out)
+{
+    static const char *const rankings[] = {"row_number", "rank", "dense_rank"};
+    model_call call = {RANDOM_OF(rankings), .partition_count = random_below(MODEL_MAX_KEYS)};
+    fprintf(sql, "SELECT id, %s() OVER (", call.function);
+    for (size_t k = 0; k < call.partition_count; k++) {
+        call.partition[k].column = &RANDOM_OF(random_columns);
+        fprintf(sql, "%s%s", k ? ", " : "PARTITION BY ", call.partition[k].column->name);
+    }
+    call.order_count = random_keys(sql, null_order, call.order, 2);
+    fputs(") AS r", sql);
+    random_input(sql, null_order, &out->rows);
+    model_evaluate(&call, &out->rows, *out->results);
+    size_t places = 1 + random_below(one_in(2) ? 2 : 20), least = one_in(3) ? places : 1, kept = 0;
+    if (least == places)
+        fprintf(sql, " QUALIFY r = %zu", places);
+    else if (one_in(2))
+        fprintf(sql, " QUALIFY %zu > r", places + 1);
+    else
+        fprintf(sql, " QUALIFY r BETWEEN 1 AND %zu", places);
+    for (size_t i = 0; i < out->rows.count; i++) {
+        size_t row = out->rows.rows[i], place = (size_t)out->results[0][row].exact;
+        if (place >= least && place <= places)
+            out->rows.rows[kept++] = row;
+    }
+    out->rows.count = kept;
+    out->call_count = 1;
+    order_and_limit(sql, null_order, &out->rows, &out->is_ordered);
+}
+
 static void make_query(const char *null_order, size_t rows, expectation *out)
 {
     size_t size;
     FILE *sql = must(open_memstream(&out->sql, &size));
     for (out->rows.count = 0; out->rows.count < rows; out->rows.count++)
         out->rows.rows[out->rows.count] = out->rows.count;
-    (one_in(6) ? make_grouped_query : make_window_query)(sql, null_order, out);
+    (one_in(6)   ? make_grouped_query
+     : one_in(8) ? make_top_query
+                 : make_window_query)(sql, null_order, out);
     fclose(sql);
 }
 
@@ -178,15 +210,23 @@ static void configure(const char *null_order)
 {
     static const char *const threads[] = {"1", "2", "4"};
     static const size_t pieces[] = {300, 1500, 8000}, block_rows[] = {1, 2, 5, 16, 64},
-                        holdables[] = {1, 20000, 200000};
+                        holdables[] = {1, 3000, 20000, 200000};
     static const uint64_t origins[] = {0, (UINT64_C(1) << 31) - 100, (UINT64_C(1) << 32) - 100};
+    bool is_parquet = one_in(3); /* Its dictionaries fill the lexicon. */
+    if (is_parquet) {
+        new_query("schema", random_schema, "output", "t.parquet", NULL);
+        must_run("SELECT * FROM t");
+        assert_int_equal(rename("t.parquet", "t.csv"), 0);
+    }
     spillway_query *query =
-        new_query("time-zone", getenv("TZ"), "schema", random_schema, "null-order", null_order,
-                  "threads", RANDOM_OF(threads), "spill-io", one_in(4) ? "auto" : "sync", NULL);
+        new_query("time-zone", getenv("TZ"), is_parquet ? "input-format" : "schema",
+                  is_parquet ? "parquet" : random_schema, "null-order", null_order, "threads",
+                  RANDOM_OF(threads), "spill-io", one_in(4) ? "auto" : "sync", NULL);
     if (!one_in(8))
         query->tuning.sizes = (sw_sizes){.piece_bytes = RANDOM_OF(pieces),
                                          .block_rows = RANDOM_OF(block_rows),
                                          .io_bytes = 4096,
+                                         .lexicon_bytes = one_in(2) ? 2048 : 0,
                                          .holdable = RANDOM_OF(holdables),
                                          .first_position = RANDOM_OF(origins)};
 }

@@ -1,5 +1,7 @@
 #include "format/parquet/coder.h"
 
+#include "spill/lexicon.h"
+
 #include <xxhash.h>
 
 enum { FIRST_SLOTS = 64, SLOTS_PER_VALUE = 4 };
@@ -79,9 +81,13 @@ static spill_status grow(pq_coder *coder, spill_error *err)
     return SPILL_OK;
 }
 
-/* Up to seven bytes and their length are a key in themselves, and hashes have the top bit set. */
-SPILL_INLINE uint64_t key_of(const spill_string *string)
+/* Up to seven bytes and their length are a key in themselves, and so is a code of the lexicon.
+ * Hashes have the top bit set. */
+SPILL_INLINE uint64_t key_of(const spill_lexicon *lexicon, const spill_string *string)
 {
+    size_t code = spill_lexicon_code(lexicon, string);
+    if (code)
+        return code | UINT64_C(1) << 62;
     if (string->length < 8)
         return string->head >> 32 | string->tail << 32 | (uint64_t)string->length << 56;
     return XXH3_64bits(spill_string_data(string), string->length) | UINT64_C(1) << 63;
@@ -89,7 +95,7 @@ SPILL_INLINE uint64_t key_of(const spill_string *string)
 
 SPILL_INLINE bool holds(const pq_coder *coder, size_t index, const spill_string *string)
 {
-    if (string->length < 8)
+    if (!(coder->keys[index] >> 63))
         return true;
     size_t start = coder->starts[index] + (pq_plain_width(coder->element) ? 0 : sizeof(uint32_t));
     size_t end = index + 1 < coder->count ? coder->starts[index + 1] : coder->page.size;
@@ -101,6 +107,7 @@ SPILL_INLINE spill_status code(pq_coder *coder, const pq_entries *entries, bool 
                                size_t limit, uint32_t *indices, bool *fits, spill_error *err)
 {
     const spill_string *strings = entries->strings;
+    const spill_lexicon *lexicon = spill_budget_lexicon(coder->page.budget);
     for (size_t i = 0; i < entries->count; i++) {
         if (are_strings && i && strings[i].head == strings[i - 1].head &&
             strings[i].tail == strings[i - 1].tail) {
@@ -109,7 +116,7 @@ SPILL_INLINE spill_status code(pq_coder *coder, const pq_entries *entries, bool 
         }
         if (coder->count * SLOTS_PER_VALUE == coder->slot_count)
             SPILL_TRY(grow(coder, err));
-        uint64_t key = are_strings ? key_of(&strings[i]) : (uint64_t)entries->words[i];
+        uint64_t key = are_strings ? key_of(lexicon, &strings[i]) : (uint64_t)entries->words[i];
         size_t slot = first_slot(key, coder->slot_count), found;
         while ((found = coder->slots[slot]) &&
                (coder->keys[found - 1] != key ||

@@ -1,6 +1,10 @@
 #include "format/parquet/column.h"
 
 #include "format/parquet/convert.h"
+#include "spill/lexicon.h"
+
+/* Strings go to the lexicon if each is in this many rows of the row group, on average. */
+enum { WORTH_SHARING = 3 };
 
 /* A vector being filled. While `heap` grows, long strings hold their offsets in it. */
 typedef struct {
@@ -75,7 +79,10 @@ static bool convert_dictionary(pq_column *column)
         }
     }
     pq_values_close(&entries);
-    if (out->long_bytes)
+    bool is_shared =
+        is_sound && out->long_bytes && raw->count <= column->rows / WORTH_SHARING &&
+        spill_lexicon_intern(spill_budget_lexicon(reader->room->budget), out->strings, raw->count);
+    if (out->long_bytes && !is_shared)
         out->heap = spill_buffer_retain(raw->page.buffer);
     else
         pq_body_release(reader->room, &raw->page);
@@ -100,7 +107,7 @@ static bool take_coded(filling *f, size_t count)
     for (size_t i = 0; i < count; i++)
         to[i] = from[indices[i]];
     spill_vector sizes = *f->out;
-    for (size_t i = 0; dictionary->heap && i < count; i++)
+    for (size_t i = 0; dictionary->long_bytes && i < count; i++)
         count_string(&sizes, to[i].length);
     *f->out = sizes;
     return true;
@@ -220,7 +227,9 @@ static bool fill_flat(filling *f)
             !convert_dictionary(column))
             return false;
         const spill_vector *dictionary = &column->dictionary;
-        if (f->out->long_bytes && f->out->heap != dictionary->heap)
+        bool copies = f->out->kind == SPILL_STRING && !dictionary->values;
+        if (f->out->long_bytes &&
+            (f->out->heap != dictionary->heap || copies != (f->heap.size > 0)))
             break; /* A vector's strings have one heap. */
         if (!f->out->long_bytes) {
             spill_buffer_release(f->out->heap);
@@ -229,7 +238,6 @@ static bool fill_flat(filling *f)
         size_t count = spill_min(f->wanted - f->rows, chunk->count - chunk->at);
         if (dictionary->longest)
             count = spill_min(count, f->byte_limit / dictionary->longest + 1);
-        bool copies = f->out->kind == SPILL_STRING && !dictionary->values;
         if (!(copies ? add_strings(f, count) : add_values(f, count)))
             return false;
     }
@@ -297,7 +305,7 @@ static void settle_strings(filling *f)
         out->footprint += spill_charged(out->heap) * f->rows / f->column->rows;
         return;
     }
-    if (!out->long_bytes)
+    if (!f->heap.size)
         return;
     out->heap = spill_buffer_retain(f->heap.buffer);
     out->footprint += spill_charged(out->heap);

@@ -1,0 +1,29 @@
+/* spill/hash.h: hashes for tables in memory. Any of their bits can pick a slot. */
+#ifndef SPILL_HASH_H
+#define SPILL_HASH_H
+
+#include "spill/base.h"
+#include "spill/string_value.h"
+
+#include <xxhash.h>
+
+SPILL_INLINE uint64_t spill_hash_word(uint64_t hash, uint64_t word)
+{
+    spill_uint128 product =
+        (spill_uint128)(hash ^ word ^ UINT64_C(0xD6E8FEB86659FD93)) * UINT64_C(0x9E3779B97F4A7C15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+SPILL_INLINE uint64_t spill_hash_string(const spill_string *string)
+{
+    uint64_t words[] = {string->head, string->tail};
+    if (string->length > sizeof words)
+        return XXH3_64bits(string->pointer, string->length);
+    if (spill_string_is_long(string)) {
+        memcpy(&words[0], string->pointer, sizeof *words);
+        memcpy(&words[1], string->pointer + string->length - sizeof *words, sizeof *words);
+    }
+    return spill_hash_word(spill_hash_word(string->length, words[0]), words[1]);
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* spill/lexicon.h: long strings that repeat, each kept once for the whole job. Thread-safe.
+ * A vector that points here needs no heap, is sorted and filtered without copying text, and spills
+ * as codes. Entries never move or go, and once the lexicon is full it takes no more. */
+#ifndef SPILL_LEXICON_H
+#define SPILL_LEXICON_H
+
+#include "spill/budget.h"
+#include "spill/string_value.h"
+
+#include <pthread.h>
+
+/* An entry is its length in four bytes, then its text, at a multiple of this. */
+enum { SPILL_LEXICON_STEP = 8 };
+
+/* Every budget has one, which is empty until it is opened. */
+typedef struct {
+    char *entries;
+    size_t size;
+    pthread_mutex_t lock;
+    size_t used, count;
+    uint32_t *slots; /* A hash table of codes. */
+    size_t slot_count, most_slots;
+} spill_lexicon;
+
+spill_lexicon *spill_budget_lexicon(spill_budget *budget);
+
+/* Takes `bytes` from the budget. Close it once no vector is left. */
+SPILL_NODISCARD spill_status spill_lexicon_open(spill_budget *budget, size_t bytes,
+                                                spill_error *err);
+void spill_lexicon_close(spill_budget *budget);
+
+/* Points the long strings at their entries, adding those that fit. Returns whether all have one. */
+bool spill_lexicon_intern(spill_lexicon *lexicon, spill_string *strings, size_t count);
+
+/* Whether the string is long and lies elsewhere. */
+static inline bool spill_lies_in_heap(const spill_lexicon *lexicon, const spill_string *string)
+{
+    return (int)spill_string_is_long(string) &
+           (string->tail - (uintptr_t)lexicon->entries >= lexicon->size);
+}
+
+/* From 1 up; 0 for a string that is short or lies elsewhere. */
+static inline size_t spill_lexicon_code(const spill_lexicon *lexicon, const spill_string *string)
+{
+    size_t offset = string->tail - (uintptr_t)lexicon->entries;
+    return offset / SPILL_LEXICON_STEP &
+           -(size_t)((offset < lexicon->size) & (int)spill_string_is_long(string));
+}
+
+static inline spill_string spill_lexicon_string(const spill_lexicon *lexicon, size_t code)
+{
+    const char *entry = lexicon->entries + code * SPILL_LEXICON_STEP;
+    spill_string string = {.pointer = entry + sizeof string.length};
+    memcpy(&string.head, entry, sizeof string.head);
+    return string;
+}
+
+#endif

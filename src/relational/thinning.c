@@ -1,0 +1,166 @@
+/* Each key has a heap of its best scores, then its number of rows. Rows that lead when they arrive
+ * wait on a tape, and are judged again at the end, since in a log every row leads for a while. If
+ * the table fills up first, the tape is emptied then, and later rows are judged only once. */
+#include "relational/thinning.h"
+
+#include "exec/tape.h"
+#include "relational/key_table.h"
+
+/* With more keys, a lookup costs about as much as it saves. */
+enum { MOST_USEFUL_KEYS = 1 << 25 };
+/* A full table is given up if fewer than two thirds of so many rows lose. */
+enum { TRIAL_ROWS = 1 << 20 };
+
+typedef struct {
+    sw_source source;
+    const sw_thinning *spec;
+    sw_stream *input;
+    sw_key_table table;
+    sw_tape waiting;
+    sw_head head;
+    int64_t replayed;
+    size_t judged, dropped; /* In the present trial. */
+} thinner;
+
+static void replace_worst(uint64_t *heap, size_t size, uint64_t score)
+{
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < size; at = child) {
+        child += child + 1 < size && heap[child + 1] < heap[child];
+        if (heap[child] >= score)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = score;
+}
+
+static void enter(const sw_thinning *spec, uint64_t *heap, uint64_t score)
+{
+    for (size_t i = 0; spec->is_dense && i < spec->places; i++)
+        if (heap[i] == score)
+            return;
+    replace_worst(heap, spec->places, score);
+}
+
+static spill_status judge(thinner *t, spill_block *block, bool is_new, uint8_t *loses,
+                          spill_error *err)
+{
+    const sw_thinning spec = *t->spec;
+    const sw_sort_key key = spec.keys[spec.partition_keys];
+    const spill_vector values = block->vectors[key.column];
+    sw_job *job = t->waiting.job;
+    size_t limit = sw_job_allowance(job, spec.fraction - t->waiting.fraction);
+    for (spill_segment rows = {.block = block}; rows.from < block->rows; rows.from += rows.rows) {
+        uint64_t *heaps[SW_KEY_BATCH], largest = job->counters.largest_partition_rows, dropped = 0;
+        rows.rows = spill_min(block->rows - rows.from, SW_KEY_BATCH);
+        SPILL_TRY(sw_find_keys(&t->table, rows, limit, heaps, err));
+        for (size_t i = 0; i < rows.rows; i++) {
+            uint64_t score = ~sw_lead_of(&key, &values, rows.from + i), *heap = heaps[i];
+            loses[rows.from + i] = heap && score < *heap;
+            dropped += loses[rows.from + i];
+            if (!heap || !is_new)
+                continue;
+            largest = spill_max(largest, ++heap[spec.places]);
+            if (spec.places == 1)
+                *heap = score > *heap ? score : *heap;
+            else if (score > *heap)
+                enter(&spec, heap, score);
+        }
+        job->counters.largest_partition_rows = largest;
+        t->judged += is_new && t->table.is_full ? rows.rows : 0;
+        t->dropped += is_new && t->table.is_full ? dropped : 0;
+    }
+    return SPILL_OK;
+}
+
+/* Takes over the block, even on failure. */
+static spill_status judge_block(thinner *t, spill_block *block, bool is_new, sw_work **out,
+                                spill_error *err)
+{
+    sw_work *work;
+    uint8_t *loses;
+    SPILL_TRY(sw_work_without(t->waiting.job->budget, block, &loses, &work, err));
+    return sw_work_if_prepared(work, judge(t, block, is_new, loses, err), out);
+}
+
+static spill_status judge_input(thinner *t, sw_work **out, spill_error *err)
+{
+    spill_block *block = NULL;
+    if (t->input)
+        SPILL_TRY(sw_stream_next(t->input, &block, err));
+    if (!block) {
+        sw_stream_destroy(t->input);
+        t->input = NULL;
+        return SPILL_OK;
+    }
+    if (t->judged >= TRIAL_ROWS) {
+        if (t->dropped < t->judged / 3 * 2)
+            sw_key_table_clear(&t->table);
+        t->judged = t->dropped = 0;
+    }
+    return t->table.is_full && !t->table.count
+               ? sw_work_of_block(t->waiting.job->budget, block, out, err)
+               : judge_block(t, block, true, out, err);
+}
+
+static spill_status hold_next_block(thinner *t, spill_error *err)
+{
+    sw_work *work = NULL;
+    SPILL_TRY(judge_input(t, &work, err));
+    if (!work)
+        return SPILL_OK;
+    spill_block *leaders = NULL;
+    spill_status status = work->produce(work, &leaders, err);
+    work->destroy(work);
+    if (status == SPILL_OK)
+        status = sw_tape_append(&t->waiting, leaders, err);
+    spill_block_release(leaders);
+    return status;
+}
+
+static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
+{
+    (void)max_rows; /* Only a sort follows. */
+    thinner *t = (thinner *)source;
+    while (t->input && !t->table.is_full)
+        SPILL_TRY(hold_next_block(t, err));
+    SPILL_TRY(sw_head_seek(&t->head, t->replayed, err));
+    if (!t->head.block)
+        return judge_input(t, out, err);
+    t->replayed = t->head.end;
+    return judge_block(t, spill_block_retain(t->head.block), false, out, err);
+}
+
+static void destroy(sw_source *source)
+{
+    thinner *t = (thinner *)source;
+    sw_head_close(&t->head);
+    sw_tape_close(&t->waiting);
+    sw_key_table_clear(&t->table);
+    sw_stream_destroy(t->input);
+    spill_free(t);
+}
+
+spill_status sw_thinning_create(sw_job *job, sw_stream *input, const sw_thinning *thinning,
+                                sw_source **out, spill_error *err)
+{
+    thinner *t = spill_alloc(job->budget, sizeof *t, err);
+    if (!t) {
+        sw_stream_destroy(input);
+        return SPILL_NO_MEMORY;
+    }
+    *t = (thinner){{claim, destroy},
+                   thinning,
+                   input,
+                   .table = {{.budget = job->budget},
+                             thinning->keys,
+                             thinning->partition_keys,
+                             thinning->places + 1,
+                             MOST_USEFUL_KEYS,
+                             .may_index = true}};
+    spill_status status =
+        sw_tape_open(&t->waiting, job, NULL, thinning->columns, 0, thinning->fraction / 16, err);
+    if (status == SPILL_OK)
+        status = sw_head_open(&t->head, &t->waiting, 0, thinning->columns, err);
+    return sw_source_if_opened(&t->source, status, out);
+}
