@@ -2,12 +2,18 @@
 # One shuffled partition of up to 4.6 billion rows, with frames that span most of it, checked in
 # every row. The shuffle's multiplication overflows beyond that.
 #
-#     bench/giant.sh [ROWS [MEMORY [SPILLWAY_OPTION...]]]
+#     scripts/bench giant [ROWS [MEMORY [SPILLWAY_OPTION...]]]
 #
 # It runs a tenth of the rows first, so that the growth of the cost per row shows.
 set -euo pipefail
-# shellcheck source=bench/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../scripts/common.sh"
+
+stats=$(mktemp)
+trap 'rm -f "$stats"' EXIT
+figure() {
+    stats_figure "$stats" "$1"
+}
 
 rows=${1:-200000000}
 memory=${2:-256MiB}
@@ -17,7 +23,7 @@ options=("${@:3}")
 # a witness, and any wrong ones come out. The noise keeps the spilled rows from compressing away.
 measure() {
     local count=$1 reach=$(($1 * 3 / 4)) result
-    result=$("$spillway" --memory "$memory" --stats "$scratch/stats" "${options[@]}" "
+    result=$("$root/build/spillway" --memory "$memory" --stats "$stats" "${options[@]}" "
         SELECT position FROM (
             SELECT position, position * 7919 % 65521 * position % 65537 % 256 AS noise
             FROM (SELECT id * 1999999973 % $count AS position FROM range($count)))

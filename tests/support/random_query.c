@@ -250,7 +250,7 @@ model_call random_call(FILE *sql, const char *null_order, const model_call *earl
     for (size_t i = 0; i < call.partition_count; i++)
         fprintf(sql, "%s%s", i ? ", " : "PARTITION BY ", name_of(&call.partition[i]));
     print_keys(sql, null_order, call.order, call.order_count);
-    if (!one_in(6)) {
+    if (call.order_count ? !one_in(6) : one_in(2)) {
         call.unit = one_in(4) ? MODEL_RANGE : random_below(SPILL_COUNT(units));
         fprintf(sql, " %s BETWEEN ", units[call.unit]);
         call.start = random_bound(sql, &call, false);
