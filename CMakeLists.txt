@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
-project(spillway VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(spillway VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "SQL window queries over files and Arrow streams, inside a hard memory cap")
 
 option(SPILLWAY_WERROR "Treat warnings as errors" OFF)
 option(SPILLWAY_TESTS "Build the tests, which need cmocka" OFF)
@@ -24,9 +27,12 @@ if(SPILLWAY_SANITIZE)
     add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
 endif()
 
-find_package(PkgConfig REQUIRED)
+include(src/package/dependencies.cmake)
 add_subdirectory(spill)
 add_subdirectory(src)
+if(SKBUILD)
+    return()
+endif()
 add_subdirectory(bench)
 if(SPILLWAY_TESTS)
     enable_testing()

@@ -1,7 +1,4 @@
 # The spill library: memory budget, block codec, run files and the partition store.
-pkg_check_modules(SPILL_DEPS REQUIRED IMPORTED_TARGET libzstd liburing libxxhash)
-find_package(Threads REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(spill STATIC ${sources})
 target_include_directories(spill PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)

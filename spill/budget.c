@@ -37,7 +37,7 @@ spill_status spill_budget_create(size_t limit, spill_faults *faults, spill_budge
 {
     spill_budget *budget = *out = calloc(1, sizeof *budget);
     if (!budget)
-        return spill_fail(err, SPILL_NO_MEMORY, "the system has no memory left");
+        return spill_fail_system_memory(err);
     /* It is held briefly, so waiting by spinning beats going to sleep. */
     budget->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     budget->faults = faults;

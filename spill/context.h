@@ -1,5 +1,6 @@
 /* spill/context.h: what one job's stores and runs share: a budget, workers and a disk.
- * Everything built on a context is called from one thread, the driver, unless it says otherwise. */
+ * Everything built on a context is called from one thread, the driver, unless it says otherwise.
+ * Between two calls, another thread may take over as the driver. */
 #ifndef SPILL_CONTEXT_H
 #define SPILL_CONTEXT_H
 

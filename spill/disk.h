@@ -48,7 +48,8 @@ typedef struct {
     size_t moved;
     int error;
     bool pending;
-    bool direct; /* How the attempt in flight was made. */
+    bool direct; /* How the attempt in flight was made, and by which thread. */
+    int submitter;
 } spill_request;
 
 SPILL_NODISCARD spill_status spill_disk_create(spill_budget *budget, spill_faults *faults,

@@ -23,6 +23,9 @@ static void settle(spill_request *request, ssize_t result)
         part->direct = false;
         if (fcntl(part->descriptor, F_SETFL, 0) != 0)
             request->error = errno;
+    } else if ((result == -ECANCELED || result == -EFAULT) &&
+               request->submitter != gettid()) {
+        /* The thread that was the driver has ended, and the kernel dropped its attempt. */
     } else if (result != -EINTR && result != -EAGAIN) {
         request->error = result ? (int)-result : EIO;
     }
@@ -60,6 +63,7 @@ static void attempt(spill_request *request)
         spill_place place = next_place(request);
         const spill_stripe_file *part = &request->file->parts[place.folder];
         request->direct = part->direct;
+        request->submitter = gettid();
         int fault =
             spill_fault(disk->faults, request->is_write ? SPILL_FAULT_WRITE : SPILL_FAULT_READ);
         if (fault) {

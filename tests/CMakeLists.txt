@@ -24,7 +24,7 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endforeach()
 
-# A sanitizer's own memory is outside the cap.
+# A sanitizer's own memory is outside the cap, and a program built without it cannot link to it.
 if(SPILLWAY_SANITIZE)
-    set_tests_properties(cli_memory PROPERTIES DISABLED ON)
+    set_tests_properties(cli_memory cli_install PROPERTIES DISABLED ON)
 endif()

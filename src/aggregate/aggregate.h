@@ -8,9 +8,13 @@
 
 #include "expr/expr.h"
 
+#include <spillway.h>
+
+typedef struct sw_aggregate sw_aggregate;
+
 /* Room for any state. */
 typedef struct {
-    _Alignas(16) unsigned char bytes[64];
+    _Alignas(16) unsigned char bytes[16 + SPILLWAY_MAX_AGGREGATE_STATE];
 } sw_state;
 
 /* Consecutive values, addressed by position. */
@@ -23,6 +27,7 @@ typedef struct {
 typedef struct {
     sw_type argument_type, result_type;
     int variant; /* Among functions that share a state. */
+    const sw_aggregate *aggregate;
 } sw_finishing;
 
 /* The frames of consecutive rows. Neither their starts nor their ends ever go back. */
@@ -42,12 +47,12 @@ typedef struct {
 
 /* Where results are written, `out` has NULL flags. A result that does not fit its type makes the
  * function return false, and gets the flag SW_OVERFLOWED. */
-typedef struct {
+struct sw_aggregate {
     size_t state_bytes;
     bool holds_string; /* The state begins with a string, which borrows from the values. */
-    void (*fold)(sw_state *state, const spill_vector *values, size_t count);
+    void (*fold)(const sw_aggregate *self, sw_state *state, const spill_vector *values, size_t count);
     /* Adds each value to the state that lies `offset` words into its row's entry. */
-    void (*scatter)(uint64_t *const *entries, size_t offset, const spill_vector *values,
+    void (*scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset, const spill_vector *values,
                     size_t count);
     void (*combine)(sw_state *state, const sw_state *later);
     void (*subtract)(sw_state *state, const sw_state *earlier); /* Only exact aggregates have it. */
@@ -59,7 +64,7 @@ typedef struct {
     /* Group `i` is the values from `starts[i]` up to `starts[i + 1]`. */
     bool (*reduce)(const spill_vector *values, const uint32_t *starts, size_t groups,
                    const sw_finishing *how, spill_vector *out);
-} sw_aggregate;
+};
 
 enum { SW_OVERFLOWED = 2 };
 

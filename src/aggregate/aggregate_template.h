@@ -3,6 +3,7 @@
  *   SW_NAME                              the name of the result
  *   SW_STATE                             the state's type
  *   SW_ADD(state, values, row)           adds a value that is not NULL
+ *   SW_ADD_FOR(aggregate, state, ...)    instead, where that depends on which `sw_aggregate` it is
  *   SW_COMBINE(state, later)             adds the state of the rows that follow
  *   SW_FINISH(state, how, out, row)      writes the value and its NULL flag; false on overflow
  *   SW_SUBTRACT(state, earlier)          optional, and only if it undoes SW_COMBINE exactly
@@ -18,33 +19,37 @@
 #define SW_PART(part) SW_JOIN(SW_NAME, part)
 #endif
 
+#ifndef SW_ADD_FOR
+#define SW_ADD_FOR(aggregate, state, values, row) ((void)(aggregate), SW_ADD(state, values, row))
+#endif
+
 _Static_assert(sizeof(SW_STATE) <= sizeof(sw_state), "raise the size of sw_state");
 
-SPILL_INLINE void SW_PART(add)(SW_STATE *state, const spill_vector *values, size_t row)
+SPILL_INLINE void SW_PART(add)(const sw_aggregate *self, SW_STATE *state, const spill_vector *values, size_t row)
 {
     if (!spill_is_null(values, row))
-        SW_ADD(state, values, row);
+        SW_ADD_FOR(self, state, values, row);
 }
 
-SPILL_VECTORIZED static void SW_PART(fold)(sw_state *stored, const spill_vector *values,
+SPILL_VECTORIZED static void SW_PART(fold)(const sw_aggregate *self, sw_state *stored, const spill_vector *values,
                                            size_t count)
 {
     SW_STATE state;
     memcpy(&state, stored, sizeof state);
     const spill_vector view = *values;
     for (size_t row = 0; row < count; row++)
-        SW_PART(add)(&state, &view, row);
+        SW_PART(add)(self, &state, &view, row);
     memcpy(stored, &state, sizeof state);
 }
 
-static void SW_PART(scatter)(uint64_t *const *entries, size_t offset, const spill_vector *values,
+static void SW_PART(scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset, const spill_vector *values,
                              size_t count)
 {
     const spill_vector view = *values;
     for (size_t row = 0; row < count; row++) {
         SW_STATE state;
         memcpy(&state, entries[row] + offset, sizeof state);
-        SW_PART(add)(&state, &view, row);
+        SW_PART(add)(self, &state, &view, row);
         memcpy(entries[row] + offset, &state, sizeof state);
     }
 }
@@ -85,7 +90,7 @@ static bool SW_PART(reduce)(const spill_vector *values, const uint32_t *starts, 
     for (size_t i = 0; i < groups; i++) {
         SW_STATE state = {0};
         for (size_t row = starts[i]; row < starts[i + 1]; row++)
-            SW_PART(add)(&state, &view, row);
+            SW_PART(add)(how->aggregate, &state, &view, row);
         fits &= SW_PART(conclude)(&state, how, out, i);
     }
     return fits;
@@ -108,13 +113,13 @@ static void SW_PART(subtract)(sw_state *state, const sw_state *earlier)
 }
 
 /* Gives each position of the stretch, its end included, `total` plus the values before it. */
-SPILL_INLINE void SW_PART(accumulate)(const sw_stretch *stretch, SW_STATE total, SW_STATE *totals)
+SPILL_INLINE void SW_PART(accumulate)(const sw_aggregate *self, const sw_stretch *stretch, SW_STATE total, SW_STATE *totals)
 {
     const spill_vector values = stretch->values;
     size_t count = (size_t)(stretch->end - stretch->first);
     for (size_t row = 0; row < count; row++) {
         totals[row] = total;
-        SW_PART(add)(&total, &values, row);
+        SW_PART(add)(self, &total, &values, row);
     }
     totals[count] = total;
 }
@@ -130,13 +135,13 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
 #endif
     const SW_STATE empty = {0};
     SW_STATE *at_starts = slide.scratch, *at_ends = at_starts;
-    SW_PART(accumulate)(&slide.leaving, empty, at_starts);
+    SW_PART(accumulate)(slide.how.aggregate, &slide.leaving, empty, at_starts);
     if (slide.core) {
         at_ends += slide.leaving.end - slide.leaving.first + 1;
         SW_STATE core, total = at_ends[-1];
         memcpy(&core, slide.core, sizeof core);
         SW_COMBINE(&total, &core);
-        SW_PART(accumulate)(&slide.entering, total, at_ends);
+        SW_PART(accumulate)(slide.how.aggregate, &slide.entering, total, at_ends);
     }
     bool fits = true;
     for (size_t i = 0; i < slide.rows; i++) {
@@ -159,7 +164,7 @@ SPILL_INLINE void SW_PART(stack)(const sw_slide *slide, int64_t low, int64_t piv
     for (int64_t position = pivot - 1; position >= low; position--) {
         size_t row = (size_t)(position - slide->leaving.first);
         SW_STATE state = {0};
-        SW_PART(add)(&state, &slide->leaving.values, row);
+        SW_PART(add)(slide->how.aggregate, &state, &slide->leaving.values, row);
         SW_COMBINE(&state, &after);
         suffixes[row] = after = state;
     }
@@ -190,7 +195,7 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
             pivot = high;
         }
         for (; high < end; high++)
-            SW_PART(add)(&running, &slide.entering.values, (size_t)(high - slide.entering.first));
+            SW_PART(add)(slide.how.aggregate, &running, &slide.entering.values, (size_t)(high - slide.entering.first));
         SW_STATE state = running;
         if (start < pivot) {
             state = suffixes[start - slide.leaving.first];
@@ -222,6 +227,7 @@ static const sw_aggregate SW_NAME = {
 #undef SW_NAME
 #undef SW_STATE
 #undef SW_ADD
+#undef SW_ADD_FOR
 #undef SW_COMBINE
 #undef SW_FINISH
 #undef SW_SUBTRACT

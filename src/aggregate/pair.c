@@ -3,17 +3,9 @@
 #include "column/order.h"
 #include "expr/function.h"
 
-static sw_text bytes_of(const spill_vector *vector, size_t row)
-{
-    if (vector->kind == SPILL_STRING)
-        return sw_text_of(&vector->strings[row]);
-    const char *at = (const char *)vector->bytes + row * spill_kind_width(vector->kind);
-    return (sw_text){at, at + spill_kind_width(vector->kind)};
-}
-
 static char *put_key(char *to, const spill_vector *keys, size_t row)
 {
-    sw_text key = bytes_of(keys, row);
+    sw_text key = sw_bytes_of(keys, row);
     to = mempcpy(to, &(uint32_t){(uint32_t)sw_text_length(key)}, sizeof(uint32_t));
     if (keys->kind == SPILL_STRING)
         return mempcpy(to, key.at, sw_text_length(key));
@@ -32,7 +24,7 @@ static spill_status pack(sw_call *call, size_t row)
     for (size_t i = 0; i < call->expr->arg_count; i++) {
         if (i < keys && spill_is_null(&call->args[i], row))
             return sw_return_null(call, row);
-        room += sizeof(uint32_t) + sw_text_length(bytes_of(&call->args[i], row));
+        room += sizeof(uint32_t) + sw_text_length(sw_bytes_of(&call->args[i], row));
     }
     char *start;
     SPILL_TRY(sw_call_room(call, room, &start));
@@ -40,7 +32,7 @@ static spill_status pack(sw_call *call, size_t row)
     for (size_t i = 0; i < keys; i++)
         to = put_key(to, &call->args[i], row);
     if (keys < call->expr->arg_count && !spill_is_null(&call->args[keys], row)) {
-        sw_text value = bytes_of(&call->args[keys], row);
+        sw_text value = sw_bytes_of(&call->args[keys], row);
         *to++ = 1;
         to = mempcpy(to, value.at, sw_text_length(value));
     }

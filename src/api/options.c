@@ -26,7 +26,7 @@ static spill_status set_any_text(setting s, char **out)
 {
     char *copy = strdup(s.value);
     if (!copy)
-        return spill_fail(s.err, SPILL_NO_MEMORY, "the system has no memory left");
+        return spill_fail_system_memory(s.err);
     free(*out);
     *out = copy;
     return SPILL_OK;
@@ -42,7 +42,7 @@ static spill_status add_text(setting s, sw_strings *list)
 {
     char **items = realloc(list->items, (list->count + 1) * sizeof *items);
     if (!items)
-        return spill_fail(s.err, SPILL_NO_MEMORY, "the system has no memory left");
+        return spill_fail_system_memory(s.err);
     list->items = items;
     items[list->count] = NULL;
     SPILL_TRY(set_text(s, &items[list->count]));
@@ -50,24 +50,12 @@ static spill_status add_text(setting s, sw_strings *list)
     return SPILL_OK;
 }
 
-const char *sw_table_path(const spillway_query *query, const char *name, size_t length)
-{
-    for (size_t i = 0; i < query->tables.count; i++) {
-        const char *entry = query->tables.items[i];
-        if (strcspn(entry, "=") == length && strncasecmp(entry, name, length) == 0)
-            return entry + length + 1;
-    }
-    return NULL;
-}
-
 static spill_status add_table(setting s, spillway_query *query)
 {
     size_t length = strcspn(s.value, "=");
     if (!length || !s.value[length] || !s.value[length + 1])
         return refuse(s, "NAME=PATH, such as t=flights.csv");
-    if (sw_table_path(query, s.value, length))
-        return spill_fail(s.err, SPILL_BAD_CALL, "--table names %.*s twice; keep one", (int)length,
-                          s.value);
+    SPILL_TRY(sw_check_table_name(query, s.value, length));
     return add_text(s, &query->tables);
 }
 
@@ -218,6 +206,17 @@ static spill_status set_resource_option(setting s, spillway_query *query)
 
 static spill_status set_query_option(setting s, spillway_query *query)
 {
+    if (is(s, "load"))
+        return sw_load_extension(query, s.value);
+    if (is(s, "numbered-input"))
+        return set_flag(s, &query->numbered_input);
+    if (is(s, "task"))
+        return choose(s, "whole|keys|part", &query->task);
+    if (is(s, "current-time")) {
+        SPILL_TRY(set_count(s, 0, INT64_MAX, &query->current_time));
+        query->fixes_time = true;
+        return SPILL_OK;
+    }
     if (is(s, "null-order"))
         return choose(s, "smallest|largest|first|last", &query->null_order);
     if (is(s, "time-zone"))
@@ -298,6 +297,7 @@ static spill_status set_input_option(setting s, spillway_query *query)
 
 spill_status sw_set_option(spillway_query *query, const char *name, const char *value)
 {
+    SPILL_TRY(sw_check_idle(query));
     if (!name || !value)
         return spill_fail(&query->error, SPILL_BAD_CALL, "an option needs a name and a value");
     return set_input_option((setting){name, value, &query->error}, query);

@@ -57,15 +57,13 @@ static spill_status keep_apart(const char *option, const char *path, const char 
 spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
 {
     const spillway_query *query = outputs->reporter->query;
-    if (!query->output)
-        return spill_fail(err, SPILL_BAD_CALL,
-                          "no output is set; set the option output to a path, or to -");
     for (size_t i = 0; i < query->tables.count; i++)
         SPILL_TRY(sw_outputs_check_input(query, strchr(query->tables.items[i], '=') + 1, err));
     SPILL_TRY(keep_apart("--stats", query->stats_path, "--output", query->output, err));
     SPILL_TRY(keep_apart("--rejects", query->rejects_path, "--output", query->output, err));
     SPILL_TRY(keep_apart("--stats", query->stats_path, "--rejects", query->rejects_path, err));
-    SPILL_TRY(sw_destination_open(outputs->destination, err));
+    if (outputs->destination)
+        SPILL_TRY(sw_destination_open(outputs->destination, err));
     sw_output_options rejects = options_for(query, query->rejects_path);
     rejects.overwrite |= query->overwrite_partitions;
     if (query->rejects_path)
@@ -93,7 +91,7 @@ sw_appetite sw_outputs_appetite(const sw_outputs *outputs)
 bool sw_outputs_rewind(sw_outputs *outputs)
 {
     sw_rejects_clear(&outputs->rejects);
-    return sw_destination_rewind(outputs->destination) &&
+    return (!outputs->destination || sw_destination_rewind(outputs->destination)) &&
            (!outputs->rejects_file || sw_output_rewind(outputs->rejects_file));
 }
 
@@ -103,7 +101,7 @@ spill_status sw_outputs_flush(sw_outputs *outputs, spill_error *err)
         SPILL_TRY(sw_rejects_flush(&outputs->rejects, err));
         SPILL_TRY(sw_output_flush(outputs->rejects_file, err));
     }
-    return sw_destination_flush(outputs->destination, err);
+    return outputs->destination ? sw_destination_flush(outputs->destination, err) : SPILL_OK;
 }
 
 /* The rejected rows appear first, so that there is never a result without them. */
@@ -114,7 +112,8 @@ spill_status sw_outputs_commit(sw_outputs *outputs, spill_error *err)
         SPILL_TRY(sw_output_write(outputs->stats_file, query->stats, strlen(query->stats), err));
     if (outputs->rejects_file)
         SPILL_TRY(sw_output_commit(outputs->rejects_file, err));
-    SPILL_TRY(sw_destination_commit(outputs->destination, err));
+    if (outputs->destination)
+        SPILL_TRY(sw_destination_commit(outputs->destination, err));
     if (outputs->rejects.rows) {
         spill_error warning;
         spill_error_set(&warning, "%llu row%s rejected; see %s",

@@ -14,6 +14,18 @@ typedef struct {
     size_t count;
 } sw_strings;
 
+typedef struct {
+    char *name;
+    struct ArrowArrayStream stream; /* Released once a run has read it. */
+} sw_named_stream;
+
+typedef struct {
+    const spillway_extension *functions;
+    void *library; /* NULL if they are the caller's own. */
+} sw_extension;
+
+typedef enum { SW_WHOLE_QUERY, SW_TASK_KEYS, SW_TASK_PART } sw_task_kind;
+
 /* For tests: each size that is not 0 replaces the planner's, and faults can be injected. */
 typedef struct {
     sw_sizes sizes;
@@ -22,6 +34,12 @@ typedef struct {
 } sw_tuning;
 
 struct spillway_query {
+    atomic_int references; /* The caller's, and one for each stream of a result. */
+    bool is_running;
+    sw_named_stream *streams;
+    sw_extension *extensions;
+    size_t stream_count, extension_count;
+
     sw_strings tables;    /* Each NAME=PATH. */
     sw_strings variables; /* Each NAME=VALUE. */
     sw_strings spill_folders;
@@ -34,25 +52,41 @@ struct spillway_query {
     uint64_t memory, spill_limit, threads; /* 0 for the default. */
     spill_io_mode spill_io;
     sw_null_order null_order;
+    sw_task_kind task;
+    bool numbered_input, fixes_time;
+    uint64_t current_time;
 
     void (*on_progress)(void *user, const spillway_progress *progress);
     void (*on_warning)(void *user, const char *message);
-    void *progress_user, *warning_user;
+    bool (*should_cancel)(void *user);
+    void *progress_user, *warning_user, *cancel_user;
 
     atomic_bool cancelled;
     spill_error error;
     char stats[1024];
-    char *plan;
+    char *answer; /* The last plan or split. */
     sw_tuning tuning;
 };
 
-/* Runs the query, or only fills in `plan`. */
-SPILL_NODISCARD spill_status sw_execute(spillway_query *query, const char *sql, bool only_explain);
+/* Fails while a run or a stream is under way. */
+SPILL_NODISCARD spill_status sw_check_idle(spillway_query *query);
+
+/* Ends a public call. */
+spillway_status sw_conclude(spillway_query *query, spill_status status);
 
 SPILL_NODISCARD spill_status sw_set_option(spillway_query *query, const char *name,
                                            const char *value);
 
-/* The path of the table with that name, in any letter case; NULL if there is none. */
+/* These find a table by its name, in any letter case; NULL if there is none of that kind. */
 const char *sw_table_path(const spillway_query *query, const char *name, size_t length);
+sw_named_stream *sw_table_stream(const spillway_query *query, const char *name, size_t length);
+
+/* Fails if a table has the name already. */
+SPILL_NODISCARD spill_status sw_check_table_name(spillway_query *query, const char *name,
+                                                 size_t length);
+
+SPILL_NODISCARD spill_status sw_load_extension(spillway_query *query, const char *path);
+void sw_unload_extensions(spillway_query *query);
+void sw_release_streams(spillway_query *query);
 
 #endif

@@ -12,6 +12,8 @@ bool sw_report_progress(void *reporter)
     sw_reporter *self = reporter;
     spillway_query *query = self->query;
     const sw_phase *phase = &self->job->phase;
+    if (query->should_cancel && query->should_cancel(query->cancel_user))
+        query->cancelled = true;
     if (!query->on_progress || !phase->name)
         return !query->cancelled;
     double now = sw_seconds_now();

@@ -1,4 +1,4 @@
-/* The functions of the public header. */
+/* A query as the public header shows it: its life, its callbacks and its outcome. */
 #include "api/query.h"
 
 #include <stdlib.h>
@@ -10,7 +10,10 @@ const char *spillway_version(void)
 
 spillway_query *spillway_query_create(void)
 {
-    return calloc(1, sizeof(spillway_query));
+    spillway_query *query = calloc(1, sizeof *query);
+    if (query)
+        query->references = 1;
+    return query;
 }
 
 static void free_strings(sw_strings *strings)
@@ -22,8 +25,10 @@ static void free_strings(sw_strings *strings)
 
 void spillway_query_destroy(spillway_query *query)
 {
-    if (!query)
+    if (!query || --query->references)
         return;
+    sw_release_streams(query);
+    sw_unload_extensions(query);
     free_strings(&query->tables);
     free_strings(&query->variables);
     free_strings(&query->spill_folders);
@@ -38,13 +43,21 @@ void spillway_query_destroy(spillway_query *query)
                      query->text.date_format,
                      query->text.encoding,
                      query->writing.null_text,
-                     query->plan};
+                     query->answer};
     for (size_t i = 0; i < SPILL_COUNT(texts); i++)
         free(texts[i]);
     free(query);
 }
 
-static spillway_status conclude(spillway_query *query, spill_status status)
+spill_status sw_check_idle(spillway_query *query)
+{
+    return query->is_running ? spill_fail(&query->error, SPILL_BAD_CALL,
+                                          "the query is running; read its stream to the end or "
+                                          "release it, or create another query")
+                             : SPILL_OK;
+}
+
+spillway_status sw_conclude(spillway_query *query, spill_status status)
 {
     switch (status) {
     case SPILL_OK:
@@ -62,7 +75,7 @@ static spillway_status conclude(spillway_query *query, spill_status status)
 
 spillway_status spillway_query_set(spillway_query *query, const char *name, const char *value)
 {
-    return conclude(query, sw_set_option(query, name, value));
+    return sw_conclude(query, sw_set_option(query, name, value));
 }
 
 void spillway_query_on_progress(spillway_query *query,
@@ -80,16 +93,11 @@ void spillway_query_on_warning(spillway_query *query,
     query->warning_user = user;
 }
 
-spillway_status spillway_query_run(spillway_query *query, const char *sql)
+void spillway_query_cancel_when(spillway_query *query, bool (*should_cancel)(void *user),
+                                void *user)
 {
-    return conclude(query, sw_execute(query, sql, false));
-}
-
-spillway_status spillway_query_explain(spillway_query *query, const char *sql, const char **plan)
-{
-    spill_status status = sw_execute(query, sql, true);
-    *plan = status == SPILL_OK ? query->plan : NULL;
-    return conclude(query, status);
+    query->should_cancel = should_cancel;
+    query->cancel_user = user;
 }
 
 void spillway_query_cancel(spillway_query *query)

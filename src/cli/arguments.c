@@ -17,6 +17,7 @@ const char cli_help[] =
     "  -f, --file PATH         read the query from PATH\n"
     "      --var NAME=VALUE    fills ${NAME} as one literal, never as SQL text\n"
     "      --time-zone ZONE    such as Europe/Paris or +05:30 (default: UTC)\n"
+    "      --load LIBRARY.so   add its aggregates and table functions; may repeat\n"
     "Input\n"
     "  -t, --table NAME=PATH   FROM NAME reads a file, a folder, a glob, or - for standard input.\n"
     "                          FROM 'PATH', FROM stdin and FROM range(n) need no option\n"
@@ -79,6 +80,8 @@ const char cli_help[] =
     "              year quarter month weekofyear day dayofweek dayofyear hour minute second\n"
     "              current_date current_timestamp from_utc_timestamp to_utc_timestamp\n"
     "  input       input_file_name monotonically_increasing_id\n"
+    "  tables      sessionize matchpath noop noopstreaming, as in FROM sessionize(TABLE(t)\n"
+    "              PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES)\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
 
@@ -130,6 +133,7 @@ static const flag flags[] = {
     {"keep-order", 0, false},
     {"time-zone", 0, true},
     {"var", 0, true},
+    {"load", 0, true},
 };
 
 static spillway_status refuse(const char *problem, const char *argument)

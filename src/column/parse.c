@@ -185,8 +185,8 @@ static bool parse_datetime(sw_text text, sw_type type, sw_loss loss, int64_t *ou
     *out = type.id == SW_DATE ? moment.days : moment.micros;
     if (sw_counts_nanos(type))
         return !__builtin_add_overflow((spill_int128)moment.micros * 1000, moment.nanos, out);
-    if (type.id == SW_TIMESTAMP && type.unit == SW_MILLIS)
-        *out -= sw_floor_modulo(*out, 1000);
+    if (type.id == SW_TIMESTAMP && type.unit != SW_MICROS)
+        *out -= sw_floor_modulo(*out, sw_timestamp_step(type));
     if (loss == SW_ALLOW_LOSS)
         return true;
     return !moment.truncated &&

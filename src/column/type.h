@@ -30,11 +30,12 @@ typedef enum {
 typedef enum { SW_SECONDS, SW_MINUTES, SW_HOURS, SW_DAYS } sw_interval_unit;
 
 /* What a TIMESTAMP's source counted. */
-typedef enum { SW_MICROS, SW_MILLIS, SW_NANOS } sw_timestamp_unit;
+typedef enum { SW_MICROS, SW_MILLIS, SW_NANOS, SW_WHOLE_SECONDS } sw_timestamp_unit;
 
 /* The start of a format's own description of a carried type. */
 typedef struct {
     const char *name;
+    const char *format; /* The name of the only one that can write it. */
 } sw_shape;
 
 typedef struct sw_zone sw_zone;
@@ -128,6 +129,12 @@ static inline bool sw_counts_nanos(sw_type type)
 static inline int64_t sw_ticks_per_micro(sw_type type)
 {
     return sw_counts_nanos(type) ? 1000 : 1;
+}
+
+/* What a TIMESTAMP's stored values are multiples of. */
+static inline int64_t sw_timestamp_step(sw_type type)
+{
+    return type.unit == SW_WHOLE_SECONDS ? 1000000 : type.unit == SW_MILLIS ? 1000 : 1;
 }
 
 spill_kind sw_type_kind(sw_type type);

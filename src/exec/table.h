@@ -23,6 +23,7 @@ typedef struct sw_table {
     sw_column *columns;
     size_t column_count;
     bool has_file_names; /* In its last column, which only input_file_name() sees. */
+    bool has_positions;  /* In the one before, for rows that come in any order. */
     sw_appetite appetite;
 
     /* The request and the table outlive the source. */

@@ -96,7 +96,7 @@ static bool time_to_time(const spill_vector *in, sw_type from, spill_vector *out
     if (!from.is_instant)
         result = sw_from_clock(to, result);
     out->ints[row] =
-        (int64_t)result - (to.unit == SW_MILLIS ? sw_floor_modulo((int64_t)result, 1000) : 0);
+        (int64_t)result - (sw_timestamp_step(to) > 1 ? sw_floor_modulo((int64_t)result, sw_timestamp_step(to)) : 0);
     return result == (int64_t)result;
 }
 
@@ -198,7 +198,7 @@ static bool keeps_values(sw_type from, sw_type to)
         return to.unit <= from.unit;
     if (from.id == SW_TIMESTAMP && to.id == SW_TIMESTAMP)
         return sw_zone_of(from) == sw_zone_of(to) &&
-               (from.unit == to.unit || (from.unit == SW_MILLIS && to.unit == SW_MICROS));
+               (from.unit == to.unit || (from.unit != SW_NANOS && to.unit == SW_MICROS));
     return to.id == SW_DOUBLE || sw_type_kind(to) == SPILL_STRING;
 }
 

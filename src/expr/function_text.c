@@ -60,7 +60,7 @@ static spill_status change_case(sw_call *call, size_t row)
     if (!is_ascii) {
         if (!(raises ? u8_toupper : u8_tolower)((const uint8_t *)text.at, size, NULL, NULL,
                                                 (uint8_t *)to, &room))
-            return spill_fail(call->err, SPILL_NO_MEMORY, "the system has no memory left");
+            return spill_fail_system_memory(call->err);
         return sw_return_text(call, row, (sw_text){to, to + room});
     }
     for (size_t i = 0; i < size; i++)

@@ -149,12 +149,8 @@ spill_status sw_destination_check(const sw_destination *d, const sw_result *resu
     for (const sw_column *column = result->columns; column < result->columns + result->count;
          column++) {
         sw_excerpt name = sw_excerpt_of(column->name, strlen(column->name));
-        if (column->type.id == SW_CARRIED && !d->format->holds_carried_types)
-            return spill_fail(
-                err, SPILL_BAD_CALL,
-                "column %s has the type %s, which only Parquet output can hold; write a .parquet "
-                "file, or leave it out with * EXCEPT (%s)",
-                name.text, sw_type_name(column->type).text, name.text);
+        if (!d->format->shows_carried_types)
+            SPILL_TRY(sw_check_carried(column, d->format->name, err));
         for (const sw_column *earlier = result->columns;
              d->format->needs_unique_names && earlier < column; earlier++)
             if (strcmp(earlier->name, column->name) == 0)

@@ -79,8 +79,11 @@ spill_status sw_file_read(const sw_read_options *options, const sw_file *file, u
             return spill_fail(err, SPILL_CANCELLED, "cancelled");
         struct pollfd wanted = {.fd = file->descriptor, .events = POLLIN};
         int ready = file->seekable ? 1 : poll(&wanted, 1, STALL_MILLISECONDS);
-        if (ready == 0 || (ready < 0 && errno == EINTR))
+        if (ready == 0 || (ready < 0 && errno == EINTR)) {
+            if (options->on_stall)
+                options->on_stall(options->user);
             continue;
+        }
         errno = spill_fault(options->faults, SPILL_FAULT_READ);
         ssize_t moved = errno            ? -1
                         : file->seekable ? pread(file->descriptor, to, room, (off_t)offset)

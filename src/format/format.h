@@ -72,6 +72,7 @@ typedef struct {
     spill_scratch_space *scratch;
     spill_faults *faults;
     const atomic_bool *cancelled; /* Checked during long steps. May be NULL. */
+    bool (*on_stall)(void *user); /* Called while a pipe is silent. May be NULL. */
     void (*warn)(void *user, const char *message);
     void *user;
 } sw_read_options;
@@ -109,8 +110,13 @@ typedef struct {
     spill_status (*create_writer)(sw_job *job, const sw_write_options *options, sw_sink *sink,
                                   sw_writer **out, spill_error *err);
     sw_appetite (*writer_appetite)(const sw_write_options *options);
-    bool holds_carried_types, needs_unique_names;
+    bool shows_carried_types; /* Those of any format, by their names alone. */
+    bool needs_unique_names;
 } sw_format;
+
+/* Fails if the column has a carried type that the named format cannot write. */
+SPILL_NODISCARD spill_status sw_check_carried(const sw_column *column, const char *format,
+                                              spill_error *err);
 
 extern const sw_format sw_csv_format, sw_tsv_format, sw_hive_format, sw_jsonl_format,
     sw_parquet_format, sw_table_format;

@@ -10,7 +10,8 @@ spill_status sw_total_store_sum(sw_total *total, bool is_wanted, spill_vector *o
         out->nulls[row] = !total->count;
         return SPILL_OK;
     }
-    sw_state state = is_wanted ? total->joined : total->left;
+    sw_state state;
+    memcpy(&state, is_wanted ? &total->joined : &total->left, call->aggregate->state_bytes);
     call->aggregate->subtract(&state, &total->left);
     sw_finishing how = sw_finishing_of(call);
     spill_vector slot = spill_vector_view(out, row);

@@ -1,4 +1,4 @@
-/* spillway.h: SQL window queries over files, inside a hard memory cap.
+/* spillway.h: SQL window queries over files and Arrow streams, inside a hard memory cap.
  *
  *     spillway_query *query = spillway_query_create();
  *     spillway_query_set(query, "table", "t=flights.csv");
@@ -10,15 +10,23 @@
  *     spillway_query_destroy(query);
  *
  * The library never exits, prints or installs a signal handler. Queries share nothing, so several
- * may run at once, each in its own cap; one query is used by one thread at a time. */
+ * may run at once, each in its own cap; one query is used by one thread at a time.
+ *
+ * The parts: queries; Arrow streams; splitting a query among machines; extensions. */
 #ifndef SPILLWAY_H
 #define SPILLWAY_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#define SPILLWAY_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Queries ************************************************************************************** */
 
 typedef struct spillway_query spillway_query;
 
@@ -39,17 +47,17 @@ typedef struct {
     uint64_t output_bytes; /* Written or about to be: a report always precedes the first. */
 } spillway_progress;
 
-const char *spillway_version(void);
+SPILLWAY_API const char *spillway_version(void);
 
 /* NULL only if the system has no memory left. */
-spillway_query *spillway_query_create(void);
+SPILLWAY_API spillway_query *spillway_query_create(void);
 
-/* Accepts NULL. */
-void spillway_query_destroy(spillway_query *query);
+/* Accepts NULL. A stream of its result stays valid, and goes on calling the callbacks. */
+SPILLWAY_API void spillway_query_destroy(spillway_query *query);
 
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
- *     the query  var (adds one), time-zone
+ *     the query  var (adds one), time-zone, load (adds one)
  *     input      table (adds one), input-format, sorted-by
  *     its text   schema, delimiter, no-header, skip-lines, empty-rows, null, decimal-mark,
  *                date-format, encoding, rejects
@@ -58,34 +66,230 @@ void spillway_query_destroy(spillway_query *query);
  *                no-sync, keep-order, null-order, stats
  *     resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
  *
- * A flag's value is "true" or "false". `output` must be set; "-" is standard output. The cap covers
- * what the query allocates. Set the flag `whole-process` where the process runs nothing else: the
- * cap and `peak_memory_bytes` then cover all its resident memory. */
-spillway_status spillway_query_set(spillway_query *query, const char *name, const char *value);
+ * A flag's value is "true" or "false". The cap covers what the query allocates. Set the flag
+ * `whole-process` where the process runs nothing else: the cap and `peak_memory_bytes` then cover
+ * all its resident memory. */
+SPILLWAY_API spillway_status spillway_query_set(spillway_query *query, const char *name,
+                                                const char *value);
 
-/* Callbacks run on the thread that runs the query: progress about ten times a second. */
-void spillway_query_on_progress(spillway_query *query,
-                                void (*callback)(void *user, const spillway_progress *progress),
-                                void *user);
-void spillway_query_on_warning(spillway_query *query,
-                               void (*callback)(void *user, const char *message), void *user);
+/* Callbacks run on the thread that runs the query or reads its stream. Progress comes about ten
+ * times a second. `should_cancel` is asked between blocks of rows, so it must be quick. */
+SPILLWAY_API void spillway_query_on_progress(spillway_query *query,
+                                             void (*callback)(void *user,
+                                                              const spillway_progress *progress),
+                                             void *user);
+SPILLWAY_API void spillway_query_on_warning(spillway_query *query,
+                                            void (*callback)(void *user, const char *message),
+                                            void *user);
+SPILLWAY_API void spillway_query_cancel_when(spillway_query *query,
+                                             bool (*should_cancel)(void *user), void *user);
 
-spillway_status spillway_query_run(spillway_query *query, const char *sql);
+/* Writes the result to the option `output`, which must be set; "-" is standard output. */
+SPILLWAY_API spillway_status spillway_query_run(spillway_query *query, const char *sql);
 
 /* Plans without running. The text lasts until the next call on the query. */
-spillway_status spillway_query_explain(spillway_query *query, const char *sql, const char **plan);
+SPILLWAY_API spillway_status spillway_query_explain(spillway_query *query, const char *sql,
+                                                    const char **plan);
 
 /* Stops the run in progress, or else the next one. Safe from any thread and in a signal handler. */
-void spillway_query_cancel(spillway_query *query);
+SPILLWAY_API void spillway_query_cancel(spillway_query *query);
 
 /* The place, the cause and the way out of the last failure; empty if there was none. */
-const char *spillway_query_error(const spillway_query *query);
+SPILLWAY_API const char *spillway_query_error(const spillway_query *query);
 
 /* The last successful run's figures, as one JSON object; empty before that. */
-const char *spillway_query_stats(const spillway_query *query);
+SPILLWAY_API const char *spillway_query_stats(const spillway_query *query);
+
+/* Arrow streams ******************************************************************************** */
+
+/* Apache Arrow's C data and stream interfaces fix these layouts and the names of their guards. */
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+    const char *format, *name, *metadata;
+    int64_t flags, n_children;
+    struct ArrowSchema **children, *dictionary;
+    void (*release)(struct ArrowSchema *);
+    void *private_data;
+};
+
+struct ArrowArray {
+    int64_t length, null_count, offset, n_buffers, n_children;
+    const void **buffers;
+    struct ArrowArray **children, *dictionary;
+    void (*release)(struct ArrowArray *);
+    void *private_data;
+};
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+    int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *);
+    int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *);
+    const char *(*get_last_error)(struct ArrowArrayStream *);
+    void (*release)(struct ArrowArrayStream *);
+    void *private_data;
+};
+#endif
+
+/* Makes a stream of record batches the table `name`, which one run can read. The query takes the
+ * stream over, even on failure, and calls it only where it runs its callbacks. */
+SPILLWAY_API spillway_status spillway_query_add_stream(spillway_query *query, const char *name,
+                                                       struct ArrowArrayStream *stream);
+
+/* Runs the query as far as its first rows, and gives the result as a stream, which computes the
+ * rest as it is read. The option `output` must not be set.
+ *
+ * Batches are the caller's: they are outside the cap, and may outlive the stream and the query.
+ * `get_next` fails with ECANCELED if the query was cancelled, and otherwise with EIO. The figures
+ * are ready once it has reported the end. Until then, or until the stream is released, the query
+ * takes no options and runs nothing else. */
+SPILLWAY_API spillway_status spillway_query_stream(spillway_query *query, const char *sql,
+                                                   struct ArrowArrayStream *result);
+
+/* The schema that such a stream would have. It runs nothing. The caller releases it. */
+SPILLWAY_API spillway_status spillway_query_describe(spillway_query *query, const char *sql,
+                                                     struct ArrowSchema *schema);
+
+/* Splitting a query among machines ************************************************************* */
+
+/* Says how the rows of an Arrow input can be dealt to several runs, as one JSON object that lasts
+ * until the next call on the query. Columns are given by their numbers in the input, from 0.
+ *
+ *     columns          those that the query reads
+ *     reads_position   whether the result depends on the values of monotonically_increasing_id()
+ *     reads_file_name  whether it calls input_file_name()
+ *     obstacle         null, or why one run must get all the rows
+ *     keys             rows that agree on these must go to one run; null stands for a computed key
+ *     order, limit     the ORDER BY and LIMIT that are left to the caller. Each key of `order` has
+ *                      `descending` and `nulls_first`; `limit` may be null
+ *
+ * These options serve those runs:
+ *
+ *     numbered-input   a flag: after the table's columns, the stream has each row's position in the
+ *                      whole input, a BIGINT, then its file's name. Rows may come in any order
+ *     task             `keys`: give the columns that are read, the position, the file's name and
+ *                      the values of the keys; `part`: give the result, then the keys of `order`;
+ *                      `whole`, the default: run the query as it stands
+ *     current-time     for current_date and current_timestamp, in microseconds since 1970 */
+SPILLWAY_API spillway_status spillway_query_split(spillway_query *query, const char *sql,
+                                                  const char **json);
+
+/* Extensions *********************************************************************************** */
+
+/* An extension states the version that it was built for, and later releases keep loading it. */
+#define SPILLWAY_EXTENSION_VERSION 1
+#define SPILLWAY_MAX_ARGUMENTS 16
+#define SPILLWAY_MAX_AGGREGATE_STATE 256
+#define SPILLWAY_MAX_CURSORS 8
+
+/* Not terminated. */
+typedef struct {
+    const char *data;
+    size_t length;
+} spillway_text;
+
+/* The digits without the point, in two's complement. */
+typedef struct {
+    uint64_t low;
+    int64_t high;
+} spillway_decimal;
+
+typedef struct {
+    union {
+        /* Integers, BOOLEAN (0 or 1), DATE (days since 1970), and in microseconds TIMESTAMP (since
+         * 1970) and INTERVAL. */
+        int64_t integer;
+        double real;        /* FLOAT and DOUBLE. */
+        spillway_text text; /* VARCHAR and BINARY. */
+        spillway_decimal decimal;
+    };
+    bool is_null;
+} spillway_value;
+
+/* An aggregate, for any frame and for GROUP BY. Rows with a NULL argument are passed over.
+ * States are copied and spilled as bytes, so they own nothing and hold no pointer to an argument.
+ * The functions run on many threads at once. */
+typedef struct {
+    const char *name;
+    const char *arguments; /* Their SQL types, such as "DOUBLE, BIGINT", to which they are cast. */
+    const char *result;    /* Any type but VARCHAR and BINARY. */
+    size_t state_size;
+    void (*init)(void *state); /* It arrives zeroed and aligned to 16 bytes. May be NULL. */
+    void (*add)(void *state, const spillway_value *arguments);
+    /* Adds the state of the rows that follow. It must be associative, but need not commute. */
+    void (*combine)(void *state, const void *later);
+    /* `result` arrives zeroed. Returns false if the result does not fit, which fails the query. */
+    bool (*finish)(const void *state, spillway_value *result);
+} spillway_aggregate;
+
+/* Consecutive rows of a partition, whose rows are numbered from 0. */
+typedef struct {
+    uint64_t first, end;
+} spillway_batch;
+
+/* What a table function works with. Once a member has failed, the function should return. */
+typedef struct spillway_call spillway_call;
+struct spillway_call {
+    void *state; /* Zeroed for each partition, and aligned to 16 bytes. */
+
+    /* An argument's value in a row of the batch. Text lasts as long as the batch. */
+    spillway_value (*argument)(const spillway_batch *batch, uint64_t row, size_t index);
+
+    /* For a buffered function: moves a cursor, numbered from 0, to the batch that holds `row`. The
+     * batch lasts until that cursor is used again. NULL on failure. Moving forwards is cheap;
+     * moving back out of the batch may wait for the disk. */
+    const spillway_batch *(*read)(spillway_call *call, size_t cursor, uint64_t row);
+
+    /* Adds a row to the result: the kept columns of a row of the batch, then a copy of `values`.
+     * A NULL batch stands for the partition's last row so far. False on failure. */
+    bool (*emit)(spillway_call *call, const spillway_batch *batch, uint64_t row,
+                 const spillway_value *values);
+
+    /* Fails the query with a copy of the message. */
+    void (*set_error)(spillway_call *call, const char *message);
+};
+
+/* A function from a partition to any number of rows. One call in a query runs on one thread at a
+ * time. Its arguments are expressions over the input's columns, so each row has its own. */
+typedef struct {
+    const char *name;
+    const char *arguments; /* As an aggregate's. May be NULL. */
+    const char *columns;   /* Those that it adds, such as "n BIGINT, label VARCHAR". May be NULL. */
+    bool keeps_columns;    /* The result has all the input's, and not only the partition's. */
+    bool keeps_order;      /* It never emits for an earlier row, so later steps need no new sort. */
+    size_t state_size;
+    /* If set, the function streams: it gets each batch in turn, which lasts for the call.
+     * Otherwise it is buffered, and reads the whole partition during `finish`. */
+    void (*batch)(spillway_call *call, const spillway_batch *batch);
+    void (*finish)(spillway_call *call, uint64_t rows); /* May be NULL if it streams. */
+    void (*release)(void *state); /* After each partition, even on failure. May be NULL. */
+} spillway_table_function;
+
+/* Its functions hide built-in ones of the same name. */
+typedef struct {
+    int version; /* SPILLWAY_EXTENSION_VERSION */
+    const spillway_aggregate *aggregates;
+    size_t aggregate_count;
+    const spillway_table_function *table_functions;
+    size_t table_function_count;
+} spillway_extension;
+
+/* A library for the option `load` defines this, and needs nothing of Spillway's but the header. */
+SPILLWAY_API const spillway_extension *spillway_describe_extension(void);
+
+/* The same without a library. The extension must outlive the query and its stream. */
+SPILLWAY_API spillway_status spillway_query_add_extension(spillway_query *query,
+                                                          const spillway_extension *extension);
 
 #ifdef __cplusplus
 }
 #endif
-
 #endif

@@ -243,6 +243,24 @@ static spill_status add_derivation(layout *l, const sw_step *step, size_t next)
     return SPILL_OK;
 }
 
+static spill_status add_table_function(layout *l, const sw_step *step, size_t next)
+{
+    const sw_table_function *function = step->function;
+    size_t *arguments = SW_NEW(l->arena, size_t, function->argument_count, l->err);
+    for (size_t i = 0; arguments && i < function->argument_count; i++)
+        arguments[i] = l->column_of[step->slots[i]];
+    sw_table_spec spec = {function, place_keys(l, step->keys, step->key_count), step->key_count,
+                          arguments, .columns = l->count};
+    spec.kept = keep_needed(l, next, &spec.kept_count);
+    sw_operator *op = add_operator(l, SW_OP_TABLE, step);
+    if (!arguments || !spec.keys || !spec.kept || !op)
+        return SPILL_NO_MEMORY;
+    op->table = spec;
+    for (size_t i = 0; i < function->added_count; i++)
+        add_column(l, step->slot + i);
+    return SPILL_OK;
+}
+
 /* A sort and the windows or groups of the next step, between the two halves of a hashing. */
 static spill_status add_hashed(layout *l, const sw_step *sort, size_t next)
 {
@@ -280,6 +298,8 @@ static spill_status add_source(layout *l, size_t *next)
         return add_grouping(l, step, *next);
     if (step->kind == SW_STEP_DERIVE)
         return add_derivation(l, step, *next);
+    if (step->kind == SW_STEP_TABLE)
+        return add_table_function(l, step, *next);
     if (step->kind == SW_STEP_NUMBER)
         add_column(l, step->slot);
     return add_operator(l, step->kind == SW_STEP_NUMBER ? SW_OP_NUMBER : SW_OP_LIMIT, step)

@@ -35,6 +35,8 @@ static spill_status open_source(const sw_operator *op, sw_job *job, sw_stream *i
         return sw_window_create(job, input, &op->window, out, err);
     case SW_OP_GROUP:
         return sw_grouping_create(job, input, &op->grouping, out, err);
+    case SW_OP_TABLE:
+        return sw_table_function_create(job, input, &op->table, out, err);
     case SW_OP_DERIVE:
         return sw_derivation_create(job, input, &op->derivation, out, err);
     default:

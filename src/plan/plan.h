@@ -20,6 +20,7 @@ typedef enum {
     SW_OP_WINDOW,
     SW_OP_DERIVE,
     SW_OP_GROUP,
+    SW_OP_TABLE,
     SW_OP_LIMIT
 } sw_operator_kind;
 
@@ -35,6 +36,7 @@ typedef struct {
         sw_grouping grouping;
         sw_thinning thinning;
         sw_hashing hashing;
+        sw_table_spec table;
     };
 } sw_operator;
 

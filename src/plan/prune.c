@@ -31,7 +31,8 @@ static bool is_needed(sw_step *step, bool *used)
         return prune_calls(step, used);
     if (step->kind == SW_STEP_GROUP)
         prune_calls(step, used);
-    for (size_t i = 0; i < step->derivation.inputs; i++)
+    size_t inputs = step->function ? step->function->argument_count : step->derivation.inputs;
+    for (size_t i = 0; i < inputs; i++)
         used[step->slots[i]] = true;
     if ((step->kind == SW_STEP_COMPUTE || step->kind == SW_STEP_NUMBER) && !used[step->slot])
         return false;

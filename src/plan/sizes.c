@@ -20,7 +20,7 @@ enum { SORTING_STREAMS = 3 };
 
 /* A sort that keeps this few rows needs almost no room. */
 enum { SMALL_LIMIT = 1000 };
-/* Beside 1 for a window and 2 for a sort. */
+/* Beside 1 for a window or a table function and 2 for a sort. */
 enum { THINNING_WEIGHT = 8 };
 
 static size_t depth_for(size_t threads)
@@ -46,6 +46,8 @@ static size_t transit_pieces(const sw_plan *plan, size_t threads)
                 op->derivation.kind->sorts ? SORTING_STREAMS * depth + CURSOR_PIECES : sorting;
         } else if (op->kind == SW_OP_WINDOW) {
             pieces += depth + CURSOR_PIECES + threads;
+        } else if (op->kind == SW_OP_TABLE) {
+            pieces += depth + (op->table.function->take ? 1 : 3) * CURSOR_PIECES;
         } else if (op->kind != SW_OP_PROJECT) {
             pieces += depth;
         }
@@ -120,10 +122,12 @@ static void share_phase(sw_operator *draining, sw_operator *first, sw_operator *
     for (const sw_operator *op = first; op < end; op++)
         total += op->kind == SW_OP_DERIVE ? op->derivation.kind->weight
                  : op->kind == SW_OP_THIN ? THINNING_WEIGHT
-                                          : op->kind == SW_OP_WINDOW;
+                                          : op->kind == SW_OP_WINDOW || op->kind == SW_OP_TABLE;
     for (sw_operator *op = first; op < end; op++) {
         if (op->kind == SW_OP_WINDOW)
             op->window.fraction = 0.9 / total; /* The rest is for block summaries. */
+        else if (op->kind == SW_OP_TABLE)
+            op->table.fraction = 1 / total;
         else if (op->kind == SW_OP_THIN)
             op->thinning.fraction = THINNING_WEIGHT / total;
         else if (op->kind == SW_OP_DERIVE)

@@ -239,6 +239,28 @@ static spill_status arrange_groups(arranger *a, const sw_step *step)
     return SPILL_OK;
 }
 
+static spill_status arrange_table_input(arranger *a, const sw_step *step)
+{
+    sw_window_call numbering = {sw_window_function_named("row_number"), .keys = step->keys,
+                                .partition_keys = step->partition_keys,
+                                .order_keys = step->key_count - step->partition_keys};
+    if (serves(&a->order, &numbering))
+        return SPILL_OK;
+    SPILL_TRY(number_rows(a));
+    return add_sort(a, step->keys, step->key_count, true, UINT64_MAX);
+}
+
+/* A function that makes rows of its own renumbers the logical order. */
+static spill_status arrange_table_output(arranger *a, const sw_step *step)
+{
+    if (!step->function->keeps_rows) {
+        size_t key_count = step->function->keeps_order ? a->order.key_count : step->key_count;
+        a->order = (row_order){a->order.keys, key_count, .ties_logical = true, .logical = true};
+        a->position = SW_NONE;
+    }
+    return add_step(a, *step);
+}
+
 static spill_status arrange(arranger *a, const sw_step *step)
 {
     switch (step->kind) {
@@ -249,6 +271,10 @@ static spill_status arrange(arranger *a, const sw_step *step)
         return arrange_ordering(a, step);
     case SW_STEP_GROUP:
         return arrange_groups(a, step);
+    case SW_STEP_ORDER:
+        return arrange_table_input(a, step);
+    case SW_STEP_TABLE:
+        return arrange_table_output(a, step);
     case SW_STEP_NUMBER:
         return adopt_numbering(a, step);
     case SW_STEP_VERIFY:
@@ -265,8 +291,12 @@ static spill_status arrange(arranger *a, const sw_step *step)
 
 spill_status sw_arrange_sorts(sw_arena *arena, sw_query *query, spill_error *err)
 {
-    arranger a = {
-        .arena = arena, .query = query, .order.logical = true, .position = SW_NONE, .err = err};
+    bool is_shuffled = query->table->has_positions;
+    arranger a = {.arena = arena,
+                  .query = query,
+                  .order.logical = !is_shuffled,
+                  .position = is_shuffled ? query->table->column_count - 2 : SW_NONE,
+                  .err = err};
     for (size_t i = 0; i < query->step_count; i++)
         SPILL_TRY(arrange(&a, &query->steps[i]));
     query->steps = a.steps;

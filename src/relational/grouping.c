@@ -114,7 +114,7 @@ static spill_status fold_until(grouper *g, size_t end, spill_error *err)
         const sw_window_call *call = &g->spec->calls[i];
         spill_vector values = argument_of(call, g->block, g->from);
         sw_state state = state_of(g, i), more = {0};
-        call->aggregate->fold(&more, &values, end - g->from);
+        call->aggregate->fold(call->aggregate, &more, &values, end - g->from);
         call->aggregate->combine(&state, &more);
         spill_buffer *kept = sw_state_keep(g->job->budget, call->aggregate, &state, err);
         spill_buffer_release(g->states[i]);

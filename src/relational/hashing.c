@@ -70,7 +70,8 @@ static spill_status fold_block(sw_hasher *h, spill_block *block, int64_t *number
                 continue;
             spill_vector values =
                 spill_vector_view(&block->vectors[spec->calls[c].argument], rows.from);
-            spec->calls[c].aggregate->scatter(payloads, offset, &values, rows.rows);
+            const sw_aggregate *aggregate = spec->calls[c].aggregate;
+            aggregate->scatter(aggregate, payloads, offset, &values, rows.rows);
         }
     }
     return SPILL_OK;

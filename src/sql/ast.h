@@ -24,6 +24,7 @@ typedef enum {
     SW_AST_CASE,
     SW_AST_CAST,
     SW_AST_CALL,
+    SW_AST_ELEMENT, /* qualifier[operand].name */
 } sw_ast_kind;
 
 typedef struct sw_ast_window sw_ast_window;
@@ -84,14 +85,25 @@ typedef struct {
 
 typedef struct sw_ast_select sw_ast_select;
 
-typedef struct {
-    enum { SW_FROM_NOTHING, SW_FROM_NAME, SW_FROM_PATH, SW_FROM_CALL, SW_FROM_SUBQUERY } kind;
+typedef struct sw_ast_from {
+    enum {
+        SW_FROM_NOTHING,
+        SW_FROM_NAME,
+        SW_FROM_PATH,
+        SW_FROM_RANGE,
+        SW_FROM_SUBQUERY,
+        SW_FROM_FUNCTION
+    } kind;
     sw_place place;
     const char *name;
-    sw_ast *call;
+    sw_ast *call; /* Of range or a table function. */
     const sw_ast_select *subquery;
     const char *alias;
     sw_ast *column_aliases; /* Its operands are names. May be NULL. */
+
+    /* Of a table function. */
+    struct sw_ast_from *input;
+    sw_ast_window *keys; /* NULL if it names none. */
 } sw_ast_from;
 
 struct sw_ast_select {
@@ -106,6 +118,15 @@ struct sw_ast_select {
 };
 
 const sw_ast_select *sw_parse_query(sw_sql *sql);
+
+/* A select list alone, with or without SELECT. */
+const sw_ast_select *sw_parse_select_list(sw_sql *sql);
+
+/* One expression alone. */
+const sw_ast *sw_parse_lone_expr(sw_sql *sql);
+
+/* A list such as `BIGINT, DECIMAL(9,2)`. */
+bool sw_parse_types(sw_sql *sql, sw_type **types, size_t *count);
 
 /* A list such as `a BIGINT, b DECIMAL(9,2)`. */
 bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count);

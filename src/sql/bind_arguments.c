@@ -46,7 +46,7 @@ static bool bind_aggregate(sw_binder *b, const sw_ast *node, size_t count, sw_wi
                            const sw_expr **packed)
 {
     sw_aggregate_choice choice = {bind_values(b, node, call, count), count,
-                                  .variant = call->variant};
+                                  .variant = call->variant, .aggregate = call->function->loaded};
     if (!choice.args)
         return false;
     if (!call->function->choose(&b->sql->builder, &choice))

@@ -92,6 +92,8 @@ static bool fail_unknown_function(sw_binder *b, const sw_ast *node)
         sw_consider(&near, sw_window_function_at(i)->name);
     for (size_t i = 0; !node->over && sw_scalar_function_at(i); i++)
         sw_consider(&near, sw_scalar_function_at(i)->name);
+    for (size_t i = 0; i < b->catalog->loaded.aggregate_count; i++)
+        sw_consider(&near, b->catalog->loaded.aggregates[i].name);
     for (size_t i = 0; sw_input_functions[i]; i++)
         sw_consider(&near, sw_input_functions[i]);
     if (near.best)
@@ -125,13 +127,18 @@ static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
     if (node->kind == SW_AST_STAR)
         return sw_sql_fail(b->sql, node->place,
                            "* stands only in a select list or in count(*); name a column");
+    if (node->kind == SW_AST_ELEMENT)
+        return sw_bind_element(b, node);
     if (node->kind == SW_AST_CALL) {
-        const sw_window_function *function = sw_window_function_named(node->name);
+        const sw_window_function *function =
+            sw_find_window_function(&b->catalog->loaded, node->name);
         if (function)
             return sw_bind_window_call(b, node, function);
-        if (strcasecmp(node->name, "size") == 0 && node->arg_count == 1 && !node->over &&
-            is_collection(node->args[0]))
+        bool is_size = strcasecmp(node->name, "size") == 0 && node->arg_count == 1 && !node->over;
+        if (is_size && is_collection(node->args[0]))
             return sw_bind_collection_size(b, node);
+        if (is_size && sw_is_path(b, node->args[0]))
+            return sw_expr_column(&b->sql->builder, b->path->size, sw_type_of(SW_BIGINT));
         if (!check_scalar_call(b, node))
             return NULL;
         if (sw_is_input_function(node->name))

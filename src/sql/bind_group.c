@@ -33,13 +33,13 @@ static bool add_key(sw_binder *b, sw_step *step, sw_expr *expr, sw_place place)
     return true;
 }
 
-static bool has_aggregate(const sw_ast *node)
+static bool has_aggregate(const sw_binder *b, const sw_ast *node)
 {
-    if (node->kind == SW_AST_CALL && (node->over || sw_window_function_named(node->name) ||
+    if (node->kind == SW_AST_CALL && (node->over || sw_find_window_function(&b->catalog->loaded, node->name) ||
                                       strncasecmp(node->name, "collect_", 8) == 0))
         return true;
     for (size_t i = 0; i < node->arg_count; i++)
-        if (has_aggregate(node->args[i]))
+        if (has_aggregate(b, node->args[i]))
             return true;
     return false;
 }
@@ -72,7 +72,7 @@ static bool add_items(sw_binder *b, size_t wanted, sw_place place)
             if (sw_star_takes(item->expr, &b->inputs.items[i]) && (++number == wanted || !wanted) &&
                 !add_key(b, &b->groups, b->inputs.items[i].expr, place))
                 return false;
-        if (!is_star && (wanted ? ++number == wanted : !has_aggregate(item->expr)) &&
+        if (!is_star && (wanted ? ++number == wanted : !has_aggregate(b, item->expr)) &&
             !add_key(b, &b->groups, sw_bind_expr(b, item->expr), item->expr->place))
             return false;
     }

@@ -115,6 +115,8 @@ static sw_expr *bind_other_name(sw_binder *b, const sw_ast *node)
     sw_expr *item = sw_bind_item_by_alias(b, node);
     if (item || b->sql->builder.status != SPILL_OK)
         return item;
+    if (sw_is_path(b, node))
+        return sw_refuse_path(b, node);
     bool is_bare = b->sql->text[node->place.start] != '`' && !node->qualifier;
     return is_bare && (strcasecmp(node->name, "current_date") == 0 ||
                        strcasecmp(node->name, "current_timestamp") == 0)

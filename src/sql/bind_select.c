@@ -1,13 +1,9 @@
 /* SELECT and its clauses, as steps: the input's, WHERE, GROUP BY, HAVING, windows, QUALIFY,
  * DISTINCT, ORDER BY and LIMIT. */
-#include "relational/relational.h"
 #include "sql/binder.h"
 
+#include <stdio.h>
 #include <strings.h>
-
-enum { MAX_SELECTS = 1000 };
-
-static bool bind_select(sw_binder *b);
 
 bool sw_add_step(sw_binder *b, sw_step step)
 {
@@ -57,103 +53,12 @@ sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slo
                          key->nulls ? key->nulls == SW_NULLS_FIRST : nulls_first};
 }
 
-static bool add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr)
+bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr)
 {
     sw_binding *binding = name && expr ? SW_SQL_PUSH(b->sql, scope->items, scope->count) : NULL;
     if (binding)
         *binding = (sw_binding){.name = name, .expr = expr};
     return binding;
-}
-
-static sw_table *bind_range(sw_binder *b, const sw_ast *call)
-{
-    int64_t values[] = {0, 1, 1}; /* Without a call, one row. */
-    if (call && !sw_check_arity(b, call, 1, 3))
-        return NULL;
-    for (size_t i = 0; call && i < call->arg_count; i++)
-        if (!sw_bind_integer(b, call->args[i], "an argument of range", INT64_MIN,
-                             &values[i + (call->arg_count == 1)]))
-            return NULL;
-    if (call && !values[2])
-        return sw_sql_fail(b->sql, call->args[2]->place, "the step of range must not be 0");
-    sw_builder *builder = &b->sql->builder;
-    sw_table *table = sw_range_table(builder->arena, values[0], values[1], values[2], builder->err);
-    if (!table)
-        builder->status = SPILL_NO_MEMORY;
-    return table;
-}
-
-static bool bind_table(sw_binder *b, const sw_ast_from *from)
-{
-    sw_builder *builder = &b->sql->builder;
-    sw_table *table = NULL;
-    if (!from->name) {
-        table = bind_range(b, from->call);
-    } else {
-        builder->status = b->catalog->open(b->catalog->user, from->name, from->kind == SW_FROM_PATH,
-                                           &table, builder->err);
-        if (builder->status == SPILL_BAD_CALL)
-            sw_sql_locate(b->sql, from->place);
-    }
-    if (!table || builder->status != SPILL_OK)
-        return false;
-    b->query->table = table;
-    for (const sw_column *column = table->columns; column < table->columns + table->column_count;
-         column++) {
-        size_t slot = sw_new_slot(b, column->name, column->type);
-        if (slot == SW_NONE)
-            return false;
-        bool is_hidden = table->has_file_names && slot + 1 == table->column_count;
-        if (from->kind != SW_FROM_NOTHING && !is_hidden &&
-            !add_binding(b, &b->inputs, column->name, sw_expr_column(builder, slot, column->type)))
-            return false;
-    }
-    return sw_bind_input_order(b) && sw_number_rows(b);
-}
-
-/* A subquery's columns are computed where it ends; its constants stay constants. */
-static bool bind_subquery(sw_binder *b, const sw_ast_from *from)
-{
-    sw_binder inner = {.sql = b->sql,
-                       .catalog = b->catalog,
-                       .query = b->query,
-                       .select = from->subquery,
-                       .nesting = b->nesting + 1};
-    if (inner.nesting > MAX_SELECTS)
-        return sw_sql_fail(b->sql, from->place, "the query has more than %d subqueries; split it",
-                           MAX_SELECTS);
-    if (!bind_select(&inner))
-        return false;
-    for (const sw_binding *output = inner.outputs.items;
-         output < inner.outputs.items + inner.outputs.count; output++) {
-        sw_expr *expr = output->expr;
-        if (expr->kind != SW_EXPR_CONSTANT) {
-            size_t slot = sw_slot_of(&inner, expr);
-            if (slot == SW_NONE)
-                return false;
-            b->query->slots[slot].name = output->name;
-            expr = sw_expr_column(&b->sql->builder, slot, expr->type);
-        }
-        if (!add_binding(b, &b->inputs, output->name, expr))
-            return false;
-    }
-    return true;
-}
-
-static bool bind_from(sw_binder *b, const sw_ast_from *from)
-{
-    if (!(from->kind == SW_FROM_SUBQUERY ? bind_subquery(b, from) : bind_table(b, from)))
-        return false;
-    const sw_ast *renamed = from->column_aliases;
-    if (renamed && renamed->arg_count != b->inputs.count)
-        return sw_sql_fail(b->sql, renamed->place, "these are %zu names for %zu columns",
-                           renamed->arg_count, b->inputs.count);
-    for (size_t i = 0; i < b->inputs.count; i++) {
-        b->inputs.items[i].qualifier = from->alias;
-        if (renamed)
-            b->inputs.items[i].name = renamed->args[i]->name;
-    }
-    return true;
 }
 
 static bool bind_star(sw_binder *b, const sw_ast *star)
@@ -171,14 +76,27 @@ static bool bind_star(sw_binder *b, const sw_ast *star)
         if (!sw_star_takes(star, input))
             continue;
         sw_note_column(b, input->expr, input->name, star->place);
-        if (!add_binding(b, &b->outputs, input->name, input->expr))
+        if (!sw_add_binding(b, &b->outputs, input->name, input->expr))
             return false;
     }
     return b->outputs.count > before ||
            sw_sql_fail(b->sql, star->place, "this matches no column; check the name after FROM");
 }
 
-static bool bind_items(sw_binder *b)
+static const char *name_of(sw_binder *b, const sw_ast_item *item)
+{
+    if (item->alias || item->expr->kind == SW_AST_NAME)
+        return item->alias ? item->alias : item->expr->name;
+    if (!b->path)
+        return sw_sql_quote(b->sql, item->expr->place, SIZE_MAX);
+    enum { ROOM = 40 };
+    char *name = sw_sql_array(b->sql, ROOM, 1);
+    if (name)
+        snprintf(name, ROOM, "matchpath_col_%zu", b->outputs.count);
+    return name;
+}
+
+bool sw_bind_items(sw_binder *b)
 {
     for (const sw_ast_item *item = b->select->items;
          item < b->select->items + b->select->item_count; item++) {
@@ -189,11 +107,7 @@ static bool bind_items(sw_binder *b)
             continue;
         }
         sw_expr *expr = sw_bind_expr(b, node);
-        const char *name = item->alias                 ? item->alias
-                           : node->kind == SW_AST_NAME ? node->name
-                                                       : NULL;
-        if (!expr || !add_binding(b, &b->outputs,
-                                  name ? name : sw_sql_quote(b->sql, node->place, SIZE_MAX), expr))
+        if (!expr || !sw_add_binding(b, &b->outputs, name_of(b, item), expr))
             return false;
     }
     return true;
@@ -252,7 +166,7 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
 {
     const sw_ast_select *select = b->select;
     sw_sort_key *keys = sw_sql_array(b->sql, count, sizeof *keys);
-    sw_step step = {.keys = keys, .limit = UINT64_MAX};
+    sw_step step = {.slot = b->query->position_slot, .keys = keys, .limit = UINT64_MAX};
     for (size_t i = 0; keys && i < count; i++) {
         if (exprs[i]->kind == SW_EXPR_CONSTANT)
             continue;
@@ -288,19 +202,20 @@ static bool add_window_steps(sw_binder *b)
     return !b->windows.call_count || sw_add_step(b, b->windows);
 }
 
-static bool bind_select(sw_binder *b)
+bool sw_bind_select(sw_binder *b)
 {
     const sw_ast_select *select = b->select;
     sw_step where, having, qualify;
     b->context = (sw_context){"FROM or WHERE", .forbids_aggregates = "FROM or WHERE"};
-    if (!bind_from(b, &select->from) || !bind_condition(b, select->where, &where) ||
+    if (!sw_bind_from(b, &select->from) || !bind_condition(b, select->where, &where) ||
         !add_filter(b, where))
         return false;
-    b->first_step = b->query->step_count;
+    if (select->from.kind != SW_FROM_FUNCTION) /* Otherwise windows may share its keys. */
+        b->first_step = b->query->step_count;
     if (!sw_bind_group_keys(b))
         return false;
     b->context = (sw_context){.is_in_items = true, .follows_groups = true};
-    if (!bind_items(b))
+    if (!sw_bind_items(b))
         return false;
     b->context = (sw_context){"HAVING", .follows_groups = true};
     if (!bind_condition(b, select->having, &having))
@@ -320,7 +235,7 @@ sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *ca
 {
     sw_query *query = SW_SQL_NEW(sql, sw_query);
     sw_binder b = {.sql = sql, .catalog = catalog, .query = query, .select = select};
-    if (!query || !bind_select(&b))
+    if (!query || !sw_bind_select(&b))
         return NULL;
     query->session = sql->builder.session;
     query->output_count = b.outputs.count;

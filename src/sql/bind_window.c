@@ -162,6 +162,19 @@ static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, s
     return true;
 }
 
+bool sw_bind_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call)
+{
+    call->frame = (sw_frame){.unit = window->has_frame ? window->unit : SW_RANGE,
+                             .end.kind = SW_CURRENT_ROW,
+                             .exclusion = window->has_frame ? window->exclusion : SW_EXCLUDE_NOTHING};
+    if (window->has_frame &&
+        !(bind_bound(b, window, false, call) && bind_bound(b, window, true, call)))
+        return false;
+    if (call->frame.unit == SW_RANGE && !call->order_keys) /* All rows are peers. */
+        call->frame = (sw_frame){SW_RANGE, .exclusion = call->frame.exclusion};
+    return true;
+}
+
 bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call)
 {
     sw_ast_window window = *over;
@@ -186,13 +199,5 @@ bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *cal
         return false;
     call->order_keys = count - call->partition_keys;
 
-    call->frame = (sw_frame){.unit = window.has_frame ? window.unit : SW_RANGE,
-                             .end.kind = SW_CURRENT_ROW,
-                             .exclusion = window.has_frame ? window.exclusion : SW_EXCLUDE_NOTHING};
-    if (window.has_frame &&
-        !(bind_bound(b, &window, false, call) && bind_bound(b, &window, true, call)))
-        return false;
-    if (call->frame.unit == SW_RANGE && !call->order_keys) /* All rows are peers. */
-        call->frame = (sw_frame){SW_RANGE, .exclusion = call->frame.exclusion};
-    return true;
+    return sw_bind_frame(b, &window, call);
 }

@@ -31,6 +31,11 @@ typedef struct {
     size_t slot;
 } sw_group_key;
 
+/* The slots that describe a match, in matchpath's select list. */
+typedef struct {
+    size_t number, size;
+} sw_path;
+
 /* The state of one SELECT. */
 typedef struct {
     sw_sql *sql;
@@ -41,6 +46,8 @@ typedef struct {
     sw_context context;
     size_t first_step; /* What steps compute from here on can be used again. */
     size_t nodes_bound, nesting;
+    sw_window_call table_keys; /* Only the keys: those of the last table function in FROM. */
+    const sw_path *path;       /* NULL outside matchpath. */
 
     /* Steps that wait until all expressions are bound, in the order that they will have. */
     sw_step group_windows, groups;
@@ -56,6 +63,31 @@ typedef struct {
         sw_place place;
     } ungrouped; /* The first column that is read outside the keys and the aggregates. */
 } sw_binder;
+
+bool sw_bind_select(sw_binder *b);
+bool sw_bind_from(sw_binder *b, const sw_ast_from *from);
+bool sw_bind_items(sw_binder *b);
+bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr);
+
+/* Makes the outputs of `inner` the inputs. They are computed here, but constants stay constants. */
+bool sw_take_outputs(sw_binder *b, sw_binder *inner);
+
+bool sw_bind_table_function(sw_binder *b, const sw_ast_from *from);
+
+/* These find their input bound and in order. */
+bool sw_bind_sessionize(sw_binder *b, const sw_ast *call);
+bool sw_bind_matchpath(sw_binder *b, const sw_ast *call);
+
+/* A call of a window function on the table function's keys, for its own use. */
+sw_window_call sw_call_on_table_keys(const sw_binder *b, const sw_window_function *function);
+
+/* Adds a step of such calls, and returns the first of their consecutive slots, or SW_NONE. */
+size_t sw_add_window_step(sw_binder *b, const sw_window_call *calls, size_t count);
+
+/* size(tpath), tpath[i].column, and other uses of arrays, which are refused. */
+bool sw_is_path(const sw_binder *b, const sw_ast *node);
+sw_expr *sw_bind_element(sw_binder *b, const sw_ast *node);
+sw_expr *sw_refuse_path(sw_binder *b, const sw_ast *node);
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
 
@@ -99,6 +131,9 @@ sw_expr *sw_bind_collection_size(sw_binder *b, const sw_ast *node);
 
 /* Fills in the call's keys and frame. */
 bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *call);
+
+/* The same for a call that has its keys. */
+bool sw_bind_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call);
 
 /* Fills in the rest. If the result is a pair, `*packed` gets the expression of its value. */
 bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,

@@ -99,7 +99,7 @@ static char *put_escape(char *to, const char **at)
 static bool take_variable(sw_sql *sql, const char **at, const char **out)
 {
     *out = NULL;
-    if (strncmp(*at, "${", 2) != 0)
+    if (sql->keeps_variables || strncmp(*at, "${", 2) != 0)
         return true;
     const char *name = *at + 2;
     name += strncmp(name, "hivevar:", 8) == 0 ? 8 : strncmp(name, "hiveconf:", 9) == 0 ? 9 : 0;

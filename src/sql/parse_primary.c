@@ -50,6 +50,19 @@ static sw_ast *parse_cast(sw_parser *p, size_t start, sw_cast_mode mode)
     return node;
 }
 
+/* From after the opening bracket. */
+static sw_ast *parse_element(sw_parser *p, sw_ast *node)
+{
+    node->kind = SW_AST_ELEMENT;
+    node->qualifier = node->name;
+    node->name = NULL;
+    if (!sw_ast_add(p, node, sw_parse_expr(p)) || !sw_expect(p, "]") ||
+        (sw_accept(p, ".") && !(node->name = sw_parse_name(p, "a column's name"))))
+        return NULL;
+    node->place.end = p->token[-1].place.end;
+    return node;
+}
+
 /* In `db.table.column` only the last qualifier counts. */
 static sw_ast *parse_name_or_call(sw_parser *p)
 {
@@ -60,6 +73,8 @@ static sw_ast *parse_name_or_call(sw_parser *p)
     node->name = first->text;
     if (sw_accept(p, "("))
         return sw_parse_call(p, node);
+    if (sw_accept(p, "["))
+        return parse_element(p, node);
     while (node->kind == SW_AST_NAME && sw_accept(p, ".")) {
         node->qualifier = node->name;
         if (sw_accept(p, "*"))

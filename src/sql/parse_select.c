@@ -1,53 +1,7 @@
 /* SELECT and its clauses. */
 #include "sql/parser.h"
 
-#include <strings.h>
-
-/* A subquery named by WITH. Later ones hide earlier ones. */
-typedef struct named_query {
-    const struct named_query *earlier;
-    const char *name;
-    sw_ast *column_aliases;
-    const sw_ast_select *select;
-} named_query;
-
-static const char *const joins[] = {"JOIN",      "INNER JOIN", "CROSS JOIN", "LEFT",
-                                    "RIGHT",     "FULL",       "NATURAL",    "SEMI JOIN",
-                                    "ANTI JOIN", "LATERAL",    NULL};
-static const char *const set_operations[] = {"UNION", "INTERSECT", "EXCEPT", "MINUS", NULL};
-static const char *const reshapings[] = {"PIVOT (", "UNPIVOT (", "TABLESAMPLE (", NULL};
-static const char *const clauses[] = {"FROM",  "WHERE",  "WINDOW",   "QUALIFY",       "ORDER",
-                                      "LIMIT", "OFFSET", "SORT BY",  "DISTRIBUTE BY", "CLUSTER BY",
-                                      "ON",    "OVER",   "GROUP BY", "HAVING",        NULL};
-
-static const sw_ast_select *parse_select(sw_parser *p, const named_query *known);
-
-static bool parse_alias(sw_parser *p, const char **out)
-{
-    if (sw_accept(p, "AS"))
-        return (*out = sw_parse_name(p, "a name")) != NULL;
-    if (sw_sees_name(p) && !sw_sees_any(p, clauses) && !sw_sees_any(p, joins) &&
-        !sw_sees_any(p, set_operations) && !sw_sees_any(p, reshapings))
-        *out = p->token++->text;
-    return true;
-}
-
-/* Adds names, with commas between, to the node and takes the closing parenthesis. */
-static sw_ast *parse_names(sw_parser *p, sw_ast *node)
-{
-    node = node ? sw_parse_arguments(p, node) : NULL;
-    for (size_t i = 0; node && i < node->arg_count; i++)
-        if (node->args[i]->kind != SW_AST_NAME)
-            return sw_sql_fail(p->sql, node->args[i]->place, "expected a column's name");
-    return node;
-}
-
-static bool parse_column_aliases(sw_parser *p, sw_ast **out)
-{
-    size_t start = p->token->place.start;
-    return !sw_accept(p, "(") ||
-           (*out = parse_names(p, sw_ast_make(p, SW_AST_STAR, start))) != NULL;
-}
+static const sw_ast_select *parse_select(sw_parser *p, const sw_named_query *known);
 
 static bool parse_item(sw_parser *p, sw_ast_item *out)
 {
@@ -56,78 +10,15 @@ static bool parse_item(sw_parser *p, sw_ast_item *out)
     if (!out->expr)
         return false;
     if (out->expr->kind != SW_AST_STAR)
-        return parse_alias(p, &out->alias);
-    return sw_sees(p, "EXCEPT ( SELECT") || !sw_accept(p, "EXCEPT (") || parse_names(p, out->expr);
+        return sw_parse_alias(p, &out->alias);
+    return sw_sees(p, "EXCEPT ( SELECT") || !sw_accept(p, "EXCEPT (") || sw_parse_names(p, out->expr);
 }
 
-static const sw_ast_select *parse_subquery(sw_parser *p, const named_query *known)
+const sw_ast_select *sw_parse_subquery(sw_parser *p, const sw_named_query *known)
 {
     const sw_ast_select *select = sw_descend(p) ? parse_select(p, known) : NULL;
     p->nesting--;
     return select && sw_expect(p, ")") ? select : NULL;
-}
-
-static bool parse_table_name(sw_parser *p, const named_query *known, sw_ast_from *out)
-{
-    out->kind = SW_FROM_NAME;
-    out->name = out->alias = sw_parse_name(p, "a table's name, a quoted path or a subquery");
-    while (out->name && sw_accept(p, ".")) {
-        out->alias = sw_parse_name(p, "a table's name");
-        char *joined =
-            out->alias ? sw_sql_array(p->sql, strlen(out->name) + strlen(out->alias) + 2, 1) : NULL;
-        if (joined)
-            stpcpy(stpcpy(stpcpy(joined, out->name), "."), out->alias);
-        out->name = joined;
-    }
-    while (out->name && known && strcasecmp(known->name, out->name) != 0)
-        known = known->earlier;
-    if (out->name && known) {
-        out->kind = SW_FROM_SUBQUERY;
-        out->subquery = known->select;
-        out->column_aliases = known->column_aliases;
-    }
-    return out->name;
-}
-
-static bool parse_input(sw_parser *p, const named_query *known, sw_ast_from *out)
-{
-    static const char *const formats[] = {"parquet .", "csv .", "json .", NULL};
-    out->place = p->token->place;
-    if (!sw_refuse(p, (const char *const[]){"VALUES (", NULL}, "put the rows in a file"))
-        return false;
-    bool is_sparks_path = sw_sees_any(p, formats) && p->token[2].kind == SW_TOKEN_QUOTED_NAME;
-    p->token += is_sparks_path ? 2 : 0;
-    if (sw_accept(p, "(")) {
-        out->kind = SW_FROM_SUBQUERY;
-        return (out->subquery = parse_subquery(p, known)) != NULL;
-    }
-    if (p->token->kind == SW_TOKEN_STRING || is_sparks_path) {
-        out->kind = SW_FROM_PATH;
-        out->name = p->token++->text;
-        return true;
-    }
-    if (p->token->kind == SW_TOKEN_WORD && sw_token_is(p->token + 1, "(")) {
-        if (!sw_sees(p, "range"))
-            return sw_sql_fail(p->sql, out->place,
-                               "unknown table function %s; the only one is range", p->token->text);
-        out->kind = SW_FROM_CALL;
-        return (out->call = sw_parse_primary(p)) != NULL;
-    }
-    return parse_table_name(p, known, out);
-}
-
-static bool parse_from(sw_parser *p, const named_query *known, sw_ast_from *out)
-{
-    if (!parse_input(p, known, out) || !parse_alias(p, &out->alias) ||
-        !parse_column_aliases(p, &out->column_aliases))
-        return false;
-    if (!sw_refuse(p, (const char *[]){"LATERAL VIEW", NULL}, "flatten the table first, elsewhere"))
-        return false;
-    if (sw_sees(p, ",") || sw_sees_any(p, joins))
-        return sw_sql_fail(
-            p->sql, p->token->place,
-            "a join is not supported: a query reads one input; join the tables first, elsewhere");
-    return sw_refuse(p, reshapings, "use WHERE, or aggregates with FILTER");
 }
 
 static bool parse_windows(sw_parser *p, sw_ast_select *select)
@@ -148,7 +39,7 @@ static bool parse_clause(sw_parser *p, const char *keyword, sw_ast **out)
     return !sw_accept(p, keyword) || (*out = sw_parse_expr(p)) != NULL;
 }
 
-static bool parse_with(sw_parser *p, const named_query **known)
+static bool parse_with(sw_parser *p, const sw_named_query **known)
 {
     if (!sw_refuse(p, (const char *const[]){"WITH RECURSIVE", NULL},
                    "a query reads one input, once"))
@@ -156,14 +47,25 @@ static bool parse_with(sw_parser *p, const named_query **known)
     if (!sw_accept(p, "WITH"))
         return true;
     do {
-        named_query *named = SW_SQL_NEW(p->sql, named_query);
+        sw_named_query *named = SW_SQL_NEW(p->sql, sw_named_query);
         if (!named || !(named->name = sw_parse_name(p, "a name")) ||
-            !parse_column_aliases(p, &named->column_aliases) || !sw_expect(p, "AS (") ||
-            !(named->select = parse_subquery(p, *known)))
+            !sw_parse_column_aliases(p, &named->column_aliases) || !sw_expect(p, "AS (") ||
+            !(named->select = sw_parse_subquery(p, *known)))
             return false;
         named->earlier = *known;
         *known = named;
     } while (sw_accept(p, ","));
+    return true;
+}
+
+static bool parse_list(sw_parser *p, sw_ast_select *select)
+{
+    do {
+        sw_ast_item *item = SW_SQL_PUSH(p->sql, select->items, select->item_count);
+        if (!item || !parse_item(p, item))
+            return false;
+    } while (sw_accept(p, ",") && !sw_sees(p, "FROM") && !sw_sees(p, ")") &&
+             p->token->kind != SW_TOKEN_END);
     return true;
 }
 
@@ -179,13 +81,7 @@ static bool parse_items(sw_parser *p, sw_ast_select *select)
     select->is_distinct = sw_accept(p, "DISTINCT");
     if (!sw_sees(p, "ALL ,") && !sw_sees(p, "ALL FROM"))
         sw_accept(p, "ALL");
-    do {
-        sw_ast_item *item = SW_SQL_PUSH(p->sql, select->items, select->item_count);
-        if (!item || !parse_item(p, item))
-            return false;
-    } while (sw_accept(p, ",") && !sw_sees(p, "FROM") && !sw_sees(p, ")") &&
-             p->token->kind != SW_TOKEN_END);
-    return true;
+    return parse_list(p, select);
 }
 
 static bool parse_grouping(sw_parser *p, sw_ast_select *select)
@@ -210,20 +106,25 @@ static bool parse_ordering(sw_parser *p, sw_ast_select *select)
     return !is_ordered || sw_parse_keys(p, true, &select->order_by);
 }
 
-static const sw_ast_select *parse_select(sw_parser *p, const named_query *known)
+static const sw_ast_select *parse_select(sw_parser *p, const sw_named_query *known)
 {
     sw_ast_select *select = SW_SQL_NEW(p->sql, sw_ast_select);
     bool parsed =
         select && parse_with(p, &known) && parse_items(p, select) &&
-        (!sw_accept(p, "FROM") || parse_from(p, known, &select->from)) &&
+        (!sw_accept(p, "FROM") || sw_parse_from(p, known, &select->from)) &&
         parse_clause(p, "WHERE", &select->where) && parse_grouping(p, select) &&
         parse_windows(p, select) && parse_clause(p, "QUALIFY", &select->qualify) &&
-        parse_windows(p, select) && sw_refuse(p, set_operations, "a query reads one input") &&
+        parse_windows(p, select) && sw_refuse(p, sw_set_operations, "a query reads one input") &&
         parse_ordering(p, select) && (select->window_count || parse_windows(p, select)) &&
         (sw_accept(p, "LIMIT ALL") || parse_clause(p, "LIMIT", &select->limit)) &&
         sw_refuse(p, (const char *const[]){"OFFSET", NULL}, "use QUALIFY with row_number()") &&
-        sw_refuse(p, set_operations, "a query reads one input");
+        sw_refuse(p, sw_set_operations, "a query reads one input");
     return parsed ? select : NULL;
+}
+
+static bool ends(sw_parser *p, const char *wanted)
+{
+    return p->token->kind == SW_TOKEN_END || sw_unexpected(p, wanted);
 }
 
 static bool start(sw_parser *p, sw_sql *sql)
@@ -245,6 +146,35 @@ const sw_ast_select *sw_parse_query(sw_sql *sql)
                : sw_unexpected(&p, "the next clause or the end of the query");
 }
 
+const sw_ast_select *sw_parse_select_list(sw_sql *sql)
+{
+    sw_parser p;
+    sw_ast_select *select = start(&p, sql) ? SW_SQL_NEW(sql, sw_ast_select) : NULL;
+    if (select)
+        sw_accept(&p, "SELECT");
+    return select && parse_list(&p, select) && ends(&p, "a comma") ? select : NULL;
+}
+
+const sw_ast *sw_parse_lone_expr(sw_sql *sql)
+{
+    sw_parser p;
+    const sw_ast *node = start(&p, sql) ? sw_parse_expr(&p) : NULL;
+    return node && ends(&p, "the end of the expression") ? node : NULL;
+}
+
+bool sw_parse_types(sw_sql *sql, sw_type **types, size_t *count)
+{
+    sw_parser p;
+    if (!start(&p, sql))
+        return false;
+    do {
+        sw_type *type = SW_SQL_PUSH(sql, *types, *count);
+        if (!type || !sw_parse_type(&p, type))
+            return false;
+    } while (sw_accept(&p, ","));
+    return ends(&p, "a comma");
+}
+
 bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count)
 {
     sw_parser p;
@@ -256,7 +186,7 @@ bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count)
             !sw_parse_type(&p, &column->type))
             return false;
     } while (sw_accept(&p, ","));
-    return p.token->kind == SW_TOKEN_END || sw_unexpected(&p, "a comma");
+    return ends(&p, "a comma");
 }
 
 bool sw_parse_columns(sw_sql *sql, bool ordered, sw_ast_keys *out)
@@ -268,5 +198,5 @@ bool sw_parse_columns(sw_sql *sql, bool ordered, sw_ast_keys *out)
         if (key->expr->kind != SW_AST_NAME)
             return sw_sql_fail(sql, key->expr->place,
                                "expected a column's name; put an unusual one in backticks");
-    return p.token->kind == SW_TOKEN_END || sw_unexpected(&p, "a comma");
+    return ends(&p, "a comma");
 }

@@ -1,21 +1,34 @@
 /* Sort keys, and what stands after OVER. */
 #include "sql/parser.h"
 
+bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out)
+{
+    sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
+    if (!key || !(key->expr = sw_parse_expr(p)))
+        return false;
+    if (!ordered)
+        return true;
+    key->descending = !sw_accept(p, "ASC") && sw_accept(p, "DESC");
+    if (sw_accept(p, "NULLS FIRST"))
+        key->nulls = SW_NULLS_FIRST;
+    else if (sw_accept(p, "NULLS LAST"))
+        key->nulls = SW_NULLS_LAST;
+    return true;
+}
+
 bool sw_parse_keys(sw_parser *p, bool ordered, sw_ast_keys *out)
 {
     do {
-        sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
-        if (!key || !(key->expr = sw_parse_expr(p)))
+        if (!sw_parse_key(p, ordered, out))
             return false;
-        if (!ordered)
-            continue;
-        key->descending = !sw_accept(p, "ASC") && sw_accept(p, "DESC");
-        if (sw_accept(p, "NULLS FIRST"))
-            key->nulls = SW_NULLS_FIRST;
-        else if (sw_accept(p, "NULLS LAST"))
-            key->nulls = SW_NULLS_LAST;
     } while (sw_accept(p, ","));
     return true;
+}
+
+bool sw_accept_partitioning(sw_parser *p)
+{
+    return sw_accept(p, "PARTITION BY") || sw_accept(p, "DISTRIBUTE BY") ||
+           sw_accept(p, "CLUSTER BY");
 }
 
 static bool parse_bound(sw_parser *p, bool is_end, sw_ast_bound *out)
@@ -70,9 +83,7 @@ bool sw_parse_window(sw_parser *p, sw_ast_window *out)
     }
     if (sw_sees_name(p) && !sw_sees_any(p, clauses))
         out->base = p->token++->text;
-    bool partitioned =
-        sw_accept(p, "PARTITION BY") || sw_accept(p, "DISTRIBUTE BY") || sw_accept(p, "CLUSTER BY");
-    if (partitioned && !sw_parse_keys(p, false, &out->partition_by))
+    if (sw_accept_partitioning(p) && !sw_parse_keys(p, false, &out->partition_by))
         return false;
     if ((sw_accept(p, "ORDER BY") || sw_accept(p, "SORT BY")) &&
         !sw_parse_keys(p, true, &out->order_by))

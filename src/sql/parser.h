@@ -11,6 +11,14 @@ typedef struct {
     size_t nesting;
 } sw_parser;
 
+/* A subquery named by WITH. Later ones hide earlier ones. */
+typedef struct sw_named_query {
+    const struct sw_named_query *earlier;
+    const char *name;
+    sw_ast *column_aliases;
+    const sw_ast_select *select;
+} sw_named_query;
+
 /* `text` is a keyword, in any letter case, or a symbol. */
 bool sw_token_is(const sw_token *token, const char *text);
 
@@ -52,9 +60,31 @@ sw_ast *sw_parse_literal(sw_parser *p);
 bool sw_parse_type(sw_parser *p, sw_type *out);
 
 /* With directions only if `ordered`. */
+bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out);
 bool sw_parse_keys(sw_parser *p, bool ordered, sw_ast_keys *out);
+
+/* PARTITION BY, or one of Hive's spellings of it. */
+bool sw_accept_partitioning(sw_parser *p);
 
 /* A window's name, or its definition in parentheses. */
 bool sw_parse_window(sw_parser *p, sw_ast_window *out);
+
+/* Leaves `*out` as it is if none follows. */
+bool sw_parse_alias(sw_parser *p, const char **out);
+bool sw_parse_column_aliases(sw_parser *p, sw_ast **out);
+
+/* Adds names, with commas between, to the node and takes the closing parenthesis. */
+sw_ast *sw_parse_names(sw_parser *p, sw_ast *node);
+
+extern const char *const sw_set_operations[];
+
+/* From after the opening parenthesis. */
+const sw_ast_select *sw_parse_subquery(sw_parser *p, const sw_named_query *known);
+
+/* With its aliases, and without. */
+bool sw_parse_from(sw_parser *p, const sw_named_query *known, sw_ast_from *out);
+bool sw_parse_input(sw_parser *p, const sw_named_query *known, sw_ast_from *out);
+
+bool sw_parse_table_function(sw_parser *p, const sw_named_query *known, sw_ast_from *out);
 
 #endif

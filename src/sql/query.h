@@ -6,14 +6,15 @@
 #include "exec/table.h"
 #include "relational/thinning.h"
 #include "sql/ast.h"
+#include "sql/loaded.h"
 #include "window/derivation.h"
 
 typedef enum {
     SW_STEP_COMPUTE, /* `slot` gets `expr`. */
     SW_STEP_FILTER,  /* On `expr`. */
     SW_STEP_WINDOWS, /* Each call fills one of `slots`. */
-    SW_STEP_SORT,    /* By `keys`, keeping `limit` rows. */
-    SW_STEP_LIMIT,
+    SW_STEP_SORT,    /* By `keys`, keeping `limit` rows. `slot` has their positions before. */
+    SW_STEP_LIMIT, /* The same without keys. */
     SW_STEP_NUMBER,  /* `slot` gets the rows' positions. */
     SW_STEP_VERIFY,  /* That the rows are in the order of `keys`. */
     SW_STEP_CLUSTER, /* Rows that agree on `keys` come together, and keep their order. */
@@ -21,6 +22,8 @@ typedef enum {
                         `slots`. */
     SW_STEP_DERIVE,  /* Reads `slots`, and fills consecutive ones from `slot`. */
     SW_STEP_THIN,    /* By `thinning`, whose keys are `keys`. */
+    SW_STEP_ORDER,   /* Rows come in the order of a table function's `keys`. */
+    SW_STEP_TABLE,   /* Runs `function` on the arguments in `slots`, and fills those from `slot`. */
 } sw_step_kind;
 
 typedef struct {
@@ -32,6 +35,8 @@ typedef struct {
     size_t call_count;
     const sw_sort_key *keys;
     size_t key_count;
+    size_t partition_keys; /* Of a table function: the first of its keys. */
+    const sw_table_function *function;
     uint64_t limit;
     bool always_has_row;
     bool is_hashed; /* Of a sort: the next step's aggregates are hashed as far as they fit. */
@@ -69,6 +74,7 @@ typedef struct {
     sw_null_order null_order;
     sw_ast_keys sorted_by, partition_by; /* Names. */
     bool keep_order;
+    sw_loaded_functions loaded;
     const char **unknown_column; /* Gets the name that a failed binding did not find. */
 } sw_catalog;
 

@@ -50,6 +50,20 @@ void *sw_sql_fail(sw_sql *sql, sw_place place, const char *format, ...)
     return sw_sql_locate(sql, place);
 }
 
+void *sw_sql_fail_within(sw_sql *outer, const sw_sql *inner, const char *context, ...)
+{
+    char text[200];
+    va_list arguments;
+    va_start(arguments, context);
+    vsnprintf(text, sizeof text, context, arguments);
+    va_end(arguments);
+    spill_error cause = *inner->builder.err;
+    spill_error_set(outer->builder.err, "%s: %s", text, cause.message);
+    outer->builder.status = inner->builder.status;
+    outer->placed = true;
+    return NULL;
+}
+
 void *sw_sql_array(sw_sql *sql, size_t count, size_t item_size)
 {
     return sw_builder_array(&sql->builder, count, item_size);

@@ -15,6 +15,7 @@ typedef struct {
     const char *text;
     char *const *variables; /* Each NAME=VALUE. The last with a name counts. */
     size_t variable_count;
+    bool keeps_variables; /* ${NAME} stays as it is written. */
     bool placed; /* The error already points at its place. */
 } sw_sql;
 
@@ -24,6 +25,11 @@ void *sw_sql_fail(sw_sql *sql, sw_place place, const char *format, ...) SPILL_PR
 
 /* Puts a caret under the place of a failure that the builder has recorded. Returns NULL. */
 void *sw_sql_locate(sw_sql *sql, sw_place place);
+
+/* For text that is not the query's own: puts `context` before its failure, and passes that on to
+ * `outer`, which may be the same. Returns NULL. */
+void *sw_sql_fail_within(sw_sql *outer, const sw_sql *inner, const char *context, ...)
+    SPILL_PRINTF(3, 4);
 
 /* These record a shortage of memory, and then return NULL. */
 void *sw_sql_array(sw_sql *sql, size_t count, size_t item_size);

@@ -40,7 +40,7 @@ static void fold_rows(const sw_aggregate *aggregate, const sw_stretch *block, in
     if (first >= end)
         return;
     spill_vector values = spill_vector_view(&block->values, (size_t)(first - block->first));
-    aggregate->fold(state, &values, (size_t)(end - first));
+    aggregate->fold(aggregate, state, &values, (size_t)(end - first));
 }
 
 static sw_state fold_core(const sw_piece *piece, const sw_task *task, size_t part, int64_t first,

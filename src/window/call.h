@@ -81,6 +81,7 @@ typedef struct {
     sw_type_id result; /* SW_NULL: it follows from the argument. */
     sw_aggregate_chooser *choose;
     int variant;
+    const sw_aggregate *loaded; /* An extension's. */
 } sw_window_function;
 
 enum { SW_CALL_COLUMNS = 6 };
@@ -128,7 +129,7 @@ bool sw_calls_equal(const sw_window_call *a, const sw_window_call *b);
 
 static inline sw_finishing sw_finishing_of(const sw_window_call *call)
 {
-    return (sw_finishing){call->argument_type, call->type, call->variant};
+    return (sw_finishing){call->argument_type, call->type, call->variant, call->aggregate};
 }
 
 static inline bool sw_is_in_calendar(const sw_frame_bound *bound)

@@ -50,7 +50,7 @@ static spill_status summarise_next_block(sw_middle *middle, spill_error *err)
     SPILL_TRY(
         spill_cursor_read(middle->cursor, spill_cursor_mark(middle->cursor), &block, &first, err));
     sw_state state = {0};
-    call->aggregate->fold(&state, block->vectors, block->rows);
+    call->aggregate->fold(call->aggregate, &state, block->vectors, block->rows);
     spill_status status =
         call->frame.start.kind == SW_UNBOUNDED && middle->part->start == middle->task->start
             ? add_to_total(middle, (int64_t)first, &state, err)

@@ -33,6 +33,13 @@ test_many_groups_beside_one_large_one() {
         FROM range(3000000) GROUP BY if(id % 3 > 0, 'most', 'a rare key ' || id)"
 }
 
+test_table_functions_on_a_partition_larger_than_memory() {
+    assert_in_cap "SELECT * FROM matchpath(TABLE sessionize(ON noop(ON noopstreaming(ON noop(ON
+        (SELECT id, id * id % 1000003 AS k, 'row number ' || id AS s FROM range(2000000)) t ORDER BY k))) gap(1)),
+        'A+.B', 'A', k < 900000, 'B', true, 's, session, size(tpath), tpath[size(tpath) DIV 2].s')"
+    assert_equal "$(stat_of largest_partition_rows)" 2000000
+}
+
 test_strings_of_a_mebibyte() {
     local long i
     long=$(head -c 786432 /dev/urandom | base64 -w 0)

@@ -43,7 +43,7 @@ static pq_element element_for(sw_type type)
         [SW_BINARY] = {PQ_BYTE_ARRAY, PQ_ABSENT, {0}},
     };
     static const int units[] = {
-        [SW_MICROS] = PQ_MICROS, [SW_MILLIS] = PQ_MILLIS, [SW_NANOS] = PQ_NANOS};
+        [SW_MICROS] = PQ_MICROS, [SW_MILLIS] = PQ_MILLIS, [SW_NANOS] = PQ_NANOS, [SW_WHOLE_SECONDS] = PQ_MILLIS};
     pq_element element = {.physical = forms[type.id].physical,
                           .length = PQ_ABSENT,
                           .children = PQ_ABSENT,
@@ -58,7 +58,7 @@ static pq_element element_for(sw_type type)
         element.meaning.is_utc = type.is_instant;
         if (type.is_instant && type.unit != SW_NANOS)
             element.old_type =
-                type.unit == SW_MILLIS ? PQ_OLD_TIMESTAMP_MILLIS : PQ_OLD_TIMESTAMP_MICROS;
+                type.unit == SW_MICROS ? PQ_OLD_TIMESTAMP_MICROS : PQ_OLD_TIMESTAMP_MILLIS;
     }
     return element;
 }

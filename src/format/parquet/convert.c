@@ -1,6 +1,7 @@
 #include "format/parquet/convert.h"
 
 #include "column/calendar.h"
+#include "column/half.h"
 #include "column/order.h"
 
 #include <math.h>
@@ -8,15 +9,6 @@
 enum { JULIAN_DAY_OF_EPOCH = 2440588 };
 
 #define LOAD(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
-
-static double half_to_double(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
 
 /* Spark lets the sum wrap when it writes the farthest moments, so it must wrap back here. */
 static int64_t int96_to_micros(const uint8_t *bytes)
@@ -68,7 +60,7 @@ static bool convert_one(pq_conversion conversion, const uint8_t *bytes, size_t w
     if (conversion == PQ_AS_UINT64)
         out->wides[row] = LOAD(uint64_t, bytes);
     else if (conversion == PQ_AS_HALF)
-        out->doubles[row] = half_to_double(LOAD(uint16_t, bytes));
+        out->doubles[row] = sw_half_to_double(LOAD(uint16_t, bytes));
     else
         out->ints[row] = int96_to_micros(bytes);
     return true;

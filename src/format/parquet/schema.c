@@ -228,7 +228,7 @@ static bool add_field(walker *w)
     if (!add_leaves(w, (pq_leaf){0}, 1))
         return false;
     pq_field *field = &schema->fields[schema->count];
-    *field = (pq_field){{shape_name(top)},
+    *field = (pq_field){{shape_name(top), "Parquet"},
                         top,
                         (size_t)(w->next - top),
                         schema->leaves + first_leaf,

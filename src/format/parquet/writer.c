@@ -331,5 +331,4 @@ const sw_format sw_parquet_format = {"parquet",
                                      pq_open_table,
                                      create,
                                      appetite,
-                                     .holds_carried_types = true,
                                      .needs_unique_names = true};

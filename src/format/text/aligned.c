@@ -213,4 +213,4 @@ static sw_appetite appetite(const sw_write_options *options)
 }
 
 const sw_format sw_table_format = {"table", "",       NULL,
-                                   create,  appetite, .holds_carried_types = true};
+                                   create,  appetite, .shows_carried_types = true};

@@ -1,12 +1,9 @@
-/* One run, from SQL to a committed output. It may take more than one attempt: if a text column
- * turns out wider than it was guessed, the query is bound and planned again with the true type. */
+#include "api/execution.h"
+
 #include "api/machine.h"
-#include "api/outputs.h"
-#include "api/report.h"
 #include "column/calendar.h"
 #include "files/input.h"
 #include "files/overlap.h"
-#include "plan/plan.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -15,29 +12,7 @@
 /* For code, libraries, the main stack and the ring, beyond what is resident at the start. */
 #define PROCESS_GROWTH (3 * SPILL_MIB)
 
-typedef struct {
-    spillway_query *query;
-    spill_error *err;
-    size_t cap;
-    spill_budget *budget;
-    sw_arena arena;   /* For the whole run. */
-    sw_arena attempt; /* For one binding and its plan. */
-    const sw_ast_select *select;
-    const char *sql;
-    sw_session session;
-    sw_catalog catalog;
-    const char *unknown_column;
-    spill_scratch_space scratch;
-    sw_read_options reading;
-    sw_listing listing;
-    sw_table *input;
-    sw_outputs outputs;
-    sw_plan plan;
-    sw_job job;
-    sw_reporter reporter;
-} execution;
-
-static spill_status open_input(execution *x, const char *path, spill_error *err)
+static spill_status open_input(sw_execution *x, const char *path, spill_error *err)
 {
     static const char local[] = "file://";
     if (strncmp(path, local, strlen(local)) == 0 && path[strlen(local)] == '/')
@@ -50,20 +25,30 @@ static spill_status open_input(execution *x, const char *path, spill_error *err)
     return sw_input_open(&x->arena, path, &x->listing, x->reading, &x->input, err);
 }
 
+static spill_status open_stream(sw_execution *x, sw_named_stream *named, spill_error *err)
+{
+    if (!named->stream.release)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "an earlier run has read the stream of table %s; add a new one",
+                          named->name);
+    return sw_arrow_open(&x->arena, named->name, &named->stream, x->numbering, &x->input, err);
+}
+
 static spill_status open_table(void *user, const char *name, bool is_path, sw_table **out,
                                spill_error *err)
 {
-    execution *x = user;
+    sw_execution *x = user;
     size_t length = strlen(name);
     const char *path = is_path ? name : sw_table_path(x->query, name, length);
+    sw_named_stream *named = is_path ? NULL : sw_table_stream(x->query, name, length);
     if (!path && strcasecmp(name, "stdin") == 0)
         path = "-";
-    if (!path)
+    if (!path && !named)
         return spill_fail(
             err, SPILL_BAD_CALL,
             "unknown table %s; pass --table %s=PATH, or write a path in single quotes", name, name);
     if (!x->input)
-        SPILL_TRY(open_input(x, path, err));
+        SPILL_TRY(named ? open_stream(x, named, err) : open_input(x, path, err));
     *out = x->input;
     return SPILL_OK;
 }
@@ -74,12 +59,14 @@ static spill_status fail_option(const sw_sql *sql, const char *option)
     return spill_fail(sql->builder.err, sql->builder.status, "%s: %s", option, cause.message);
 }
 
-static spill_status open_session(execution *x)
+static spill_status open_session(sw_execution *x)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     x->session = (sw_session){{x->budget, .lock = PTHREAD_MUTEX_INITIALIZER},
                               .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000};
+    if (x->query->fixes_time)
+        x->session.now = (int64_t)x->query->current_time;
     const char *name = x->query->time_zone;
     spill_status status =
         name ? sw_find_zone(&x->session.zones, sw_text_from(name), &x->session.zone, x->err)
@@ -88,7 +75,7 @@ static spill_status open_session(execution *x)
     return status == SPILL_BAD_DATA ? SPILL_BAD_CALL : status;
 }
 
-static spill_status parse(execution *x)
+static spill_status parse(sw_execution *x)
 {
     const spillway_query *query = x->query;
     SPILL_TRY(open_session(x));
@@ -100,6 +87,9 @@ static spill_status parse(execution *x)
                               .unknown_column = &x->unknown_column};
     if (!(x->select = sw_parse_query(&sql)))
         return sql.builder.status;
+    for (size_t i = 0; i < query->extension_count; i++)
+        if (!sw_declare_extension(&sql, query->extensions[i].functions, &x->catalog.loaded))
+            return sql.builder.status;
     sw_column *declared = NULL;
     if ((sql.text = query->schema) && !sw_parse_schema(&sql, &declared, &x->reading.declared_count))
         return fail_option(&sql, "--schema");
@@ -125,7 +115,7 @@ static void tune(sw_sizes *sizes, const sw_sizes *forced)
 }
 
 /* A column that the input lacks may yet turn up in a late row. */
-static spill_status bind(execution *x, sw_query **out)
+static spill_status bind(sw_execution *x, sw_query **out)
 {
     for (bool again = true; again;) {
         sw_arena_clear(&x->attempt);
@@ -141,20 +131,39 @@ static spill_status bind(execution *x, sw_query **out)
     return SPILL_OK;
 }
 
-static sw_result result_of(const execution *x, const sw_query *bound)
+spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out)
 {
-    return (sw_result){bound->outputs, bound->output_count, bound->partition_columns,
-                       x->catalog.partition_by.count};
+    SPILL_TRY(bind(x, bound));
+    if (!(*bound)->table->has_positions)
+        return spill_fail(x->err, SPILL_BAD_CALL,
+                          "only a query over an Arrow stream can be split; name that table in FROM%s",
+                          x->numbering == SW_UNNUMBERED ? ", and set numbered-input" : "");
+    return sw_find_split(&x->attempt, *bound, out, x->err);
 }
 
-static spill_status make_plan(execution *x)
+static spill_status bind_task(sw_execution *x, sw_query **out)
+{
+    if (x->query->task == SW_WHOLE_QUERY)
+        return bind(x, out);
+    sw_split split;
+    SPILL_TRY(sw_execution_split(x, out, &split));
+    if (split.obstacle)
+        return spill_fail(x->err, SPILL_BAD_CALL,
+                          "the query cannot be split, since %s; set task to whole", split.obstacle);
+    if (x->query->task == SW_TASK_KEYS)
+        return sw_narrow_to_keys(&x->attempt, *out, &split, x->err);
+    SPILL_TRY(bind(x, out));
+    return split.ordering ? sw_leave_ordering(&x->attempt, *out, x->err) : SPILL_OK;
+}
+
+static spill_status make_plan(sw_execution *x)
 {
     spillway_query *query = x->query;
     spill_context_destroy(x->job.spill);
     x->job = (sw_job){.budget = x->budget};
     x->reporter.output_bytes = 0;
     sw_query *bound = NULL;
-    SPILL_TRY(bind(x, &bound));
+    SPILL_TRY(bind_task(x, &bound));
     size_t left = spill_budget_limit(x->budget) - spill_budget_used(x->budget);
     sw_resources resources = {left, x->cap - left,
                               query->threads ? query->threads : sw_machine_cores(),
@@ -174,15 +183,14 @@ static spill_status make_plan(execution *x)
     return spill_context_create(x->budget, &options, &x->job.spill, x->err);
 }
 
-static spill_status revise_types(execution *x, bool *revised, spill_error *err)
+static spill_status revise_types(sw_execution *x, bool *revised, spill_error *err)
 {
     *revised = false;
     sw_table *table = x->plan.query->table;
     return table->revise ? table->revise(table, &x->job, &x->plan.scan, revised, err) : SPILL_OK;
 }
 
-/* Plans until every column that is read has a type. */
-static spill_status prepare(execution *x)
+spill_status sw_execution_plan(sw_execution *x)
 {
     for (bool revised = true; revised;) {
         SPILL_TRY(make_plan(x));
@@ -191,23 +199,13 @@ static spill_status prepare(execution *x)
     return SPILL_OK;
 }
 
-static spill_status write_result(execution *x)
+spill_status sw_execution_run(sw_execution *x, spill_status (*attempt)(sw_execution *x, void *user),
+                              void *user)
 {
-    sw_result result = result_of(x, x->plan.query);
-    sw_stream *rows;
-    SPILL_TRY(sw_destination_check(x->outputs.destination, &result, x->err));
-    SPILL_TRY(sw_plan_open(&x->plan, &x->job, &rows, x->err));
-    spill_status status =
-        sw_destination_write(x->outputs.destination, &x->job, &result, rows, x->err);
-    sw_stream_destroy(rows);
-    return status;
-}
-
-static spill_status attempt_until_typed(execution *x)
-{
+    SPILL_TRY(sw_outputs_open(&x->outputs, x->err));
     for (;;) {
-        SPILL_TRY(prepare(x));
-        spill_status status = write_result(x);
+        SPILL_TRY(sw_execution_plan(x));
+        spill_status status = attempt(x, user);
         if (status != SPILL_BAD_DATA || !sw_outputs_rewind(&x->outputs))
             return status;
         bool revised;
@@ -217,32 +215,15 @@ static spill_status attempt_until_typed(execution *x)
     }
 }
 
-static spill_status run(execution *x)
+spill_status sw_execution_commit(sw_execution *x)
 {
-    SPILL_TRY(sw_outputs_open(&x->outputs, x->err));
-    SPILL_TRY(attempt_until_typed(x));
     SPILL_TRY(sw_outputs_flush(&x->outputs, x->err));
     SPILL_TRY(spill_context_poll(x->job.spill, x->err));
     sw_report_stats(&x->reporter, &x->scratch, x->outputs.rejects.rows);
     return sw_outputs_commit(&x->outputs, x->err);
 }
 
-static spill_status explain(execution *x)
-{
-    SPILL_TRY(prepare(x));
-    spill_bytes text = {.budget = x->budget};
-    spill_status status = sw_plan_explain(&x->plan, &text, x->err);
-    if (status == SPILL_OK) {
-        free(x->query->plan);
-        x->query->plan = strndup(text.buffer->data, text.size);
-        if (!x->query->plan)
-            status = spill_fail(x->err, SPILL_NO_MEMORY, "the system has no memory left");
-    }
-    spill_buffer_release(text.buffer);
-    return status;
-}
-
-static spill_status open_budget(execution *x)
+static spill_status open_budget(sw_execution *x)
 {
     const spillway_query *query = x->query;
     x->cap = query->memory ? query->memory : spill_max(sw_machine_memory() / 4, SW_MIN_MEMORY);
@@ -259,6 +240,7 @@ static spill_status open_budget(execution *x)
                                    .scratch = &x->scratch,
                                    .faults = query->tuning.faults,
                                    .cancelled = &query->cancelled,
+                                   .on_stall = sw_report_progress,
                                    .warn = sw_report_warning,
                                    .user = &x->reporter};
     SPILL_TRY(spill_budget_create(x->cap - reserve, query->tuning.faults, &x->budget, x->err));
@@ -266,7 +248,7 @@ static spill_status open_budget(execution *x)
     return SPILL_OK;
 }
 
-static void advise_on_memory(const execution *x)
+static void advise_on_memory(const sw_execution *x)
 {
     spill_error cause = *x->err;
     if (strstr(cause.message, "the system refused"))
@@ -279,26 +261,37 @@ static void advise_on_memory(const execution *x)
             cause.message, spill_describe_size(x->cap).text, 4 * x->cap / SPILL_MIB);
 }
 
-spill_status sw_execute(spillway_query *query, const char *sql, bool only_explain)
+spill_status sw_execution_begin(sw_execution *x, spillway_query *query, const char *sql)
 {
-    execution x = {.query = query, .err = &query->error, .sql = sql ? sql : ""};
-    x.reporter = (sw_reporter){.query = query, .job = &x.job, .started = sw_seconds_now()};
-    SPILL_TRY(open_budget(&x));
-    spill_status status = parse(&x);
-    if (status == SPILL_OK)
-        status = sw_outputs_create(&x.outputs, x.budget, &x.reporter, &x.scratch, x.err);
-    if (status == SPILL_OK)
-        status = only_explain ? explain(&x) : run(&x);
+    *x = (sw_execution){0};
+    SPILL_TRY(sw_check_idle(query));
+    query->is_running = true;
+    *x = (sw_execution){query, &query->error,
+                        .numbering = query->numbered_input ? SW_NUMBERED : SW_UNNUMBERED};
+    x->reporter = (sw_reporter){.query = query, .job = &x->job, .started = sw_seconds_now()};
+    SPILL_TRY(open_budget(x));
+    if (!(x->sql = sw_arena_text(&x->arena, sql ? sql : "", sql ? strlen(sql) : 0, x->err)))
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(parse(x));
+    return sw_outputs_create(&x->outputs, x->budget, &x->reporter, &x->scratch, x->err);
+}
+
+void sw_execution_end(sw_execution *x, spill_status status)
+{
+    spillway_query *query = x->query;
+    if (!query)
+        return;
     if (status == SPILL_NO_MEMORY)
-        advise_on_memory(&x);
-    sw_outputs_close(&x.outputs);
-    spill_context_destroy(x.job.spill);
-    if (x.input)
-        x.input->destroy(x.input);
-    sw_zones_clear(&x.session.zones);
-    sw_arena_clear(&x.attempt);
-    sw_arena_clear(&x.arena);
-    query->tuning.leaked = spill_budget_used(x.budget);
-    spill_budget_destroy(x.budget);
-    return status;
+        advise_on_memory(x);
+    sw_outputs_close(&x->outputs);
+    spill_context_destroy(x->job.spill);
+    if (x->input)
+        x->input->destroy(x->input);
+    sw_zones_clear(&x->session.zones);
+    sw_arena_clear(&x->attempt);
+    sw_arena_clear(&x->arena);
+    query->tuning.leaked = x->budget ? spill_budget_used(x->budget) : 0;
+    spill_budget_destroy(x->budget);
+    query->is_running = false;
+    x->query = NULL;
 }

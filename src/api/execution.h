@@ -1,0 +1,56 @@
+/* api/execution.h: one run, from SQL to a committed output. It may take more than one attempt: if a
+ * text column turns out wider than it was guessed, the query is bound and planned again with the
+ * true type. Failures go to the query's error. */
+#ifndef SW_API_EXECUTION_H
+#define SW_API_EXECUTION_H
+
+#include "api/outputs.h"
+#include "files/listing.h"
+#include "format/arrow/arrow.h"
+#include "plan/plan.h"
+#include "plan/split.h"
+
+typedef struct {
+    spillway_query *query; /* NULL once it has ended. */
+    spill_error *err;
+    sw_numbering numbering;
+    size_t cap;
+    spill_budget *budget;
+    sw_arena arena;   /* For the whole run. */
+    sw_arena attempt; /* For one binding and its plan. */
+    const sw_ast_select *select;
+    const char *sql;
+    sw_session session;
+    sw_catalog catalog;
+    const char *unknown_column;
+    spill_scratch_space scratch;
+    sw_read_options reading;
+    sw_listing listing;
+    sw_table *input;
+    sw_outputs outputs;
+    sw_plan plan;
+    sw_job job;
+    sw_reporter reporter;
+} sw_execution;
+
+/* Parses a copy of the SQL. It must then stay where it is, and be ended even after a failure. */
+SPILL_NODISCARD spill_status sw_execution_begin(sw_execution *x, spillway_query *query,
+                                                const char *sql);
+
+/* Frees it all, if that has not been done. `status` is how the run went. */
+void sw_execution_end(sw_execution *x, spill_status status);
+
+/* Plans until every column that is read has a type. */
+SPILL_NODISCARD spill_status sw_execution_plan(sw_execution *x);
+
+SPILL_NODISCARD spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out);
+
+/* Opens the outputs, then plans and calls `attempt` until the types hold. */
+SPILL_NODISCARD spill_status sw_execution_run(sw_execution *x,
+                                              spill_status (*attempt)(sw_execution *x, void *user),
+                                              void *user);
+
+/* After the last row. */
+SPILL_NODISCARD spill_status sw_execution_commit(sw_execution *x);
+
+#endif

@@ -1,0 +1,135 @@
+/* A result as an Arrow stream. The first batch is made before the stream is handed over, since
+ * until then a text column may still widen, and the schema with it. */
+#include "api/execution.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+typedef struct {
+    spillway_query *query;
+    sw_execution execution; /* It ends with the rows, to give its memory and disk back at once. */
+    sw_stream *rows;
+    struct ArrowSchema schema;
+    struct ArrowArray first;
+    int failure;
+    spill_error error;
+} result;
+
+static void drop_rows(result *self)
+{
+    sw_stream_destroy(self->rows);
+    self->rows = NULL;
+}
+
+static spillway_status finish(result *self, spill_status status)
+{
+    drop_rows(self);
+    if (status == SPILL_OK)
+        status = sw_execution_commit(&self->execution);
+    sw_execution_end(&self->execution, status);
+    spillway_status outcome = sw_conclude(self->query, status);
+    self->error = self->query->error;
+    self->failure = outcome == SPILLWAY_OK ? 0 : outcome == SPILLWAY_CANCELLED ? ECANCELED : EIO;
+    return outcome;
+}
+
+static spill_status fetch(result *self, struct ArrowArray *out)
+{
+    sw_execution *x = &self->execution;
+    const sw_query *bound = x->plan.query;
+    SPILL_TRY(sw_arrow_batch(self->rows, bound->outputs, bound->output_count, out, x->err));
+    x->job.counters.rows_out += (uint64_t)out->length;
+    return SPILL_OK;
+}
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
+{
+    result *self = stream->private_data;
+    return sw_arrow_copy_schema(&self->schema, out, &self->error) == SPILL_OK ? 0 : ENOMEM;
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
+{
+    result *self = stream->private_data;
+    *out = self->first;
+    self->first.release = NULL;
+    if (!out->release && self->rows) {
+        spill_status status = fetch(self, out);
+        if (!out->release)
+            finish(self, status);
+    }
+    return self->failure;
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream)
+{
+    const result *self = stream->private_data;
+    return *self->error.message ? self->error.message : NULL;
+}
+
+static void destroy(result *self)
+{
+    if (self->rows)
+        self->query->cancelled = false; /* It was meant for this run. */
+    drop_rows(self);
+    sw_execution_end(&self->execution, SPILL_OK);
+    if (self->first.release)
+        self->first.release(&self->first);
+    if (self->schema.release)
+        self->schema.release(&self->schema);
+    spillway_query_destroy(self->query);
+    free(self);
+}
+
+static void release(struct ArrowArrayStream *stream)
+{
+    destroy(stream->private_data);
+    stream->release = NULL;
+}
+
+static spill_status start(sw_execution *x, void *user)
+{
+    result *self = user;
+    const sw_query *bound = x->plan.query;
+    if (self->schema.release)
+        self->schema.release(&self->schema);
+    SPILL_TRY(sw_arrow_schema(bound->outputs, bound->output_count, x->session.zone, &self->schema,
+                              x->err));
+    sw_stream *rows;
+    SPILL_TRY(sw_plan_open(&x->plan, &x->job, &rows, x->err));
+    self->rows = rows;
+    spill_status status = fetch(self, &self->first);
+    if (status != SPILL_OK)
+        drop_rows(self);
+    return status;
+}
+
+static spill_status begin(result *self, const char *sql)
+{
+    spillway_query *query = self->query;
+    if (query->output || query->partition_by)
+        return spill_fail(&query->error, SPILL_BAD_CALL,
+                          "the options output and partition-by are for files; leave them out, or "
+                          "run the query instead of streaming it");
+    SPILL_TRY(sw_execution_begin(&self->execution, query, sql));
+    return sw_execution_run(&self->execution, start, self);
+}
+
+spillway_status spillway_query_stream(spillway_query *query, const char *sql,
+                                      struct ArrowArrayStream *out)
+{
+    *out = (struct ArrowArrayStream){0};
+    result *self = calloc(1, sizeof *self);
+    if (!self)
+        return sw_conclude(query, spill_fail_system_memory(&query->error));
+    self->query = query;
+    query->references++;
+    spill_status status = begin(self, sql);
+    spillway_status outcome =
+        self->first.release ? sw_conclude(query, SPILL_OK) : finish(self, status);
+    if (outcome == SPILLWAY_OK)
+        *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, self};
+    else
+        destroy(self);
+    return outcome;
+}

@@ -1,0 +1,17 @@
+/* column/half.h: 16-bit floats, which widen on reading. */
+#ifndef SW_HALF_H
+#define SW_HALF_H
+
+#include <math.h>
+#include <stdint.h>
+
+static inline double sw_half_to_double(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+#endif

@@ -1,0 +1,95 @@
+#include "format/arrow/builder.h"
+
+#include "spill/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const void *buffers[AR_MOST_BUFFERS];
+    size_t sizes[AR_MOST_BUFFERS], capacities[AR_MOST_BUFFERS];
+    struct ArrowArray children[]; /* Then a pointer to each. */
+} holdings;
+
+static void release(struct ArrowArray *array)
+{
+    holdings *held = array->private_data;
+    for (struct ArrowArray *child = held->children; child < held->children + array->n_children;
+         child++)
+        if (child->release)
+            child->release(child);
+    for (size_t i = 0; i < AR_MOST_BUFFERS; i++)
+        free((void *)held->buffers[i]);
+    free(held);
+    array->release = NULL;
+}
+
+bool ar_array_init(struct ArrowArray *array, size_t buffers, size_t children)
+{
+    *array = (struct ArrowArray){0};
+    holdings *held = calloc(1, sizeof *held + children * (sizeof *array + sizeof(void *)));
+    if (!held)
+        return false;
+    struct ArrowArray **pointers = (struct ArrowArray **)(held->children + children);
+    for (size_t i = 0; i < children; i++)
+        pointers[i] = &held->children[i];
+    *array = (struct ArrowArray){.n_buffers = (int64_t)buffers,
+                                 .n_children = (int64_t)children,
+                                 .buffers = held->buffers,
+                                 .children = pointers,
+                                 .release = release,
+                                 .private_data = held};
+    /* Some readers refuse a missing buffer, even an empty one. */
+    for (size_t i = 1; i < buffers; i++)
+        if (!ar_extend(array, i, 0)) {
+            release(array);
+            return false;
+        }
+    return true;
+}
+
+void *ar_extend(struct ArrowArray *array, size_t buffer, size_t bytes)
+{
+    holdings *held = array->private_data;
+    size_t size = held->sizes[buffer], needed = size + bytes + SPILL_PADDING;
+    if (needed > held->capacities[buffer]) {
+        size_t capacity = spill_max(needed, 2 * held->capacities[buffer]);
+        void *moved = realloc((void *)held->buffers[buffer], capacity);
+        if (!moved)
+            return NULL;
+        held->buffers[buffer] = moved;
+        held->capacities[buffer] = capacity;
+    }
+    held->sizes[buffer] += bytes;
+    return (char *)held->buffers[buffer] + size;
+}
+
+size_t ar_buffer_size(const struct ArrowArray *array, size_t buffer)
+{
+    return ((const holdings *)array->private_data)->sizes[buffer];
+}
+
+/* Bits that no row has taken yet are all `set`, so only the exceptions are written. */
+bool ar_add_bits(struct ArrowArray *array, size_t buffer, bool set, const uint8_t *flags,
+                 size_t count)
+{
+    size_t first = (size_t)array->length;
+    size_t more = (first + count + 7) / 8 - ar_buffer_size(array, buffer);
+    void *added = ar_extend(array, buffer, more);
+    if (!added)
+        return false;
+    memset(added, set ? 0xFF : 0, more);
+    uint8_t *bits = (uint8_t *)array->buffers[buffer];
+    for (size_t i = 0; flags && i < count; i++)
+        bits[(first + i) / 8] ^= (uint8_t)(flags[i] << (first + i) % 8);
+    return true;
+}
+
+bool ar_end_rows(struct ArrowArray *array, const uint8_t *nulls, size_t count)
+{
+    for (size_t i = 0; nulls && i < count; i++)
+        array->null_count += nulls[i];
+    bool has_room = !array->null_count || ar_add_bits(array, 0, true, nulls, count);
+    array->length += (int64_t)count;
+    return has_room;
+}

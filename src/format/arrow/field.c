@@ -1,0 +1,271 @@
+#include "format/arrow/field.h"
+
+#include "column/calendar.h"
+#include "column/parse.h"
+#include "column/print.h"
+
+#include <stdlib.h>
+
+enum { MAX_NESTING = 100 };
+
+typedef struct {
+    const char *format; /* One that ends in a colon has parameters. */
+    ar_layout layout;
+    uint8_t width;
+    sw_type type;
+    const char *name; /* Where it is carried. */
+    int64_t multiplier, divisor;
+} known_format;
+
+#define CARRIED(shown) .type = {SW_CARRIED}, .name = (shown)
+
+static const known_format known_formats[] = {
+    {"n", AR_NULLS, .type = {SW_NULL}},
+    {"b", AR_BITS, .type = {SW_BOOLEAN}},
+    {"c", AR_FIXED, 1, .type = {SW_TINYINT}},
+    {"C", AR_FIXED, 1, .type = {SW_SMALLINT}},
+    {"s", AR_FIXED, 2, .type = {SW_SMALLINT}},
+    {"S", AR_FIXED, 2, .type = {SW_INT}},
+    {"i", AR_FIXED, 4, .type = {SW_INT}},
+    {"I", AR_FIXED, 4, .type = {SW_BIGINT}},
+    {"l", AR_FIXED, 8, .type = {SW_BIGINT}},
+    {"L", AR_FIXED, 8, .type = {SW_DECIMAL, .precision = 20}},
+    {"e", AR_FIXED, 2, .type = {SW_FLOAT}},
+    {"f", AR_FIXED, 4, .type = {SW_FLOAT}},
+    {"g", AR_FIXED, 8, .type = {SW_DOUBLE}},
+    {"d:", AR_FIXED, 16, .type = {SW_DECIMAL}, "DECIMAL"},
+    {"u", AR_VARIABLE, 4, .type = {SW_VARCHAR}},
+    {"U", AR_VARIABLE, 8, .type = {SW_VARCHAR}},
+    {"vu", AR_VIEW, .type = {SW_VARCHAR}},
+    {"z", AR_VARIABLE, 4, .type = {SW_BINARY}},
+    {"Z", AR_VARIABLE, 8, .type = {SW_BINARY}},
+    {"vz", AR_VIEW, .type = {SW_BINARY}},
+    {"w:", AR_FIXED, .type = {SW_BINARY}},
+    {"tdD", AR_FIXED, 4, .type = {SW_DATE}},
+    {"tdm", AR_FIXED, 8, .type = {SW_DATE}, .divisor = SW_MICROS_PER_DAY / 1000},
+    {"tss:", AR_FIXED, 8, .type = {SW_TIMESTAMP, .unit = SW_WHOLE_SECONDS}, .multiplier = 1000000},
+    {"tsm:", AR_FIXED, 8, .type = {SW_TIMESTAMP, .unit = SW_MILLIS}, .multiplier = 1000},
+    {"tsu:", AR_FIXED, 8, .type = {SW_TIMESTAMP}},
+    {"tsn:", AR_FIXED, 8, .type = {SW_TIMESTAMP, .unit = SW_NANOS}},
+    {"tDs", AR_FIXED, 8, .type = {SW_INTERVAL}, .multiplier = 1000000},
+    {"tDm", AR_FIXED, 8, .type = {SW_INTERVAL}, .multiplier = 1000},
+    {"tDu", AR_FIXED, 8, .type = {SW_INTERVAL}},
+    {"tDn", AR_FIXED, 8, .type = {SW_INTERVAL}, .divisor = 1000},
+    {"tiM", AR_FIXED, 4, .type = {SW_MONTHS}},
+    {"tiD", AR_FIXED, 8, CARRIED("CALENDAR INTERVAL")},
+    {"tin", AR_FIXED, 16, CARRIED("CALENDAR INTERVAL")},
+    {"tts", AR_FIXED, 4, CARRIED("TIME")},
+    {"ttm", AR_FIXED, 4, CARRIED("TIME")},
+    {"ttu", AR_FIXED, 8, CARRIED("TIME")},
+    {"ttn", AR_FIXED, 8, CARRIED("TIME")},
+    {"+l", AR_LIST, 4, CARRIED("LIST")},
+    {"+L", AR_LIST, 8, CARRIED("LIST")},
+    {"+m", AR_LIST, 4, CARRIED("MAP")},
+    {"+vl", AR_LIST_VIEW, 4, CARRIED("LIST")},
+    {"+vL", AR_LIST_VIEW, 8, CARRIED("LIST")},
+    {"+w:", AR_FIXED_LIST, CARRIED("LIST")},
+    {"+s", AR_STRUCT, CARRIED("STRUCT")},
+    {"+us:", AR_SPARSE_UNION, CARRIED("UNION")},
+    {"+ud:", AR_DENSE_UNION, 4, CARRIED("UNION")},
+    {"+r", AR_RUNS, CARRIED("RUNS")},
+};
+
+size_t ar_buffer_count(ar_layout layout)
+{
+    static const uint8_t counts[] = {
+        [AR_NULLS] = 0,        [AR_BITS] = 2,        [AR_FIXED] = 2,
+        [AR_VARIABLE] = 3,     [AR_VIEW] = 3,        [AR_LIST] = 2,
+        [AR_LIST_VIEW] = 3,    [AR_FIXED_LIST] = 1,  [AR_STRUCT] = 1,
+        [AR_SPARSE_UNION] = 1, [AR_DENSE_UNION] = 2, [AR_DICTIONARY] = 2,
+        [AR_RUNS] = 0};
+    return counts[layout];
+}
+
+/* Metadata is a count of pairs, then each key and value behind its length. */
+static size_t take_length(const char **at)
+{
+    int32_t length;
+    memcpy(&length, *at, sizeof length);
+    *at += sizeof length;
+    return length > 0 ? (size_t)length : 0;
+}
+
+static sw_text take_text(const char **at)
+{
+    size_t length = take_length(at);
+    *at += length;
+    return (sw_text){*at - length, *at};
+}
+
+size_t ar_metadata_size(const char *metadata)
+{
+    const char *at = metadata;
+    for (size_t texts = at ? 2 * take_length(&at) : 0; texts; texts--)
+        take_text(&at);
+    return (size_t)(at - metadata);
+}
+
+static sw_text extension_name(const char *at)
+{
+    for (size_t pairs = at ? take_length(&at) : 0; pairs; pairs--) {
+        sw_text key = take_text(&at), value = take_text(&at);
+        if (sw_text_is(key, "ARROW:extension:name"))
+            return value;
+    }
+    return (sw_text){0};
+}
+
+static const known_format *find_format(const char *format)
+{
+    for (const known_format *known = known_formats;
+         format && known < known_formats + SPILL_COUNT(known_formats); known++) {
+        size_t length = strlen(known->format);
+        if (strncmp(format, known->format, length + (known->format[length - 1] != ':')) == 0)
+            return known;
+    }
+    return NULL;
+}
+
+/* Takes a number and the comma after it, if any. */
+static bool take_number(const char **at, long least, long most, long *out)
+{
+    char *end;
+    *out = strtol(*at, &end, 10);
+    bool is_taken = end != *at && (!*end || *end == ',') && *out >= least && *out <= most;
+    *at = end + (*end == ',');
+    return is_taken;
+}
+
+static bool parse_decimal(const char *at, ar_field *field)
+{
+    long precision, scale, bits = 128;
+    if (!take_number(&at, 1, 76, &precision) || !take_number(&at, INT32_MIN, INT32_MAX, &scale) ||
+        (*at && !take_number(&at, 32, 256, &bits)) || (bits & (bits - 1)))
+        return false;
+    field->width = (size_t)bits / 8;
+    field->type = precision <= SW_MAX_DIGITS && scale >= 0 && scale <= precision
+                      ? sw_decimal_type((unsigned)precision, (unsigned)scale)
+                      : sw_type_of(SW_CARRIED);
+    return true;
+}
+
+static bool parse_union(const char *at, ar_field *field)
+{
+    memset(field->child_of_id, -1, AR_UNION_IDS);
+    for (size_t child = 0; child < field->child_count; child++) {
+        long id;
+        if (!take_number(&at, 0, AR_UNION_IDS - 1, &id) || field->child_of_id[id] >= 0)
+            return false;
+        field->child_of_id[id] = (int8_t)child;
+        field->id_of_child[child] = (int8_t)id;
+    }
+    return field->child_count && !*at;
+}
+
+static bool parse_parameters(const char *at, ar_field *field)
+{
+    if (ar_is_union(field))
+        return parse_union(at, field);
+    if (field->type.id == SW_DECIMAL)
+        return parse_decimal(at, field);
+    if (field->type.id == SW_TIMESTAMP) {
+        field->type.is_instant = *at;
+        return true;
+    }
+    long width;
+    bool is_taken = take_number(&at, 0, INT32_MAX, &width);
+    field->width = (size_t)width;
+    return is_taken;
+}
+
+static bool is_integer_format(const char *format)
+{
+    return format[0] && !format[1] && strchr("cCsSiIlL", format[0]);
+}
+
+static bool has_right_children(const ar_field *field)
+{
+    const struct ArrowSchema *schema = field->schema;
+    switch (field->layout) {
+    case AR_LIST:
+    case AR_LIST_VIEW:
+    case AR_FIXED_LIST:
+        return schema->n_children == 1;
+    case AR_STRUCT:
+    case AR_SPARSE_UNION:
+    case AR_DENSE_UNION:
+        return true;
+    case AR_DICTIONARY:
+        return !schema->n_children && is_integer_format(schema->format);
+    case AR_RUNS:
+        return schema->n_children == 2 && field->children->layout == AR_FIXED &&
+               is_integer_format(field->children->schema->format);
+    default:
+        return !schema->n_children;
+    }
+}
+
+/* An extension type is carried whole, since its storage's values need not mean what they seem. */
+static spill_status settle_type(sw_arena *arena, ar_field *field, spill_error *err)
+{
+    sw_text extension = extension_name(field->schema->metadata);
+    if (ar_is_encoded(field)) {
+        field->type = ar_decoded(field)->type;
+        return SPILL_OK;
+    }
+    if (extension.at && !sw_text_is(extension, "arrow.json")) {
+        field->type = sw_type_of(SW_CARRIED);
+        if (!(field->shape.name =
+                  sw_arena_text(arena, extension.at, sw_text_length(extension), err)))
+            return SPILL_NO_MEMORY;
+    }
+    if (field->type.id == SW_CARRIED)
+        field->type.shape = &field->shape;
+    return SPILL_OK;
+}
+
+static spill_status refuse(const struct ArrowSchema *schema, const char *column, spill_error *err)
+{
+    const char *format = schema && schema->format ? schema->format : "";
+    return spill_fail(err, SPILL_BAD_DATA,
+                      "column %s: the Arrow type '%s' is unknown, malformed or nested over %d deep; "
+                      "leave the column out of the stream",
+                      sw_excerpt_of(column, strlen(column)).text,
+                      sw_excerpt_of(format, strlen(format)).text, MAX_NESTING);
+}
+
+static spill_status parse(sw_arena *arena, const struct ArrowSchema *schema, const char *column,
+                          size_t depth, ar_field *out, spill_error *err)
+{
+    const known_format *known = schema ? find_format(schema->format) : NULL;
+    if (!known || depth > MAX_NESTING || schema->n_children < 0 ||
+        (schema->n_children && !schema->children))
+        return refuse(schema, column, err);
+    *out = (ar_field){{known->name, AR_FORMAT_NAME},
+                      schema,
+                      schema->dictionary ? AR_DICTIONARY : known->layout,
+                      known->width,
+                      strchr("CSIL", *schema->format) != NULL,
+                      known->type,
+                      known->multiplier,
+                      known->divisor,
+                      .child_count = schema->dictionary ? 1 : (size_t)schema->n_children};
+    if (!(out->children = SW_NEW(arena, ar_field, out->child_count, err)))
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < out->child_count; i++)
+        SPILL_TRY(parse(arena, schema->dictionary ? schema->dictionary : schema->children[i], column,
+                        depth + 1, &out->children[i], err));
+    if (ar_is_union(out) && (!(out->child_of_id = SW_NEW(arena, int8_t, AR_UNION_IDS, err)) ||
+                             !(out->id_of_child = SW_NEW(arena, int8_t, out->child_count, err))))
+        return SPILL_NO_MEMORY;
+    const char *colon = strchr(schema->format, ':');
+    if (!has_right_children(out) || (colon && !parse_parameters(colon + 1, out)))
+        return refuse(schema, column, err);
+    return settle_type(arena, out, err);
+}
+
+spill_status ar_parse_field(sw_arena *arena, const struct ArrowSchema *schema, const char *column,
+                            ar_field *out, spill_error *err)
+{
+    return parse(arena, schema, column, 0, out, err);
+}

@@ -1,0 +1,124 @@
+/* The Arrow schema of a result. */
+#include "column/zone.h"
+#include "format/arrow/arrow.h"
+#include "format/arrow/field.h"
+#include "format/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void release(struct ArrowSchema *schema)
+{
+    struct ArrowSchema *children = schema->private_data;
+    for (struct ArrowSchema *child = children; child < children + schema->n_children; child++)
+        if (child->release)
+            child->release(child);
+    free(children);
+    schema->release = NULL;
+}
+
+/* One allocation has the children, which start released, a pointer to each, and the texts. */
+static bool create(const struct ArrowSchema *model, struct ArrowSchema *out)
+{
+    const char *name = model->name ? model->name : "";
+    size_t count = (size_t)model->n_children, metadata = ar_metadata_size(model->metadata);
+    *out = (struct ArrowSchema){0};
+    struct ArrowSchema *children = calloc(1, count * (sizeof *out + sizeof(void *)) + metadata +
+                                                 strlen(model->format) + strlen(name) + 2);
+    if (!children)
+        return false;
+    *out = (struct ArrowSchema){.flags = model->flags,
+                                .n_children = model->n_children,
+                                .children = (struct ArrowSchema **)(children + count),
+                                .release = release,
+                                .private_data = children};
+    for (size_t i = 0; i < count; i++)
+        out->children[i] = &children[i];
+    char *text = (char *)(out->children + count);
+    if (metadata)
+        out->metadata = memcpy(text, model->metadata, metadata);
+    out->format = text += metadata;
+    out->name = text = stpcpy(text, model->format) + 1;
+    memcpy(text, name, strlen(name) + 1);
+    return true;
+}
+
+/* Dictionaries and runs give way to their values. */
+static bool copy(const struct ArrowSchema *schema, const char *name, int64_t nullable,
+                 struct ArrowSchema *out)
+{
+    while (schema->dictionary || strcmp(schema->format, "+r") == 0)
+        schema = schema->dictionary ? schema->dictionary : schema->children[1];
+    struct ArrowSchema model = *schema;
+    model.name = name;
+    model.flags = (schema->flags & ARROW_FLAG_MAP_KEYS_SORTED) | (nullable & ARROW_FLAG_NULLABLE);
+    bool is_copied = create(&model, out);
+    for (int64_t i = 0; is_copied && i < model.n_children; i++)
+        is_copied = copy(model.children[i], model.children[i]->name, model.children[i]->flags,
+                         out->children[i]);
+    return is_copied;
+}
+
+static spill_status conclude(bool is_whole, struct ArrowSchema *schema, spill_error *err)
+{
+    if (is_whole)
+        return SPILL_OK;
+    if (schema->release)
+        schema->release(schema);
+    return spill_fail_system_memory(err);
+}
+
+spill_status sw_arrow_copy_schema(const struct ArrowSchema *schema, struct ArrowSchema *out,
+                                  spill_error *err)
+{
+    return conclude(copy(schema, schema->name, schema->flags, out), out, err);
+}
+
+/* Arrow names a zone as the database does, or by an offset in whole minutes. */
+static void print_zone(const sw_zone *zone, char *to, size_t room)
+{
+    int minutes = zone ? abs(zone->standard) / 60 : 0;
+    if (sw_zone_changes(zone))
+        snprintf(to, room, "%s", zone->name);
+    else if (!minutes || zone->standard % 60)
+        snprintf(to, room, "UTC");
+    else
+        snprintf(to, room, "%c%02d:%02d", zone->standard < 0 ? '-' : '+', minutes / 60,
+                 minutes % 60);
+}
+
+static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowSchema *out)
+{
+    static const char *const formats[] = {
+        [SW_NULL] = "n",       [SW_BOOLEAN] = "b",  [SW_TINYINT] = "c", [SW_SMALLINT] = "s",
+        [SW_INT] = "i",        [SW_BIGINT] = "l",   [SW_FLOAT] = "f",   [SW_DOUBLE] = "g",
+        [SW_DATE] = "tdD",     [SW_VARCHAR] = "u",  [SW_BINARY] = "z",  [SW_MONTHS] = "tiM",
+        [SW_INTERVAL] = "tDu"};
+    static const char units[] = {
+        [SW_MICROS] = 'u', [SW_MILLIS] = 'm', [SW_NANOS] = 'n', [SW_WHOLE_SECONDS] = 's'};
+    sw_type type = column->type;
+    if (type.id == SW_CARRIED)
+        return copy(((const ar_field *)type.shape)->schema, column->name, ARROW_FLAG_NULLABLE, out);
+    char format[sizeof zone->name + 8] = "";
+    if (type.id == SW_DECIMAL)
+        snprintf(format, sizeof format, "d:%d,%d", type.precision, type.scale);
+    if (type.id == SW_TIMESTAMP)
+        snprintf(format, sizeof format, "ts%c:", units[type.unit]);
+    if (type.id == SW_TIMESTAMP && type.is_instant)
+        print_zone(zone, format + 4, sizeof format - 4);
+    return create(&(struct ArrowSchema){*format ? format : formats[type.id], column->name,
+                                        .flags = ARROW_FLAG_NULLABLE},
+                  out);
+}
+
+spill_status sw_arrow_schema(const sw_column *columns, size_t count, const sw_zone *zone,
+                             struct ArrowSchema *out, spill_error *err)
+{
+    *out = (struct ArrowSchema){0};
+    for (size_t c = 0; c < count; c++)
+        SPILL_TRY(sw_check_carried(&columns[c], AR_FORMAT_NAME, err));
+    bool is_whole = create(&(struct ArrowSchema){"+s", .n_children = (int64_t)count}, out);
+    for (size_t c = 0; is_whole && c < count; c++)
+        is_whole = describe(&columns[c], zone, out->children[c]);
+    return conclude(is_whole, out, err);
+}

@@ -1,0 +1,22 @@
+# Finds what the build needs, or names the packages to install.
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(SPILL_DEPS IMPORTED_TARGET libzstd liburing libxxhash)
+    pkg_check_modules(ENGINE_DEPS IMPORTED_TARGET libpcre2-8 zlib libdeflate liblz4 libbrotlidec libmd)
+endif()
+find_library(SNAPPY_LIBRARY snappy)
+# For the command: Snappy's shared library would load the whole C++ library into the cap.
+find_library(SNAPPY_ARCHIVE NAMES libsnappy.a snappy)
+find_library(UNISTRING_LIBRARY unistring)
+find_path(LIBDIVIDE_INCLUDE_DIR libdivide.h)
+
+foreach(found SPILL_DEPS_FOUND ENGINE_DEPS_FOUND SNAPPY_LIBRARY UNISTRING_LIBRARY LIBDIVIDE_INCLUDE_DIR)
+    if(NOT ${found})
+        file(READ ${PROJECT_SOURCE_DIR}/scripts/common.sh script)
+        string(REGEX MATCH "build_packages=\\(([^)]*)" packages "${script}")
+        string(REGEX REPLACE "[ \n]+" " " packages "${CMAKE_MATCH_1}")
+        message(FATAL_ERROR "A library is missing (${found}). On Debian or Ubuntu, run:\n"
+                            "  apt-get install ${packages}")
+    endif()
+endforeach()

@@ -1,0 +1,120 @@
+"""Keyword arguments and tables, as the library takes them."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Protocol, TypedDict
+
+from ._native import Query
+
+Path = str | os.PathLike[str]
+Size = str | int
+
+
+class ArrowStream(Protocol):
+    """A pyarrow Table or reader, a Polars or pandas DataFrame, a DuckDB relation, or a Result."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Tables = Mapping[str, Path | ArrowStream]
+
+
+class EngineOptions(TypedDict, total=False):
+    """Those that apply to any input and output."""
+
+    threads: int | None
+    spill_dir: Path | Sequence[Path] | None
+    spill_limit: Size | None
+    spill_io: Literal["auto", "uring", "sync"]
+    keep_order: bool
+    null_order: Literal["smallest", "largest", "first", "last"]
+    variables: Mapping[str, object]
+    load: Path | Sequence[Path] | None
+
+
+class Options(EngineOptions, total=False):
+    """The command's long flags, with _ for -. `variables` stands for --var. None leaves an option unset."""
+
+    memory: Size | None
+    time_zone: str | None
+    sorted_by: str | None
+    input_format: Literal["csv", "tsv", "hive", "jsonl", "parquet"] | None
+    schema: str | None
+    delimiter: str | None
+    no_header: bool
+    skip_lines: int | None
+    empty_rows: Literal["auto", "skip", "keep"]
+    null: str | None
+    decimal_mark: str | None
+    date_format: str | None
+    encoding: str | None
+    rejects: Path | None
+    overwrite: bool
+    stats: Path | None
+
+
+class OutputOptions(Options, total=False):
+    """The same, with those for a result that goes to files."""
+
+    output_format: Literal["csv", "tsv", "hive", "jsonl", "parquet", "table"] | None
+    compression: Literal["zstd", "snappy", "gzip", "none"] | None
+    output_delimiter: str | None
+    output_null: str | None
+    no_output_header: bool
+    partition_by: str | Sequence[str] | None
+    max_file_size: Size | None
+    overwrite_partitions: bool
+    no_sync: bool
+
+
+def check_names(function: str, options: Mapping[str, object], known: type) -> None:
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"{function}() has no option {name!r}; it takes {', '.join(sorted(known.__annotations__))}")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else str(value)
+
+
+def _settings(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if name == "variables" and isinstance(value, Mapping):
+        for variable, content in value.items():
+            if content is None:
+                raise TypeError(f"variable {variable} is None; write NULL in the query instead")
+            yield "var", f"{variable}={_text(content)}"
+    elif name == "partition_by" and isinstance(value, list | tuple):
+        yield "partition-by", ", ".join("`" + column.replace("`", "``") + "`" for column in value)
+    elif name in ("spill_dir", "load") and isinstance(value, list | tuple):
+        yield from ((name.replace("_", "-"), _text(item)) for item in value)
+    elif value is not None:
+        yield name.replace("_", "-"), _text(value)
+
+
+def _warn(message: bytes) -> None:
+    warnings.warn(message.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+
+
+def prepare(
+    tables: Tables | None,
+    options: Mapping[str, object],
+    on_progress: Callable[[str, int, float, float, int], object] | None = None,
+) -> Query:
+    native = Query(on_progress, _warn)
+    for option in options.items():
+        for name, value in _settings(*option):
+            native.set(name, os.fsencode(value))
+    for name, table in (tables or {}).items():
+        if isinstance(table, str | os.PathLike):
+            native.set("table", os.fsencode(f"{name}={_text(table)}"))
+        elif hasattr(table, "__arrow_c_stream__"):
+            native.add_stream(name, table.__arrow_c_stream__())
+        else:
+            raise TypeError(
+                f"table {name} is a {type(table).__name__}; pass a path, or anything with __arrow_c_stream__, "
+                "such as a pyarrow Table or reader, a Polars or pandas DataFrame, or a DuckDB relation"
+            )
+    return native

@@ -1,0 +1,136 @@
+"""spillway.spark.query and TRANSFORM on two executors, against Spark's own answers."""
+
+import re
+import sys
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import spillway
+
+EVENTS = """SELECT id, nullif(id * 7 % 23, 5) AS k, 'group ' || id % 4 AS g, CAST(id * 37 % 101 AS INT) AS x,
+    timestamp_seconds(1710000000 + id * 997 % 400000) AS ts, CAST(id / 8 AS DECIMAL(9, 2)) AS price,
+    array(id, NULL) AS list, named_struct('a', id, 'b', 'x') AS pair, CAST(id AS DOUBLE) % 3 * (1 - id % 2 * 2) AS real,
+    timestamp_ntz '2024-03-10 02:30:00' AS clock, make_dt_interval(0, id % 9) AS span FROM range(0, 3000, 1, 5)"""
+
+
+@pytest.fixture(scope="module")
+def events(spark):
+    frame = spark.sql(EVENTS)
+    frame.createOrReplaceTempView("t")
+    return frame
+
+
+def rows_of(frame):
+    return [repr(tuple(row)) for row in frame.collect()]
+
+
+def on_one_machine(spark, frame, sql, **options):
+    table = spillway.query(sql, {"t": frame.toArrow()}, time_zone="America/New_York", **options).read_all()
+    return [repr(tuple(row.values())) for row in table.to_pylist()]
+
+
+@pytest.mark.filterwarnings("error:one task")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT *, sum(price) OVER (PARTITION BY k ORDER BY ts, id) AS total FROM t",
+        "SELECT id, max(x) OVER (PARTITION BY k, g ORDER BY id ROWS 9 PRECEDING) a, count(*) OVER (PARTITION BY g) b FROM t",
+        "SELECT id, lag(list) OVER (PARTITION BY to_date(ts), x % 2 ORDER BY id) AS l, hour(ts) AS h FROM t WHERE x > 9",
+        "SELECT id, count(*) OVER (PARTITION BY real) AS n FROM t",
+        "SELECT k, g, sum(x) AS s, sum(sum(x)) OVER (PARTITION BY k) AS total FROM t GROUP BY k, g",
+        "SELECT upper(g) AS `a.b`, x + 1 AS `a.b` FROM t WHERE id % 7 = 0",
+        "SELECT 1 AS one FROM t",
+    ],
+)
+def test_the_rows_and_types_are_sparks(spark, events, sql):
+    result, expected = spillway.spark.query(events, sql, memory="64MiB"), spark.sql(sql)
+    assert result.dtypes == expected.dtypes
+    assert Counter(rows_of(result)) == Counter(rows_of(expected))
+
+
+@pytest.mark.filterwarnings("error:one task")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, count(*) OVER (PARTITION BY g) AS n FROM t ORDER BY k DESC NULLS FIRST, -id",
+        "SELECT id, min(x) OVER (PARTITION BY k) AS m FROM t ORDER BY m DESC, id LIMIT 17",
+    ],
+)
+def test_spark_does_the_last_order_by(spark, events, sql):
+    assert rows_of(spillway.spark.query(events, sql)) == rows_of(spark.sql(sql))
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT id, sum(x) OVER (PARTITION BY k) a, sum(x) OVER (PARTITION BY g) b FROM t ORDER BY id", 3000),
+        ("SELECT g, max(s) FROM (SELECT g, sum(x) OVER (PARTITION BY k) s FROM t) GROUP BY g ORDER BY g", 3000),
+        ("SELECT count(*), sum(x) FROM t", 0),
+    ],
+)
+def test_without_a_shared_key_one_task_does_it_all(spark, events, sql, rows):
+    frame = events.where(f"id < {rows}")
+    with pytest.warns(RuntimeWarning, match="one task runs the whole query"):
+        result = spillway.spark.query(frame, sql)
+    assert rows_of(result) == rows_of(spark.sql(sql.replace("FROM t", "FROM {frame}"), frame=frame))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, row_number() OVER (PARTITION BY k ORDER BY g) AS n, lag(id) OVER (PARTITION BY k) AS p FROM t",
+        "SELECT monotonically_increasing_id() AS key, id, first(x) OVER (PARTITION BY x % 5) AS f FROM t WHERE x > 3",
+        "SELECT g, first(id) AS f, median(x) AS m FROM t GROUP BY g LIMIT 3",
+        "SELECT id, session FROM sessionize(TABLE(t) PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES)",
+        "SELECT * FROM matchpath(TABLE(t) PARTITION BY g ORDER BY x, 'A+', 'A', k > 3, 'id, size(tpath) AS n')",
+    ],
+)
+def test_ties_and_positions_are_as_on_one_machine(spark, events, sql):
+    frame = events.where("id % 3 > 0")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "one task")
+        result = spillway.spark.query(frame, sql, keep_order=True)
+    assert rows_of(result) == on_one_machine(spark, frame, sql, keep_order=True)
+
+
+def test_file_names_are_taken_before_the_shuffle(spark, events, tmp_path):
+    events.select("id", "k").write.parquet(str(tmp_path / "in"))
+    frame = spark.read.parquet(str(tmp_path / "in"))
+    result = spillway.spark.query(frame, "SELECT id, input_file_name(), count(*) OVER (PARTITION BY k) FROM t")
+    assert {row[:2] for row in result.collect()} == set(map(tuple, frame.selectExpr("id", "input_file_name()").collect()))
+
+
+def test_nothing_runs_until_it_is_needed_and_mistakes_show_at_once(spark):
+    broken = spark.range(5).selectExpr("id", "CAST(raise_error('ran') AS INT) AS x", "INTERVAL 1 MONTH AS m")
+    sql = "SELECT x, rank() OVER (PARTITION BY id ORDER BY x) AS r, monotonically_increasing_id() AS n FROM events"
+    assert spillway.spark.query(broken, sql, table="events").dtypes == [("x", "int"), ("r", "bigint"), ("n", "bigint")]
+    with pytest.raises(spillway.UsageError, match="did you mean id"):
+        spillway.spark.query(broken, "SELECT idd FROM t")
+    with pytest.raises(spillway.UsageError, match="cannot send column m"):
+        spillway.spark.query(broken, "SELECT m FROM t")
+
+
+def test_a_task_spills_to_sparks_folders(spark):
+    frame = spark.range(0, 3_000_000, 1, 2).selectExpr("id", "0 AS k", "id * 7919 % 10000019 AS x")
+    sql = "SELECT max(r) FROM (SELECT k, rank() OVER (PARTITION BY k ORDER BY x) r FROM t) GROUP BY k"
+    assert spillway.spark.query(frame, sql, memory="32MiB").collect()[0][0] == 3_000_000
+    with pytest.raises(Exception, match="spill-limit"):
+        spillway.spark.query(frame, sql, memory="32MiB", spill_limit="1MiB").collect()
+
+
+@pytest.mark.parametrize("has_tabs", [True, False])
+def test_the_manuals_transform_works_with_both_delimiters(spark, events, tmp_path, has_tabs):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    script, sql = re.search(r"```sh\n(.*?)```\s*```sql\n(.*?)```", page, re.DOTALL).groups()
+    if has_tabs:  # As Spark with Hive support would do unasked.
+        form = "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'"
+        sql = sql.replace("USING", f"{form} USING").replace("\nFROM", f" {form} FROM")
+    else:
+        script = re.sub(r"--\S*delimiter \S+", "", script)
+    (tmp_path / "totals.sh").write_text(f"PATH={Path(sys.executable).parent}\n{script}")
+    result = spark.sql(sql.replace("totals.sh", str(tmp_path / "totals.sh")))
+    expected = spark.sql("SELECT id, lag(g) OVER w, sum(x) OVER w FROM t WINDOW w AS (PARTITION BY k ORDER BY id)")
+    assert Counter(rows_of(result)) == Counter(rows_of(expected))
