@@ -7,6 +7,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc g++ make cmake pkg-config libzstd-dev liburing-dev libxxhash-dev libpcre2-dev libdivide-dev
     zlib1g-dev libdeflate-dev libsnappy-dev liblz4-dev libbrotli-dev libmd-dev libunistring-dev tzdata)
 
+# For pip: build with the peers' own tools, and compile only what has changed.
+# shellcheck disable=SC2034
+pip_offline=(--quiet --no-build-isolation --no-index --no-deps --no-cache-dir --disable-pip-version-check)
+# shellcheck disable=SC2034
+pip_reuse=--config-settings=build-dir=$root/build-python
+
 is_installed() {
     # shellcheck disable=SC2016
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]

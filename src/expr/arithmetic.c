@@ -2,8 +2,16 @@
 #include "expr/kernel.h"
 #include "spill/simd.h"
 
-#include <libdivide.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* libdivide would print and exit on a divisor below 2, which it is never given. */
+#define fprintf(...) ((void)0)
+#define exit(status) __builtin_trap()
+#include <libdivide.h>
+#undef fprintf
+#undef exit
 
 static bool overflows(sw_arithmetic op, int64_t a, int64_t b, int64_t max)
 {

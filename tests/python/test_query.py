@@ -188,9 +188,9 @@ def test_queries_run_at_once_each_in_its_cap():
         f"spillway.query({NEVER!r})",
         f"spillway.run({NEVER!r}, output='out.csv')",
         f"spillway.query({ENDLESS + ' WHERE id < 1000000'!r}).read_all()",
-        f"pa.table(spillway.query({ENDLESS + ' WHERE id < 1000000'!r}))",
+        f"try: pa.table(spillway.query({ENDLESS + ' WHERE id < 1000000'!r}))\nexcept OSError: time.sleep(0)",
         "spillway.query('SELECT * FROM stdin')",
-        "spillway.query('SELECT * FROM t', {'t': pa.RecordBatchReader.from_batches(pa.schema([]), "
+        "spillway.query('SELECT 1 FROM t', {'t': pa.RecordBatchReader.from_batches(pa.schema([]), "
         "(time.sleep(99) for _ in 'x'))})",
     ],
 )

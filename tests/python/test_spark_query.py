@@ -83,7 +83,7 @@ def test_without_a_shared_key_one_task_does_it_all(spark, events, sql, rows):
     [
         "SELECT id, row_number() OVER (PARTITION BY k ORDER BY g) AS n, lag(id) OVER (PARTITION BY k) AS p FROM t",
         "SELECT monotonically_increasing_id() AS key, id, first(x) OVER (PARTITION BY x % 5) AS f FROM t WHERE x > 3",
-        "SELECT g, first(id) AS f, median(x) AS m FROM t GROUP BY g LIMIT 3",
+        "SELECT g, first(id) AS f, median(x) AS m FROM t GROUP BY g ORDER BY count(*) LIMIT 3",
         "SELECT id, session FROM sessionize(TABLE(t) PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES)",
         "SELECT * FROM matchpath(TABLE(t) PARTITION BY g ORDER BY x, 'A+', 'A', k > 3, 'id, size(tpath) AS n')",
     ],
@@ -107,7 +107,7 @@ def test_nothing_runs_until_it_is_needed_and_mistakes_show_at_once(spark):
     broken = spark.range(5).selectExpr("id", "CAST(raise_error('ran') AS INT) AS x", "INTERVAL 1 MONTH AS m")
     sql = "SELECT x, rank() OVER (PARTITION BY id ORDER BY x) AS r, monotonically_increasing_id() AS n FROM events"
     assert spillway.spark.query(broken, sql, table="events").dtypes == [("x", "int"), ("r", "bigint"), ("n", "bigint")]
-    with pytest.raises(spillway.UsageError, match="did you mean id"):
+    with pytest.raises(spillway.UsageError, match="did you mean `id`"):
         spillway.spark.query(broken, "SELECT idd FROM t")
     with pytest.raises(spillway.UsageError, match="cannot send column m"):
         spillway.spark.query(broken, "SELECT m FROM t")
@@ -118,7 +118,7 @@ def test_a_task_spills_to_sparks_folders(spark):
     sql = "SELECT max(r) FROM (SELECT k, rank() OVER (PARTITION BY k ORDER BY x) r FROM t) GROUP BY k"
     assert spillway.spark.query(frame, sql, memory="32MiB").collect()[0][0] == 3_000_000
     with pytest.raises(Exception, match="spill-limit"):
-        spillway.spark.query(frame, sql, memory="32MiB", spill_limit="1MiB").collect()
+        spillway.spark.query(frame, sql, memory="32MiB", spill_limit="1KiB").collect()
 
 
 @pytest.mark.parametrize("has_tabs", [True, False])

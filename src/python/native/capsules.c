@@ -26,6 +26,13 @@ const char *native_result_schema(native_query *self, struct ArrowSchema *out)
                                              : NULL;
 }
 
+static int interrupt(void *unused)
+{
+    (void)unused;
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
+    return -1;
+}
+
 /* A reader may come with the GIL or without it, and on any thread. */
 static int serve(struct ArrowArrayStream *stream, int (*action)(proxy *self, void *out), void *out)
 {
@@ -47,7 +54,8 @@ static int serve(struct ArrowArrayStream *stream, int (*action)(proxy *self, voi
         PyErr_GivenExceptionMatches(raised[0], PyExc_KeyboardInterrupt)) {
         for (size_t i = 0; i < 3; i++)
             Py_CLEAR(raised[i]);
-        PyErr_SetInterrupt();
+        self->error = "interrupted by Ctrl-C";
+        Py_AddPendingCall(interrupt, NULL);
     }
     PyGILState_Release(state);
     return code;

@@ -1,0 +1,72 @@
+"""spillway.spark.query beside Spark's own windows, in one session with two executors of one core each.
+
+Both read and write Parquet, after a small run of each to warm up. Their results must agree.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import pyspark
+from harness import generate, parser_for, save_json, scratch_folder
+from pyspark.sql import DataFrame, SparkSession
+
+import spillway
+
+JOBS = {
+    "skewed rank": (10_000_000, "rank() OVER (PARTITION BY site ORDER BY price DESC)"),
+    "sliding max": (1_000_000, "max(price) OVER (PARTITION BY site ORDER BY seen_at ROWS 9999 PRECEDING)"),
+}
+
+
+def start_spark(folder: Path) -> SparkSession:
+    os.environ.update(
+        SPARK_HOME=os.path.dirname(pyspark.__file__), SPARK_SCALA_VERSION="2.13", PYSPARK_PYTHON=sys.executable
+    )
+    builder = SparkSession.builder.master("local-cluster[2,1,1024]").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.ui.showConsoleProgress", "false").config("spark.local.dir", str(folder))
+    return builder.config("spark.sql.warehouse.dir", str(folder / "warehouse")).getOrCreate()
+
+
+def write(result: DataFrame, target: Path) -> tuple[float, object]:
+    """The seconds that it takes, and a checksum of the rows."""
+    start = time.monotonic()
+    result.write.parquet(str(target), mode="overwrite")
+    seconds = time.monotonic() - start
+    written = result.sparkSession.read.parquet(str(target))
+    return seconds, written.selectExpr("count(*)", "bit_xor(xxhash64(id, string(result)))").first()
+
+
+def race(table: DataFrame, sql: str, memory: str, target: Path) -> dict[str, float]:
+    table.createOrReplaceTempView("t")
+    own_seconds, own_sum = write(table.sparkSession.sql(sql), target)
+    seconds, checksum = write(spillway.spark.query(table, sql, memory), target)
+    if checksum != own_sum:
+        sys.exit(f"the results differ: {sql}")
+    return {"Spark": own_seconds, "Spillway": seconds}
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
+    parser.add_argument("--memory", default="512MiB", help="Spillway's cap in each task")
+    options = parser.parse_args()
+    results = {}
+    with scratch_folder() as name:
+        folder = Path(name)
+        spark = start_spark(folder)
+        for job, (full_rows, call) in JOBS.items():
+            rows, sql = int(full_rows * options.scale), f"SELECT id, {call} AS result FROM t"
+            source = folder / f"{rows}.parquet"
+            generate("--rows", rows, "--output", source)
+            table = spark.read.parquet(str(source))
+            race(table.where("id % 100 = 0"), sql, options.memory, folder / "out")
+            own, ours = (results.setdefault(job, race(table, sql, options.memory, folder / "out"))).values()
+            print(f"{job}, {rows:,} rows: Spark {own:.1f} s, with Spillway {ours:.1f} s, {own / ours:.1f}x", flush=True)
+        spark.stop()
+    save_json(options.out, "spark", results)
+
+
+if __name__ == "__main__":
+    main()
