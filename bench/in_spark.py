@@ -59,7 +59,7 @@ def main() -> None:
         for job, (full_rows, call) in JOBS.items():
             rows, sql = int(full_rows * options.scale), f"SELECT id, {call} AS result FROM t"
             source = folder / f"{rows}.parquet"
-            generate("--rows", rows, "--output", source)
+            generate("--rows", rows, "--no-sync", "-o", source)
             table = spark.read.parquet(str(source))
             race(table.where("id % 100 = 0"), sql, options.memory, folder / "out")
             own, ours = (results.setdefault(job, race(table, sql, options.memory, folder / "out"))).values()

@@ -239,12 +239,23 @@ static spill_status arrange_groups(arranger *a, const sw_step *step)
     return SPILL_OK;
 }
 
+/* The order of its partitions then shows, so it must not depend on which sort came before. */
+static bool feeds_renumbering(const arranger *a, const sw_step *step)
+{
+    const sw_step *end = a->query->steps + a->query->step_count;
+    while (++step < end && step->kind == SW_STEP_COMPUTE)
+        continue;
+    return step < end && step->kind == SW_STEP_TABLE && !step->function->keeps_rows;
+}
+
 static spill_status arrange_table_input(arranger *a, const sw_step *step)
 {
     sw_window_call numbering = {sw_window_function_named("row_number"), .keys = step->keys,
                                 .partition_keys = step->partition_keys,
                                 .order_keys = step->key_count - step->partition_keys};
-    if (serves(&a->order, &numbering))
+    if (serves(&a->order, &numbering) &&
+        (!feeds_renumbering(a, step) ||
+         sw_keys_equal(a->order.keys, step->keys, step->partition_keys)))
         return SPILL_OK;
     SPILL_TRY(number_rows(a));
     return add_sort(a, step->keys, step->key_count, true, UINT64_MAX);

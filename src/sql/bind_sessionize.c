@@ -34,6 +34,10 @@ bool sw_bind_sessionize(sw_binder *b, const sw_ast *call)
 {
     if (!sw_check_arity(b, call, 1, 1))
         return false;
+    if (b->lost_first_order_key) /* So there are no gaps. */
+        return sw_bind_constant(b, call->args[0], "the gap") &&
+               sw_add_binding(b, &b->inputs, "session",
+                              sw_expr_integer(&b->sql->builder, SW_BIGINT, 1));
     if (!b->table_keys.order_keys)
         return sw_sql_fail(b->sql, call->place,
                            "sessionize needs the rows' times; add ORDER BY after its table");

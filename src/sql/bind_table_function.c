@@ -39,12 +39,22 @@ size_t sw_add_window_step(sw_binder *b, const sw_window_call *calls, size_t coun
     return sw_add_step(b, step) ? b->query->slot_count - count : SW_NONE;
 }
 
+static bool bind_keys(sw_binder *b, const sw_ast_window *keys)
+{
+    sw_ast_window leading = *keys;
+    leading.order_by.count = spill_min(leading.order_by.count, 1);
+    if (!sw_bind_window(b, &leading, &b->table_keys))
+        return false;
+    b->lost_first_order_key = b->table_keys.order_keys < leading.order_by.count;
+    return sw_bind_window(b, keys, &b->table_keys);
+}
+
 /* A call that names no keys keeps those of the call inside it. */
 static bool order_input(sw_binder *b, const sw_ast_from *from)
 {
     sw_window_call *keys = &b->table_keys;
     keys->function = sw_window_function_named("row_number");
-    return (!from->keys || sw_bind_window(b, from->keys, keys)) &&
+    return (!from->keys || bind_keys(b, from->keys)) &&
            (keys->sql = sw_sql_quote(b->sql, from->call->place, SW_QUOTED_BYTES)) &&
            sw_add_step(b, (sw_step){SW_STEP_ORDER, .keys = keys->keys,
                                     .key_count = keys->partition_keys + keys->order_keys,

@@ -47,6 +47,7 @@ typedef struct {
     size_t first_step; /* What steps compute from here on can be used again. */
     size_t nodes_bound, nesting;
     sw_window_call table_keys; /* Only the keys: those of the last table function in FROM. */
+    bool lost_first_order_key; /* It was written, but cannot tell a partition's rows apart. */
     const sw_path *path;       /* NULL outside matchpath. */
 
     /* Steps that wait until all expressions are bound, in the order that they will have. */

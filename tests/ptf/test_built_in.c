@@ -67,6 +67,7 @@ static void a_gap_longer_than_the_interval_starts_a_session(void **state)
         {"u, session, count(*) FROM sessionize(TABLE(t) PARTITION BY u ORDER BY ts, INTERVAL 1 DAY) "
          "GROUP BY u, session ORDER BY ALL",
          "1,1,4\n2,1,1\n2,2,1"},
+        {"max(session) FROM sessionize(TABLE(t) PARTITION BY u ORDER BY (u, ts), 0)", "1"},
         {"session FROM sessionize(TABLE(SELECT id * id x FROM range(5)) ORDER BY (x DESC), 4)", "1\n2\n3\n3\n3"},
     };
     assert_selects(examples);

@@ -201,6 +201,9 @@ static void a_function_may_keep_only_the_keys(void **state)
     extended_query(true);
     assert_string_equal(output_of(text_of("SELECT * FROM count_held(TABLE %s PARTITION BY k)", numbers)),
                         "k,n\n0,234\n1,233\n2,233\n");
+    assert_string_equal(rows_of("SELECT * FROM count_held(ON noop(ON (SELECT id % 2 a, id DIV 2 b FROM range(4)) s "
+                                "PARTITION BY b, a) PARTITION BY a, b) LIMIT 2"),
+                        "0,0,1\n0,1,1");
     assert_string_equal(rows_of("SELECT * FROM count_rows(ON range(100))"), "100");
     assert_string_equal(rows_of("SELECT count(*) FROM count_held(ON range(1000) PARTITION BY id)"), "1000");
     assert_string_equal(rows_of("SELECT count(*) FROM count_rows(ON range(0))"), "0");
