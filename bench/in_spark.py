@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
     parser.add_argument("--memory", default="512MiB", help="Spillway's cap in each task")
     options = parser.parse_args()
-    results = {}
+    results: dict[str, dict[str, float]] = {}
     with scratch_folder() as name:
         folder = Path(name)
         spark = start_spark(folder)
@@ -62,7 +62,8 @@ def main() -> None:
             generate("--rows", rows, "--no-sync", "-o", source)
             table = spark.read.parquet(str(source))
             race(table.where("id % 100 = 0"), sql, options.memory, folder / "out")
-            own, ours = (results.setdefault(job, race(table, sql, options.memory, folder / "out"))).values()
+            results[job] = race(table, sql, options.memory, folder / "out")
+            own, ours = results[job].values()
             print(f"{job}, {rows:,} rows: Spark {own:.1f} s, with Spillway {ours:.1f} s, {own / ours:.1f}x", flush=True)
         spark.stop()
     save_json(options.out, "spark", results)

@@ -52,7 +52,8 @@ void spill_error_set(spill_error *err, const char *format, ...) SPILL_PRINTF(2, 
 #define spill_fail(err, status, ...) (spill_error_set(err, __VA_ARGS__), (status))
 
 /* For memory from outside any budget. */
-#define spill_fail_system_memory(err) spill_fail(err, SPILL_NO_MEMORY, "the system has no memory left")
+#define spill_fail_system_memory(err) \
+    spill_fail(err, SPILL_NO_MEMORY, "the system has no memory left")
 
 typedef struct {
     char text[24];

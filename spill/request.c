@@ -23,8 +23,7 @@ static void settle(spill_request *request, ssize_t result)
         part->direct = false;
         if (fcntl(part->descriptor, F_SETFL, 0) != 0)
             request->error = errno;
-    } else if ((result == -ECANCELED || result == -EFAULT) &&
-               request->submitter != gettid()) {
+    } else if ((result == -ECANCELED || result == -EFAULT) && request->submitter != gettid()) {
         /* The thread that was the driver has ended, and the kernel dropped its attempt. */
     } else if (result != -EINTR && result != -EAGAIN) {
         request->error = result ? (int)-result : EIO;

@@ -43,8 +43,7 @@ const spillway_extension *spillway_describe_extension(void)
                                                  .add = add,
                                                  .combine = combine,
                                                  .finish = finish};
-    static const spillway_extension extension = {.version = SPILLWAY_EXTENSION_VERSION,
-                                                 .aggregates = &aggregate,
-                                                 .aggregate_count = 1};
+    static const spillway_extension extension = {
+        .version = SPILLWAY_EXTENSION_VERSION, .aggregates = &aggregate, .aggregate_count = 1};
     return &extension;
 }

@@ -50,10 +50,11 @@ typedef struct {
 struct sw_aggregate {
     size_t state_bytes;
     bool holds_string; /* The state begins with a string, which borrows from the values. */
-    void (*fold)(const sw_aggregate *self, sw_state *state, const spill_vector *values, size_t count);
+    void (*fold)(const sw_aggregate *self, sw_state *state, const spill_vector *values,
+                 size_t count);
     /* Adds each value to the state that lies `offset` words into its row's entry. */
-    void (*scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset, const spill_vector *values,
-                    size_t count);
+    void (*scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset,
+                    const spill_vector *values, size_t count);
     void (*combine)(sw_state *state, const sw_state *later);
     void (*subtract)(sw_state *state, const sw_state *earlier); /* Only exact aggregates have it. */
     bool (*slide)(const sw_slide *slide, spill_vector *out);

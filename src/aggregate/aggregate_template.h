@@ -25,14 +25,15 @@
 
 _Static_assert(sizeof(SW_STATE) <= sizeof(sw_state), "raise the size of sw_state");
 
-SPILL_INLINE void SW_PART(add)(const sw_aggregate *self, SW_STATE *state, const spill_vector *values, size_t row)
+SPILL_INLINE void SW_PART(add)(const sw_aggregate *self, SW_STATE *state,
+                               const spill_vector *values, size_t row)
 {
     if (!spill_is_null(values, row))
         SW_ADD_FOR(self, state, values, row);
 }
 
-SPILL_VECTORIZED static void SW_PART(fold)(const sw_aggregate *self, sw_state *stored, const spill_vector *values,
-                                           size_t count)
+SPILL_VECTORIZED static void SW_PART(fold)(const sw_aggregate *self, sw_state *stored,
+                                           const spill_vector *values, size_t count)
 {
     SW_STATE state;
     memcpy(&state, stored, sizeof state);
@@ -42,8 +43,8 @@ SPILL_VECTORIZED static void SW_PART(fold)(const sw_aggregate *self, sw_state *s
     memcpy(stored, &state, sizeof state);
 }
 
-static void SW_PART(scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset, const spill_vector *values,
-                             size_t count)
+static void SW_PART(scatter)(const sw_aggregate *self, uint64_t *const *entries, size_t offset,
+                             const spill_vector *values, size_t count)
 {
     const spill_vector view = *values;
     for (size_t row = 0; row < count; row++) {
@@ -113,7 +114,8 @@ static void SW_PART(subtract)(sw_state *state, const sw_state *earlier)
 }
 
 /* Gives each position of the stretch, its end included, `total` plus the values before it. */
-SPILL_INLINE void SW_PART(accumulate)(const sw_aggregate *self, const sw_stretch *stretch, SW_STATE total, SW_STATE *totals)
+SPILL_INLINE void SW_PART(accumulate)(const sw_aggregate *self, const sw_stretch *stretch,
+                                      SW_STATE total, SW_STATE *totals)
 {
     const spill_vector values = stretch->values;
     size_t count = (size_t)(stretch->end - stretch->first);
@@ -194,8 +196,10 @@ static bool SW_PART(slide)(const sw_slide *shared, spill_vector *result)
             running = empty;
             pivot = high;
         }
-        for (; high < end; high++)
-            SW_PART(add)(slide.how.aggregate, &running, &slide.entering.values, (size_t)(high - slide.entering.first));
+        for (; high < end; high++) {
+            size_t row = (size_t)(high - slide.entering.first);
+            SW_PART(add)(slide.how.aggregate, &running, &slide.entering.values, row);
+        }
         SW_STATE state = running;
         if (start < pivot) {
             state = suffixes[start - slide.leaving.first];

@@ -135,9 +135,10 @@ spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out
 {
     SPILL_TRY(bind(x, bound));
     if (!(*bound)->table->has_positions)
-        return spill_fail(x->err, SPILL_BAD_CALL,
-                          "only a query over an Arrow stream can be split; name that table in FROM%s",
-                          x->numbering == SW_UNNUMBERED ? ", and set numbered-input" : "");
+        return spill_fail(
+            x->err, SPILL_BAD_CALL,
+            "only a query over an Arrow stream can be split; name that table in FROM%s",
+            x->numbering == SW_UNNUMBERED ? ", and set numbered-input" : "");
     return sw_find_split(&x->attempt, *bound, out, x->err);
 }
 

@@ -61,7 +61,10 @@ sw_type_text sw_type_name(sw_type type)
     if (type.id == SW_DECIMAL)
         snprintf(name.text, sizeof name.text, "DECIMAL(%d,%d)", type.precision, type.scale);
     else if (type.id == SW_TIMESTAMP && type.unit != SW_MICROS)
-        snprintf(name.text, sizeof name.text, "TIMESTAMP(%d)", type.unit == SW_NANOS ? 9 : type.unit == SW_MILLIS ? 3 : 0);
+        snprintf(name.text, sizeof name.text, "TIMESTAMP(%d)",
+                 type.unit == SW_NANOS    ? 9
+                 : type.unit == SW_MILLIS ? 3
+                                          : 0);
     else
         snprintf(name.text, sizeof name.text, "%s",
                  type.shape ? type.shape->name : types[type.id].name);

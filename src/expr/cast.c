@@ -96,7 +96,8 @@ static bool time_to_time(const spill_vector *in, sw_type from, spill_vector *out
     if (!from.is_instant)
         result = sw_from_clock(to, result);
     out->ints[row] =
-        (int64_t)result - (sw_timestamp_step(to) > 1 ? sw_floor_modulo((int64_t)result, sw_timestamp_step(to)) : 0);
+        (int64_t)result -
+        (sw_timestamp_step(to) > 1 ? sw_floor_modulo((int64_t)result, sw_timestamp_step(to)) : 0);
     return result == (int64_t)result;
 }
 

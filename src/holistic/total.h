@@ -28,7 +28,8 @@ SPILL_INLINE void sw_total_change(sw_total *total, const spill_vector *values, s
     if (value.kind == SPILL_DOUBLE)
         sw_exact_sum_change(&total->real, *value.doubles, sign);
     else
-        total->call->aggregate->fold(total->call->aggregate, sign > 0 ? &total->joined : &total->left, &value, 1);
+        total->call->aggregate->fold(total->call->aggregate,
+                                     sign > 0 ? &total->joined : &total->left, &value, 1);
 }
 
 spill_status sw_total_store_sum(sw_total *total, bool is_wanted, spill_vector *out, size_t row,

@@ -19,7 +19,7 @@ static void print_projection(sw_printer *p, const sw_projection *projection)
     for (size_t i = 0; i < projection->computed_count; i++)
         if (projection->computed[i]->sql) /* The others only serve a window function. */
             sw_print(p, "compute  %s: %s\n", text_of(p, projection->computed[i]),
-                  sw_type_name(projection->computed[i]->type).text);
+                     sw_type_name(projection->computed[i]->type).text);
     if (projection->condition)
         sw_print(p, "filter   %s\n", text_of(p, projection->condition));
 }
@@ -28,10 +28,10 @@ static void print_keys(sw_printer *p, const sw_step *step)
 {
     for (const sw_sort_key *key = step->keys; key < step->keys + step->key_count; key++)
         sw_print(p, "%s %s%s%s", key > step->keys ? "," : "", p->query->slots[key->column].name,
-              key->descending ? " DESC" : "",
-              key->nulls_first != key->descending ? ""
-              : key->nulls_first                  ? " NULLS FIRST"
-                                                  : " NULLS LAST");
+                 key->descending ? " DESC" : "",
+                 key->nulls_first != key->descending ? ""
+                 : key->nulls_first                  ? " NULLS FIRST"
+                                                     : " NULLS LAST");
 }
 
 static void print_sort(sw_printer *p, const sw_step *step)
@@ -48,8 +48,9 @@ static void print_call(sw_printer *p, const sw_window_call *call, const char *st
 {
     if (call->is_auxiliary)
         return;
-    sw_print(p, "window   %s: %s\n           by %s%s; %s\n", call->sql, sw_type_name(call->type).text,
-          strategy, call->frame.exclusion ? ", on each side of what is excluded" : "", holding);
+    sw_print(p, "window   %s: %s\n           by %s%s; %s\n", call->sql,
+             sw_type_name(call->type).text, strategy,
+             call->frame.exclusion ? ", on each side of what is excluded" : "", holding);
 }
 
 static void print_grouping(sw_printer *p, const sw_step *step)
@@ -106,7 +107,7 @@ static void print_operator(sw_printer *p, const sw_operator *op)
         break;
     case SW_OP_TABLE:
         sw_print(p, "call     %s on each partition; %s\n", op->table.function->name,
-              op->table.function->take ? "streams" : "holds each partition, may spill");
+                 op->table.function->take ? "streams" : "holds each partition, may spill");
         break;
     case SW_OP_LIMIT:
         sw_print(p, "limit    %llu rows, then stop reading\n", (unsigned long long)op->step->limit);
@@ -118,7 +119,8 @@ spill_status sw_plan_explain(const sw_plan *plan, spill_bytes *out, spill_error 
 {
     const sw_query *query = plan->query;
     sw_printer p = {query, out, SPILL_OK, err};
-    sw_print(&p, "read     %s:%s", query->table->description, plan->scan.count ? "" : " no columns");
+    sw_print(&p, "read     %s:%s", query->table->description,
+             plan->scan.count ? "" : " no columns");
     for (size_t i = 0; i < plan->scan.count; i++)
         print_column(&p, i, &query->table->columns[plan->scan.columns[i]]);
     sw_print(&p, "\n");
@@ -128,8 +130,8 @@ spill_status sw_plan_explain(const sw_plan *plan, spill_bytes *out, spill_error 
     for (size_t i = 0; i < query->output_count; i++)
         print_column(&p, i, &query->outputs[i]);
     sw_print(&p, "\nmemory   %s for held rows; pieces of up to %s on %zu thread%s\n",
-          spill_describe_size(plan->sizes.holdable).text,
-          spill_describe_size(plan->sizes.piece_bytes).text, plan->sizes.threads,
-          plan->sizes.threads == 1 ? "" : "s");
+             spill_describe_size(plan->sizes.holdable).text,
+             spill_describe_size(plan->sizes.piece_bytes).text, plan->sizes.threads,
+             plan->sizes.threads == 1 ? "" : "s");
     return p.status;
 }

@@ -166,8 +166,7 @@ spill_status sw_table_function_create(sw_job *job, sw_stream *input, const sw_ta
         sw_stream_destroy(input);
         return SPILL_NO_MEMORY;
     }
-    *r = (runner){{claim, destroy},
-                  {spec, job, .start = (int64_t)job->sizes.first_position},
-                  .input = input};
+    *r = (runner){
+        {claim, destroy}, {spec, job, .start = (int64_t)job->sizes.first_position}, .input = input};
     return sw_source_if_opened(&r->source, open_parts(&r->run, err), out);
 }

@@ -44,7 +44,8 @@ static bool bind_table(sw_binder *b, const sw_ast_from *from)
             return false;
         bool is_hidden = slot + table->has_file_names + table->has_positions >= table->column_count;
         if (from->kind != SW_FROM_NOTHING && !is_hidden &&
-            !sw_add_binding(b, &b->inputs, column->name, sw_expr_column(builder, slot, column->type)))
+            !sw_add_binding(b, &b->inputs, column->name,
+                            sw_expr_column(builder, slot, column->type)))
             return false;
     }
     b->query->position_slot = table->column_count - 2;

@@ -35,8 +35,9 @@ static bool add_key(sw_binder *b, sw_step *step, sw_expr *expr, sw_place place)
 
 static bool has_aggregate(const sw_binder *b, const sw_ast *node)
 {
-    if (node->kind == SW_AST_CALL && (node->over || sw_find_window_function(&b->catalog->loaded, node->name) ||
-                                      strncasecmp(node->name, "collect_", 8) == 0))
+    if (node->kind == SW_AST_CALL &&
+        (node->over || sw_find_window_function(&b->catalog->loaded, node->name) ||
+         strncasecmp(node->name, "collect_", 8) == 0))
         return true;
     for (size_t i = 0; i < node->arg_count; i++)
         if (has_aggregate(b, node->args[i]))

@@ -55,7 +55,8 @@ static bool parse_pattern(sw_binder *b, const sw_ast *node, const char *const *n
                                "dots, each with at most one * or +",
                                sw_excerpt_of(name.at, sw_text_length(name)).text);
         if (written == SW_MOST_PATTERN_TERMS)
-            return sw_sql_fail(b->sql, node->place, "the pattern has more than %d names; shorten it",
+            return sw_sql_fail(b->sql, node->place,
+                               "the pattern has more than %d names; shorten it",
                                SW_MOST_PATTERN_TERMS);
         if (repeat != '*')
             terms[out->term_count++] = (sw_pattern_term){symbol, .repeats = false};
@@ -138,8 +139,9 @@ static bool bind_results(sw_binder *b, const sw_ast *node, const sw_path *path)
                        .first_step = b->query->step_count,
                        .path = path};
     sw_builder *builder = &sql.builder;
-    sw_step filter = {SW_STEP_FILTER,
-                      .expr = sw_expr_not(builder, sw_expr_is_null(builder, bigint_column(&inner, path->size)))};
+    sw_step filter = {
+        SW_STEP_FILTER,
+        .expr = sw_expr_not(builder, sw_expr_is_null(builder, bigint_column(&inner, path->size)))};
     bool is_bound = filter.expr && (inner.select = parse_results(&inner, b->sql, node)) &&
                     sw_bind_items(&inner) && sw_add_step(&inner, filter) &&
                     sw_take_outputs(b, &inner);

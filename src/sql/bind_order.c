@@ -74,7 +74,9 @@ bool sw_bind_input_order(sw_binder *b)
 
 bool sw_bind_output_order(sw_binder *b)
 {
-    if (b->catalog->keep_order && !sw_add_step(b, (sw_step){SW_STEP_LIMIT, .slot = b->query->position_slot, .limit = UINT64_MAX}))
+    if (b->catalog->keep_order &&
+        !sw_add_step(
+            b, (sw_step){SW_STEP_LIMIT, .slot = b->query->position_slot, .limit = UINT64_MAX}))
         return false;
     const sw_ast_keys *list = &b->catalog->partition_by;
     sw_query *query = b->query;

@@ -5,14 +5,15 @@
 static bool bind_gap(sw_binder *b, sw_ast *gap, sw_window_call *call)
 {
     call->order_keys = 1;
-    sw_type key = call->range_key_type = b->query->slots[call->keys[call->partition_keys].column].type;
+    sw_type key = call->range_key_type =
+        b->query->slots[call->keys[call->partition_keys].column].type;
     const sw_expr *length = sw_bind_constant(b, gap, "the gap");
     if (!length)
         return false;
-    bool suits = sw_is_numeric(length->type)
-                     ? sw_is_numeric(key) || key.id == SW_DATE
-                     : sw_is_interval(length->type) &&
-                           (sw_is_datetime(key) || key.id == length->type.id);
+    bool suits =
+        sw_is_numeric(length->type)
+            ? sw_is_numeric(key) || key.id == SW_DATE
+            : sw_is_interval(length->type) && (sw_is_datetime(key) || key.id == length->type.id);
     if (!suits && key.id != SW_NULL)
         return sw_sql_fail(b->sql, gap->place,
                            "sessionize cannot measure its first ORDER BY key, of type %s, by %s; "

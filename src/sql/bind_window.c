@@ -164,9 +164,10 @@ static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, s
 
 bool sw_bind_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call)
 {
-    call->frame = (sw_frame){.unit = window->has_frame ? window->unit : SW_RANGE,
-                             .end.kind = SW_CURRENT_ROW,
-                             .exclusion = window->has_frame ? window->exclusion : SW_EXCLUDE_NOTHING};
+    call->frame =
+        (sw_frame){.unit = window->has_frame ? window->unit : SW_RANGE,
+                   .end.kind = SW_CURRENT_ROW,
+                   .exclusion = window->has_frame ? window->exclusion : SW_EXCLUDE_NOTHING};
     if (window->has_frame &&
         !(bind_bound(b, window, false, call) && bind_bound(b, window, true, call)))
         return false;

@@ -8,9 +8,10 @@ static const char *const joins[] = {"JOIN",      "INNER JOIN", "CROSS JOIN", "LE
                                     "ANTI JOIN", "LATERAL",    NULL};
 const char *const sw_set_operations[] = {"UNION", "INTERSECT", "EXCEPT", "MINUS", NULL};
 static const char *const reshapings[] = {"PIVOT (", "UNPIVOT (", "TABLESAMPLE (", NULL};
-static const char *const clauses[] = {"FROM",  "WHERE",  "WINDOW",   "QUALIFY",       "ORDER",
-                                      "LIMIT", "OFFSET", "SORT BY",  "DISTRIBUTE BY", "CLUSTER BY",
-                                      "ON",    "OVER",   "GROUP BY", "HAVING", "PARTITION BY", "WITH SINGLE", NULL};
+static const char *const clauses[] = {
+    "FROM",     "WHERE",   "WINDOW",        "QUALIFY",     "ORDER", "LIMIT",
+    "OFFSET",   "SORT BY", "DISTRIBUTE BY", "CLUSTER BY",  "ON",    "OVER",
+    "GROUP BY", "HAVING",  "PARTITION BY",  "WITH SINGLE", NULL};
 
 bool sw_parse_alias(sw_parser *p, const char **out)
 {

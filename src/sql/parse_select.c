@@ -11,7 +11,8 @@ static bool parse_item(sw_parser *p, sw_ast_item *out)
         return false;
     if (out->expr->kind != SW_AST_STAR)
         return sw_parse_alias(p, &out->alias);
-    return sw_sees(p, "EXCEPT ( SELECT") || !sw_accept(p, "EXCEPT (") || sw_parse_names(p, out->expr);
+    return sw_sees(p, "EXCEPT ( SELECT") || !sw_accept(p, "EXCEPT (") ||
+           sw_parse_names(p, out->expr);
 }
 
 const sw_ast_select *sw_parse_subquery(sw_parser *p, const sw_named_query *known)

@@ -14,7 +14,7 @@ typedef enum {
     SW_STEP_FILTER,  /* On `expr`. */
     SW_STEP_WINDOWS, /* Each call fills one of `slots`. */
     SW_STEP_SORT,    /* By `keys`, keeping `limit` rows. `slot` has their positions before. */
-    SW_STEP_LIMIT, /* The same without keys. */
+    SW_STEP_LIMIT,   /* The same without keys. */
     SW_STEP_NUMBER,  /* `slot` gets the rows' positions. */
     SW_STEP_VERIFY,  /* That the rows are in the order of `keys`. */
     SW_STEP_CLUSTER, /* Rows that agree on `keys` come together, and keep their order. */

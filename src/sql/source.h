@@ -16,7 +16,7 @@ typedef struct {
     char *const *variables; /* Each NAME=VALUE. The last with a name counts. */
     size_t variable_count;
     bool keeps_variables; /* ${NAME} stays as it is written. */
-    bool placed; /* The error already points at its place. */
+    bool placed;          /* The error already points at its place. */
 } sw_sql;
 
 /* Records a mistake with a caret under its place, unless a failure is already recorded.

@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <pthread.h>
 
-static const char every_type[] =
-    "SELECT id, id % 3 = 0 b, CAST(id % 99 - 50 AS TINYINT) i8, CAST(-id AS SMALLINT) i16, nullif(CAST(id AS "
-    "INT), 7) i32, CAST(id / 4 AS FLOAT) f, id / 3 g, CAST(-id / 8 AS DECIMAL(9,3)) d, CAST(id AS DECIMAL(30,2)) "
-    "* 99 w, date_add(DATE '1969-12-01', CAST(id AS INT)) day, timestamp(id * 9999) ts, id * INTERVAL 1 HOUR "
-    "span, INTERVAL 14 MONTHS m, if(id % 5 = 0, NULL, lpad('é', CAST(id % 30 AS INT), 'x')) s, CAST('b' || id AS "
-    "BINARY) bytes, NULL nothing FROM range(500)";
+static const char every_type[] = "SELECT id, id % 3 = 0 b, CAST(id % 99 - 50 AS TINYINT) i8, "
+                                 "CAST(-id AS SMALLINT) i16, nullif(CAST(id AS "
+                                 "INT), 7) i32, CAST(id / 4 AS FLOAT) f, id / 3 g, CAST(-id / 8 AS "
+                                 "DECIMAL(9,3)) d, CAST(id AS DECIMAL(30,2)) "
+                                 "* 99 w, date_add(DATE '1969-12-01', CAST(id AS INT)) day, "
+                                 "timestamp(id * 9999) ts, id * INTERVAL 1 HOUR "
+                                 "span, INTERVAL 14 MONTHS m, if(id % 5 = 0, NULL, lpad('é', "
+                                 "CAST(id % 30 AS INT), 'x')) s, CAST('b' || id AS "
+                                 "BINARY) bytes, NULL nothing FROM range(500)";
 
 static spillway_query *streaming_query(void)
 {
@@ -79,7 +82,8 @@ static void batches_outlive_their_stream_and_the_query_waits_for_it(void **state
 {
     (void)state;
     spillway_query *query = streaming_query();
-    struct ArrowArrayStream stream = stream_from(query, "SELECT * FROM range(1000000000000)"), other;
+    struct ArrowArrayStream stream = stream_from(query, "SELECT * FROM range(1000000000000)"),
+                            other;
     struct ArrowArray batch;
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     assert_int_equal(spillway_query_set(query, "threads", "1"), SPILLWAY_INVALID);
@@ -126,7 +130,8 @@ static void a_late_failure_or_a_cancellation_ends_the_stream(void **state)
     assert_contains(stream.get_last_error(&stream), "BIGINT");
     stream.release(&stream);
     with_table(new_query(NULL), stream_of(overflowing));
-    assert_contains(error_of("SELECT max(x) FROM s", SPILLWAY_FAILED), "table s: its stream failed");
+    assert_contains(error_of("SELECT max(x) FROM s", SPILLWAY_FAILED),
+                    "table s: its stream failed");
 
     bool stops = false;
     spillway_query *query = streaming_query();
@@ -180,8 +185,9 @@ static void queries_run_at_once_and_move_between_threads(void **state)
     enum { QUERIES = 3, ROWS = 2500000 };
     reading readings[QUERIES];
     for (size_t i = 0; i < QUERIES; i++)
-        readings[i] = (reading){.stream = stream_of(text_of(
-                                    "SELECT rank() OVER (ORDER BY id * 7919 %% 10000019), id FROM range(%d)", ROWS))};
+        readings[i] = (reading){
+            .stream = stream_of(text_of(
+                "SELECT rank() OVER (ORDER BY id * 7919 %% 10000019), id FROM range(%d)", ROWS))};
     for (bool goes_on = true; goes_on;) {
         pthread_t threads[QUERIES];
         goes_on = false;
@@ -223,7 +229,8 @@ static void release_stream(struct ArrowArrayStream *stream)
 static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 {
     made_up *own = stream->private_data;
-    *out = (struct ArrowSchema){"+s", .n_children = 1, .children = &own->schema, .release = release_schema};
+    *out = (struct ArrowSchema){"+s", .n_children = 1, .children = &own->schema,
+                                .release = release_schema};
     return 0;
 }
 
@@ -231,8 +238,8 @@ static int give_batch(struct ArrowArrayStream *stream, struct ArrowArray *out)
 {
     static const void *no_validity;
     made_up *own = stream->private_data;
-    *out = (struct ArrowArray){2, 0, 0, 1, 1, &no_validity, &own->array,
-                               .release = own->is_given ? NULL : release_array};
+    *out = (struct ArrowArray){
+        2, 0, 0, 1, 1, &no_validity, &own->array, .release = own->is_given ? NULL : release_array};
     own->is_given = true;
     return 0;
 }
@@ -251,13 +258,22 @@ static void assert_refused(struct ArrowSchema schema, struct ArrowArray array, c
     assert_contains(error_of("SELECT * FROM s", SPILLWAY_FAILED), message);
 }
 
-#define BUFFERS(...) .n_buffers = SPILL_COUNT(((const void *[]){__VA_ARGS__})), .buffers = (const void *[]){__VA_ARGS__}
-#define CHILD(type, child) .n_children = 1, .children = (struct type *[]){child}
+#define BUFFERS(...)                                                                       \
+    .n_buffers = SPILL_COUNT(((const void *[]){__VA_ARGS__})), .buffers = (const void *[]) \
+    {                                                                                      \
+        __VA_ARGS__                                                                        \
+    }
+#define CHILD(type, child)                         \
+    .n_children = 1, .children = (struct type *[]) \
+    {                                              \
+        child                                      \
+    }
 
 static void a_malformed_batch_is_refused(void **state)
 {
     (void)state;
-    static const int32_t falling[] = {0, 2, 1}, rising[] = {0, 1, 3}, views[] = {0, 0, 0, 0, 20, 0, 0, 5};
+    static const int32_t falling[] = {0, 2, 1}, rising[] = {0, 1, 3},
+                         views[] = {0, 0, 0, 0, 20, 0, 0, 5};
     static const int64_t sizes[] = {24, INT64_MAX};
     struct ArrowSchema ints = {.format = "i"};
     struct ArrowArray two = {2, BUFFERS(NULL, falling)};
@@ -267,20 +283,23 @@ static void a_malformed_batch_is_refused(void **state)
     assert_refused((struct ArrowSchema){.format = "u"}, two, "does not match the stream's schema");
     assert_refused(ints, (struct ArrowArray){1, BUFFERS(NULL, falling)}, "does not match");
     assert_refused(ints, (struct ArrowArray){2, BUFFERS(NULL, NULL)}, "does not match");
-    assert_refused((struct ArrowSchema){.format = "u"}, (struct ArrowArray){2, BUFFERS(NULL, falling, "ab")},
+    assert_refused((struct ArrowSchema){.format = "u"},
+                   (struct ArrowArray){2, BUFFERS(NULL, falling, "ab")},
                    "row 2, column x: an offset");
-    assert_refused((struct ArrowSchema){.format = "u"}, (struct ArrowArray){2, BUFFERS(NULL, rising, "a\xff!")},
+    assert_refused((struct ArrowSchema){.format = "u"},
+                   (struct ArrowArray){2, BUFFERS(NULL, rising, "a\xff!")},
                    "row 2, column x: the string is not UTF-8");
-    assert_refused((struct ArrowSchema){.format = "vz"}, (struct ArrowArray){2, BUFFERS(NULL, views, views, sizes)},
+    assert_refused((struct ArrowSchema){.format = "vz"},
+                   (struct ArrowArray){2, BUFFERS(NULL, views, views, sizes)},
                    "row 2, column x: an offset");
     assert_refused((struct ArrowSchema){"i", .dictionary = &ints},
                    (struct ArrowArray){2, BUFFERS(NULL, falling), .dictionary = &two}, "row 2");
     assert_refused((struct ArrowSchema){"+l", CHILD(ArrowSchema, &ints)},
                    (struct ArrowArray){2, BUFFERS(NULL, rising), CHILD(ArrowArray, &two)}, "row 2");
-    assert_refused((struct ArrowSchema){.format = "d:2,0,64"}, (struct ArrowArray){2, BUFFERS(NULL, sizes)},
-                   "more digits");
-    assert_refused((struct ArrowSchema){.format = "tss:"}, (struct ArrowArray){2, BUFFERS(NULL, sizes)},
-                   "beyond 64 bits");
+    assert_refused((struct ArrowSchema){.format = "d:2,0,64"},
+                   (struct ArrowArray){2, BUFFERS(NULL, sizes)}, "more digits");
+    assert_refused((struct ArrowSchema){.format = "tss:"},
+                   (struct ArrowArray){2, BUFFERS(NULL, sizes)}, "beyond 64 bits");
 }
 
 static void unaligned_sliced_lists_are_carried(void **state)
@@ -290,9 +309,11 @@ static void unaligned_sliced_lists_are_carried(void **state)
     memcpy(items + 1, (int64_t[]){9, 10, 20, 30}, sizeof items - 1);
     struct ArrowSchema longs = {.format = "l"}, lists = {"+l", CHILD(ArrowSchema, &longs)};
     struct ArrowArray values = {3, -1, 1, BUFFERS(NULL, items + 1)};
-    struct ArrowArray array = {2, -1, 1, BUFFERS("\x03", ((int32_t[]){0, 1, 3, 3})), CHILD(ArrowArray, &values)};
+    struct ArrowArray array = {2, -1, 1, BUFFERS("\x03", ((int32_t[]){0, 1, 3, 3})),
+                               CHILD(ArrowArray, &values)};
     spillway_query *query = with_table(streaming_query(), made_up_stream(&lists, &array));
-    struct ArrowArrayStream stream = stream_from(query, "SELECT x FROM s ORDER BY -monotonically_increasing_id()");
+    struct ArrowArrayStream stream =
+        stream_from(query, "SELECT x FROM s ORDER BY -monotonically_increasing_id()");
     struct ArrowArray batch;
     assert_int_equal(stream.get_next(&stream, &batch), 0);
     const struct ArrowArray *out = batch.children[0];
@@ -317,9 +338,11 @@ static void a_failed_allocation_ends_cleanly(void **state)
         query->tuning.faults = &faults;
         struct ArrowArrayStream stream;
         int64_t rows = 0;
-        has_failed = spillway_query_stream(query, "SELECT * FROM s ORDER BY s", &stream) != SPILLWAY_OK ||
-                     drain(&stream, &rows);
-        assert_true(has_failed ? strstr(spillway_query_error(query), "memory") != NULL : rows == 500);
+        has_failed =
+            spillway_query_stream(query, "SELECT * FROM s ORDER BY s", &stream) != SPILLWAY_OK ||
+            drain(&stream, &rows);
+        assert_true(has_failed ? strstr(spillway_query_error(query), "memory") != NULL
+                               : rows == 500);
         has_failed |= faults.seen > failures;
         if (stream.release)
             stream.release(&stream);
@@ -334,31 +357,38 @@ static void a_split_names_the_shared_keys_and_what_is_left(void **state)
     (void)state;
     static const example examples[] = {
         {"SELECT rank() OVER (PARTITION BY a, b ORDER BY c), sum(c) OVER (PARTITION BY b) FROM s",
-         "{\"columns\": [0, 1, 2], \"reads_position\": false, \"reads_file_name\": false, \"obstacle\": null, "
+         "{\"columns\": [0, 1, 2], \"reads_position\": false, \"reads_file_name\": false, "
+         "\"obstacle\": null, "
          "\"keys\": [1], \"order\": [], \"limit\": null}"},
         {"SELECT count(*) FROM s GROUP BY a + 1", "\"keys\": [null]"},
-        {"SELECT monotonically_increasing_id() FROM s", "\"columns\": [], \"reads_position\": true"},
+        {"SELECT monotonically_increasing_id() FROM s",
+         "\"columns\": [], \"reads_position\": true"},
         {"SELECT a FROM s ORDER BY b DESC LIMIT 3",
-         "\"order\": [{\"descending\": true, \"nulls_first\": false}, {\"descending\": false, \"nulls_first\": "
+         "\"order\": [{\"descending\": true, \"nulls_first\": false}, {\"descending\": false, "
+         "\"nulls_first\": "
          "true}], \"limit\": 3"},
         {"SELECT * FROM sessionize(TABLE(s) PARTITION BY c ORDER BY a, 1)", "\"keys\": [2]"},
-        {"SELECT sum(a) OVER (PARTITION BY b), sum(a) OVER (PARTITION BY c) FROM s", "share no partition key"},
-        {"SELECT sum(a) OVER (PARTITION BY b) FROM (SELECT * FROM s LIMIT 2)", "after an ORDER BY or a LIMIT"}};
+        {"SELECT sum(a) OVER (PARTITION BY b), sum(a) OVER (PARTITION BY c) FROM s",
+         "share no partition key"},
+        {"SELECT sum(a) OVER (PARTITION BY b) FROM (SELECT * FROM s LIMIT 2)",
+         "after an ORDER BY or a LIMIT"}};
     spillway_query *query = with_table(streaming_query(), stream_of("SELECT 1 a, 2 b, 3 c"));
     const char *json;
     for (const example *e = examples; e < examples + SPILL_COUNT(examples); e++) {
         assert_int_equal(spillway_query_split(query, e->given, &json), SPILLWAY_OK);
         assert_contains(json, e->expected);
     }
-    assert_int_equal(spillway_query_split(query, "SELECT * FROM range(3)", &json), SPILLWAY_INVALID);
+    assert_int_equal(spillway_query_split(query, "SELECT * FROM range(3)", &json),
+                     SPILLWAY_INVALID);
     spillway_query_destroy(query);
 }
 
 static void numbered_rows_give_one_answer_in_any_order(void **state)
 {
     (void)state;
-    static const char sql[] = "SELECT k, x, lag(x) OVER (PARTITION BY k ORDER BY x %% 2), first(x) OVER (PARTITION BY "
-                              "k), monotonically_increasing_id() FROM %s ORDER BY k";
+    static const char sql[] =
+        "SELECT k, x, lag(x) OVER (PARTITION BY k ORDER BY x %% 2), first(x) OVER (PARTITION BY "
+        "k), monotonically_increasing_id() FROM %s ORDER BY k";
     static const char rows[] = "SELECT id % 3 k, id * 37 % 101 x, id, '' f FROM range(300)";
     char *expected = must(strdup(rows_of(text_of(sql, text_of("(%s)", rows)))));
     make_tiny(with_table(new_query("numbered-input", "true", NULL),

@@ -4,7 +4,8 @@ enum { ROWS = 300 };
 
 static void write_days(void)
 {
-    write_file("t.csv", "k,day,delay\nb,1,20\na,3,30\na,1,20\na,2,16\na,4,0\nb,2,\na,5,50\nb,9,99\n");
+    write_file("t.csv",
+               "k,day,delay\nb,1,20\na,3,30\na,1,20\na,2,16\na,4,0\nb,2,\na,5,50\nb,9,99\n");
 }
 
 static void both_spellings_partition_and_order(void **state)
@@ -16,7 +17,8 @@ static void both_spellings_partition_and_order(void **state)
         {"k || day FROM noop(ON t PARTITION BY k ORDER BY day)", by_day},
         {"k || day FROM noopstreaming(ON t DISTRIBUTE BY k SORT BY day) x", by_day},
         {"k || x.day FROM NOOP(TABLE(t) PARTITION BY k ORDER BY day) AS x", by_day},
-        {"k || day FROM noop(TABLE(SELECT * FROM t) PARTITION BY (k, 1 + 1) ORDER BY (day, k))", by_day},
+        {"k || day FROM noop(TABLE(SELECT * FROM t) PARTITION BY (k, 1 + 1) ORDER BY (day, k))",
+         by_day},
         {"k || day FROM noop(ON (SELECT k, day FROM t) s CLUSTER BY k, day)", by_day},
         {"day FROM noop(TABLE(t) WITH SINGLE PARTITION ORDER BY (delay DESC)) LIMIT 2", "1\n3"},
         {"day FROM noop(ON t)", "1\n3\n1\n2\n4\n2\n5\n9"},
@@ -30,9 +32,10 @@ static void both_spellings_partition_and_order(void **state)
 static void a_chain_with_windows_above_and_below_sorts_once(void **state)
 {
     (void)state;
-    static const char below[] = "(SELECT id % 3 k, id * 7 % 1000 x, label, lag(id) OVER (PARTITION BY "
-                                "id % 3 ORDER BY id * 7 % 1000) p FROM (SELECT id, 'some long text ' || id "
-                                "AS label FROM range(2000)))";
+    static const char below[] =
+        "(SELECT id % 3 k, id * 7 % 1000 x, label, lag(id) OVER (PARTITION BY "
+        "id % 3 ORDER BY id * 7 % 1000) p FROM (SELECT id, 'some long text ' || id "
+        "AS label FROM range(2000)))";
     static const char select[] = "SELECT *, sum(p) OVER (PARTITION BY k ORDER BY x) FROM %s";
     make_tiny(new_query(NULL));
     char *expected = must(strdup(output_of(text_of(select, below))));
@@ -48,27 +51,34 @@ static void a_function_with_other_keys_sorts_again(void **state)
 {
     (void)state;
     write_days();
-    assert_string_equal(
-        rows_of("SELECT k || day FROM noop(ON noop(ON t PARTITION BY k ORDER BY day) PARTITION BY day)"),
-        "b1\na1\na2\nb2\na3\na4\na5\nb9");
+    assert_string_equal(rows_of("SELECT k || day FROM noop(ON noop(ON t PARTITION BY k ORDER BY "
+                                "day) PARTITION BY day)"),
+                        "b1\na1\na2\nb2\na3\na4\na5\nb9");
     assert_int_equal(stat_of("sorts"), 2);
 }
 
 static void a_gap_longer_than_the_interval_starts_a_session(void **state)
 {
     (void)state;
-    write_file("t.csv", "u,ts\n1,2024-01-01 10:30:00\n2,2024-01-01 00:00:00\n1,2024-01-01 10:00:00\n"
-                        "1,2024-01-01 11:00:01\n1,2024-01-01 11:00:01\n2,\n");
+    write_file("t.csv",
+               "u,ts\n1,2024-01-01 10:30:00\n2,2024-01-01 00:00:00\n1,2024-01-01 10:00:00\n"
+               "1,2024-01-01 11:00:01\n1,2024-01-01 11:00:01\n2,\n");
     static const char sessions[] = "1,1\n1,1\n1,2\n1,2\n2,1\n2,2";
     static const example examples[] = {
-        {"u, session FROM sessionize(TABLE(t) PARTITION BY u ORDER BY (ts), INTERVAL 30 MINUTES)", sessions},
-        {"u, session FROM sessionize(ON t PARTITION BY u ORDER BY ts arg1(INTERVAL 30 MINUTES))", sessions},
-        {"u, session FROM sessionize(ON noop(ON t PARTITION BY u ORDER BY ts) gap(INTERVAL 1800 SECONDS))", sessions},
-        {"u, session, count(*) FROM sessionize(TABLE(t) PARTITION BY u ORDER BY ts, INTERVAL 1 DAY) "
+        {"u, session FROM sessionize(TABLE(t) PARTITION BY u ORDER BY (ts), INTERVAL 30 MINUTES)",
+         sessions},
+        {"u, session FROM sessionize(ON t PARTITION BY u ORDER BY ts arg1(INTERVAL 30 MINUTES))",
+         sessions},
+        {"u, session FROM sessionize(ON noop(ON t PARTITION BY u ORDER BY ts) gap(INTERVAL 1800 "
+         "SECONDS))",
+         sessions},
+        {"u, session, count(*) FROM sessionize(TABLE(t) PARTITION BY u ORDER BY ts, INTERVAL 1 "
+         "DAY) "
          "GROUP BY u, session ORDER BY ALL",
          "1,1,4\n2,1,1\n2,2,1"},
         {"max(session) FROM sessionize(TABLE(t) PARTITION BY u ORDER BY (u, ts), 0)", "1"},
-        {"session FROM sessionize(TABLE(SELECT id * id x FROM range(5)) ORDER BY (x DESC), 4)", "1\n2\n3\n3\n3"},
+        {"session FROM sessionize(TABLE(SELECT id * id x FROM range(5)) ORDER BY (x DESC), 4)",
+         "1\n2\n3\n3\n3"},
     };
     assert_selects(examples);
 }
@@ -78,15 +88,17 @@ static void sessions_agree_with_their_recipe(void **state)
     (void)state;
     static const char input[] = "(SELECT id, id % 4 k, id * id % 4999 x FROM range(1500))";
     make_tiny(new_query(NULL));
-    char *expected = must(strdup(rows_of(text_of(
-        "SELECT id, count_if(starts) OVER (PARTITION BY k ORDER BY x ROWS UNBOUNDED PRECEDING) FROM "
-        "(SELECT *, coalesce(x - lag(x) OVER (PARTITION BY k ORDER BY x) > 20, true) starts FROM %s) "
-        "ORDER BY id",
-        input))));
-    assert_string_equal(rows_of(text_of("SELECT id, session FROM sessionize(TABLE %s PARTITION BY k "
-                                        "ORDER BY x, 20) ORDER BY id",
-                                        input)),
-                        expected);
+    char *expected = must(strdup(rows_of(text_of("SELECT id, count_if(starts) OVER (PARTITION BY k "
+                                                 "ORDER BY x ROWS UNBOUNDED PRECEDING) FROM "
+                                                 "(SELECT *, coalesce(x - lag(x) OVER (PARTITION "
+                                                 "BY k ORDER BY x) > 20, true) starts FROM %s) "
+                                                 "ORDER BY id",
+                                                 input))));
+    assert_string_equal(
+        rows_of(text_of("SELECT id, session FROM sessionize(TABLE %s PARTITION BY k "
+                        "ORDER BY x, 20) ORDER BY id",
+                        input)),
+        expected);
     free(expected);
 }
 
@@ -94,15 +106,16 @@ static void matches_overlap_and_never_backtrack(void **state)
 {
     (void)state;
     write_days();
-    static const char format[] = "SELECT * FROM matchpath(ON t DISTRIBUTE BY k SORT BY day arg1('%s'), "
-                                 "arg2('LATE'), arg3(delay > 15), arg4('%s'))";
+    static const char format[] =
+        "SELECT * FROM matchpath(ON t DISTRIBUTE BY k SORT BY day arg1('%s'), "
+        "arg2('LATE'), arg3(delay > 15), arg4('%s'))";
     assert_string_equal(
         output_of(text_of(format, "LATE.late+", "k, size(tpath) AS n, tpath[0].day AS tpath")),
         "k,n,tpath\na,3,1\na,2,2\n");
     assert_string_equal(rows_of(text_of(format, "LATE+.LATE", "k")), "");
     assert_string_equal(
-        output_of(text_of(format, "LATE+",
-                          "SELECT k, tpath[size(tpath) - 1].day * 10, tpath[1].delay")),
+        output_of(
+            text_of(format, "LATE+", "SELECT k, tpath[size(tpath) - 1].day * 10, tpath[1].delay")),
         "k,matchpath_col_1,matchpath_col_2\na,30,16\na,30,30\na,30,\na,50,\nb,10,\nb,90,\n");
 }
 
@@ -154,10 +167,11 @@ static void check_random_pattern(void)
     }
     fclose(rows);
     assert_string_equal(
-        output_of(text_of("SELECT * FROM matchpath(TABLE(t) PARTITION BY id DIV %zu ORDER BY id, '%s', 'a', "
-                          "bits %% 2 = 1, 'b', bits %% 4 > 1, 'c', bits > 3, 'id, size(tpath) n, "
-                          "tpath[size(tpath) - 1].id AS last, tpath[2].id third') ORDER BY id",
-                          span, pattern)),
+        output_of(text_of(
+            "SELECT * FROM matchpath(TABLE(t) PARTITION BY id DIV %zu ORDER BY id, '%s', 'a', "
+            "bits %% 2 = 1, 'b', bits %% 4 > 1, 'c', bits > 3, 'id, size(tpath) n, "
+            "tpath[size(tpath) - 1].id AS last, tpath[2].id third') ORDER BY id",
+            span, pattern)),
         expected);
     free(expected);
 }
@@ -182,7 +196,8 @@ static void mistakes_are_named(void **state)
         {"SELECT * FROM nop(ON t)", "did you mean noop?"},
         {"SELECT * FROM noop(t)", "a table function takes a table"},
         {"SELECT * FROM noop(TABLE(t), 1)", "argument"},
-        {"SELECT * FROM noop(TABLE(t) PARTITION BY k, day ORDER BY day)", "several keys in parentheses"},
+        {"SELECT * FROM noop(TABLE(t) PARTITION BY k, day ORDER BY day)",
+         "several keys in parentheses"},
         {"SELECT * FROM noop(ON t PARTITION BY kk)", "did you mean `k`"},
         {"SELECT * FROM sessionize(TABLE(t) PARTITION BY k, 5)", "add ORDER BY"},
         {"SELECT * FROM sessionize(TABLE(t) ORDER BY k, 5)", "cannot measure"},

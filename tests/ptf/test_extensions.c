@@ -38,9 +38,11 @@ static bool finish_ends(const void *state, spillway_value *result)
 }
 
 static const spillway_aggregate aggregates[] = {
-    {"ends", "BIGINT", "BIGINT", offsetof(ends, unused), NULL, add_to_ends, combine_ends, finish_ends},
+    {"ends", "BIGINT", "BIGINT", offsetof(ends, unused), NULL, add_to_ends, combine_ends,
+     finish_ends},
     {"wide_ends", "BIGINT", "BIGINT", sizeof(ends), NULL, add_to_ends, combine_ends, finish_ends},
-    {"small_ends", "BIGINT", "SMALLINT", sizeof(ends), NULL, add_to_ends, combine_ends, finish_ends},
+    {"small_ends", "BIGINT", "SMALLINT", sizeof(ends), NULL, add_to_ends, combine_ends,
+     finish_ends},
     {"text_ends", "VARCHAR, DECIMAL(5,1)", "BIGINT", sizeof(ends), NULL, add_length_to_ends,
      combine_ends, finish_ends}};
 
@@ -56,7 +58,8 @@ static void repeat_rows(spillway_call *call, const spillway_batch *batch)
         if (times < 0)
             call->set_error(call, "the count is negative");
         for (int64_t i = 0; i < times; i++) {
-            const char *label = text_of("copy %lld of row %llu", (long long)i, (unsigned long long)row);
+            const char *label =
+                text_of("copy %lld of row %llu", (long long)i, (unsigned long long)row);
             if (!call->emit(call, batch, row, &(spillway_value){.text = {label, strlen(label)}}))
                 return;
         }
@@ -72,7 +75,8 @@ static void close_partition(void *state)
 static void reverse_rows(spillway_call *call, uint64_t rows)
 {
     for (uint64_t row = 0; row < rows; row++) {
-        const spillway_batch *near = call->read(call, 0, row), *far = call->read(call, 1, rows - 1 - row);
+        const spillway_batch *near = call->read(call, 0, row),
+                             *far = call->read(call, 1, rows - 1 - row);
         spillway_value value = near && far ? call->argument(near, row, 0) : (spillway_value){0};
         if (!far || !call->emit(call, far, rows - 1 - row, &value))
             return;
@@ -95,7 +99,8 @@ static void read_too_far(spillway_call *call, uint64_t rows)
 }
 
 static const spillway_table_function table_functions[] = {
-    {"repeat_rows", "BIGINT", "label VARCHAR", true, true, sizeof(bool), repeat_rows, NULL, close_partition},
+    {"repeat_rows", "BIGINT", "label VARCHAR", true, true, sizeof(bool), repeat_rows, NULL,
+     close_partition},
     {"reverse_rows", "VARCHAR", "mirror VARCHAR", true, .finish = reverse_rows},
     {"false_order", "VARCHAR", "mirror VARCHAR", true, true, .finish = reverse_rows},
     {"count_rows", NULL, "n TINYINT", false, true, .batch = pass_over, .finish = count_rows},
@@ -139,14 +144,17 @@ static void an_aggregate_gets_every_frame_in_order(void **state)
         "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE CURRENT ROW",
         "RANGE BETWEEN 30 PRECEDING AND 5 FOLLOWING EXCLUDE TIES",
         "GROUPS BETWEEN 2 PRECEDING AND 40 FOLLOWING EXCLUDE GROUP"};
-    static const char format[] = "SELECT %s FROM %s WINDOW w AS (PARTITION BY k ORDER BY o %s) ORDER BY id";
+    static const char format[] =
+        "SELECT %s FROM %s WINDOW w AS (PARTITION BY k ORDER BY o %s) ORDER BY id";
     for (size_t i = 0; i < 4 * SPILL_COUNT(frames); i++) {
         extended_query(i % 2);
         assert_same_results(
-            text_of(format, i & 2 ? "wide_ends(x) OVER w" : "ends(x) OVER w", numbers, frames[i / 4]),
-            text_of(format,
-                    "first(x, true) OVER w * 1000 + last(x, true) OVER w + count(x) OVER w * 1000000",
-                    numbers, frames[i / 4]));
+            text_of(format, i & 2 ? "wide_ends(x) OVER w" : "ends(x) OVER w", numbers,
+                    frames[i / 4]),
+            text_of(
+                format,
+                "first(x, true) OVER w * 1000 + last(x, true) OVER w + count(x) OVER w * 1000000",
+                numbers, frames[i / 4]));
     }
 }
 
@@ -156,12 +164,13 @@ static void an_aggregate_serves_groups_filters_and_several_arguments(void **stat
     for (int is_tiny = 0; is_tiny < 2; is_tiny++) {
         extended_query(is_tiny);
         assert_same_results(
-            text_of("SELECT o, ends(x) FILTER (WHERE id > 99) FROM %s GROUP BY o ORDER BY o", numbers),
+            text_of("SELECT o, ends(x) FILTER (WHERE id > 99) FROM %s GROUP BY o ORDER BY o",
+                    numbers),
             text_of("SELECT o, first(x, true) * 1000 + last(x, true) + count(x) * 1000000 FROM %s "
                     "WHERE id > 99 GROUP BY o ORDER BY o",
                     numbers));
-        assert_string_equal(rows_of("SELECT text_ends(nullif(id * 5, 0), nullif(id, 3)) FROM range(4)"),
-                            "2011022");
+        assert_string_equal(
+            rows_of("SELECT text_ends(nullif(id * 5, 0), nullif(id, 3)) FROM range(4)"), "2011022");
         assert_string_equal(rows_of("SELECT ends(id) FROM range(0)"), "");
     }
 }
@@ -170,12 +179,14 @@ static void a_streaming_function_makes_any_number_of_rows(void **state)
 {
     (void)state;
     extended_query(true);
-    assert_string_equal(output_of("SELECT * FROM repeat_rows(TABLE(range(3)) ORDER BY (id DESC), id)"),
-                        "id,label\n2,copy 0 of row 0\n2,copy 1 of row 0\n1,copy 0 of row 1\n");
-    assert_string_equal(rows_of("SELECT count(*), max(label), max(n) FROM (SELECT label, row_number() OVER "
-                                "(PARTITION BY id % 2 ORDER BY id) n FROM repeat_rows(ON range(4) "
-                                "PARTITION BY id % 2 ORDER BY id times(5000)))"),
-                        "20000,copy 999 of row 1,10000");
+    assert_string_equal(
+        output_of("SELECT * FROM repeat_rows(TABLE(range(3)) ORDER BY (id DESC), id)"),
+        "id,label\n2,copy 0 of row 0\n2,copy 1 of row 0\n1,copy 0 of row 1\n");
+    assert_string_equal(
+        rows_of("SELECT count(*), max(label), max(n) FROM (SELECT label, row_number() OVER "
+                "(PARTITION BY id % 2 ORDER BY id) n FROM repeat_rows(ON range(4) "
+                "PARTITION BY id % 2 ORDER BY id times(5000)))"),
+        "20000,copy 999 of row 1,10000");
     assert_true(stat_of("spill_bytes_written") > 0);
     assert_int_equal(open_partitions, 0);
 }
@@ -186,12 +197,15 @@ static void a_buffered_function_reads_a_spilled_partition_in_any_order(void **st
     for (int is_tiny = 0; is_tiny < 2; is_tiny++) {
         extended_query(is_tiny);
         assert_same_results(
-            "SELECT id, mirror, lag(id) OVER () FROM reverse_rows(TABLE(range(900)), 'a long text, ' || id)",
+            "SELECT id, mirror, lag(id) OVER () FROM reverse_rows(TABLE(range(900)), 'a long text, "
+            "' || id)",
             "SELECT 899 - id, 'a long text, ' || id, nullif(900 - id, 900) FROM range(900)");
         assert_same_results(
             text_of("SELECT id, rank() OVER (PARTITION BY k ORDER BY o) FROM reverse_rows(TABLE %s "
-                    "PARTITION BY k ORDER BY o, '') ORDER BY id", numbers),
-            text_of("SELECT id, rank() OVER (PARTITION BY k ORDER BY o) FROM %s ORDER BY id", numbers));
+                    "PARTITION BY k ORDER BY o, '') ORDER BY id",
+                    numbers),
+            text_of("SELECT id, rank() OVER (PARTITION BY k ORDER BY o) FROM %s ORDER BY id",
+                    numbers));
     }
 }
 
@@ -199,13 +213,16 @@ static void a_function_may_keep_only_the_keys(void **state)
 {
     (void)state;
     extended_query(true);
-    assert_string_equal(output_of(text_of("SELECT * FROM count_held(TABLE %s PARTITION BY k)", numbers)),
-                        "k,n\n0,234\n1,233\n2,233\n");
-    assert_string_equal(rows_of("SELECT * FROM count_held(ON noop(ON (SELECT id % 2 a, id DIV 2 b FROM range(4)) s "
-                                "PARTITION BY b, a) PARTITION BY a, b) LIMIT 2"),
-                        "0,0,1\n0,1,1");
+    assert_string_equal(
+        output_of(text_of("SELECT * FROM count_held(TABLE %s PARTITION BY k)", numbers)),
+        "k,n\n0,234\n1,233\n2,233\n");
+    assert_string_equal(
+        rows_of("SELECT * FROM count_held(ON noop(ON (SELECT id % 2 a, id DIV 2 b FROM range(4)) s "
+                "PARTITION BY b, a) PARTITION BY a, b) LIMIT 2"),
+        "0,0,1\n0,1,1");
     assert_string_equal(rows_of("SELECT * FROM count_rows(ON range(100))"), "100");
-    assert_string_equal(rows_of("SELECT count(*) FROM count_held(ON range(1000) PARTITION BY id)"), "1000");
+    assert_string_equal(rows_of("SELECT count(*) FROM count_held(ON range(1000) PARTITION BY id)"),
+                        "1000");
     assert_string_equal(rows_of("SELECT count(*) FROM count_rows(ON range(0))"), "0");
 }
 
@@ -214,7 +231,8 @@ static void failures_and_misuse_are_named(void **state)
     (void)state;
     extended_query(false);
     static const example failures[] = {
-        {"SELECT * FROM repeat_rows(TABLE(range(9)), 3 - id)", "in repeat_rows: the count is negative"},
+        {"SELECT * FROM repeat_rows(TABLE(range(9)), 3 - id)",
+         "in repeat_rows: the count is negative"},
         {"SELECT * FROM false_order(TABLE(range(9)), '')", "declares keeps_order"},
         {"SELECT * FROM count_rows(TABLE(range(128)))", "not a valid TINYINT"},
         {"SELECT * FROM read_too_far(TABLE(range(9)))", "row 9, which is out of range"},
@@ -253,16 +271,20 @@ static void any_failure_ends_cleanly(void **state)
 {
     (void)state;
     static const char sql[] =
-        "SELECT ends(m) OVER (ORDER BY m ROWS 40 PRECEDING), z FROM matchpath(TABLE sessionize(TABLE "
-        "reverse_rows(TABLE repeat_rows(TABLE noop(ON range(60) PARTITION BY id % 2 ORDER BY id), 3), label), 1), "
+        "SELECT ends(m) OVER (ORDER BY m ROWS 40 PRECEDING), z FROM matchpath(TABLE "
+        "sessionize(TABLE "
+        "reverse_rows(TABLE repeat_rows(TABLE noop(ON range(60) PARTITION BY id % 2 ORDER BY id), "
+        "3), label), 1), "
         "'A+', 'A', id % 7 > 0, 'session + size(tpath) m, tpath[2].mirror z')";
-    static const spill_fault_site sites[] = {SPILL_FAULT_ALLOCATE, SPILL_FAULT_READ, SPILL_FAULT_WRITE};
+    static const spill_fault_site sites[] = {SPILL_FAULT_ALLOCATE, SPILL_FAULT_READ,
+                                             SPILL_FAULT_WRITE};
     for (size_t i = 0; i < SPILL_COUNT(sites); i++) {
         spill_faults counting = {.site = sites[i], .spared = UINT64_MAX};
         extended_query(true)->tuning.faults = &counting;
         char *expected = must(strdup(rows_of(sql)));
         size_t failures = 0;
-        for (uint64_t spared = 0; spared < counting.seen; spared += counting.seen / (i ? 30 : 400) + 1) {
+        for (uint64_t spared = 0; spared < counting.seen;
+             spared += counting.seen / (i ? 30 : 400) + 1) {
             spill_faults faults = {.site = sites[i], .spared = spared, .error = EIO};
             extended_query(true)->tuning.faults = &faults;
             remove("out.csv");

@@ -118,7 +118,11 @@ def test_options_are_the_commands():
 
 
 @pytest.mark.parametrize(
-    ("sql", "kind"), [("SELECT idd FROM range(3)", spillway.UsageError), ("SELECT CAST('x' || id AS INT) FROM range(3)", spillway.Error)]
+    ("sql", "kind"),
+    [
+        ("SELECT idd FROM range(3)", spillway.UsageError),
+        ("SELECT CAST('x' || id AS INT) FROM range(3)", spillway.Error),
+    ],
 )
 def test_errors_have_the_commands_messages(sql, kind):
     command = subprocess.run([Path(sys.executable).with_name("spillway"), sql], capture_output=True, text=True)
@@ -195,7 +199,11 @@ def test_queries_run_at_once_each_in_its_cap():
     ],
 )
 def test_ctrl_c_stops_it(code):
-    script = f"import signal, time, spillway, pyarrow as pa\nsignal.signal(2, signal.default_int_handler)\nprint(flush=True)\n{code}"
+    script = f"""
+import signal, time, spillway, pandas, pyarrow as pa
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print(flush=True)
+{code}"""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as child:
         child.stdout.readline()

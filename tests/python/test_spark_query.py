@@ -1,14 +1,18 @@
 """spillway.spark.query and TRANSFORM on two executors, against Spark's own answers."""
 
+import json
 import re
+import subprocess
 import sys
 import warnings
 from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import spillway
+from spillway._spark_task import Task
 
 EVENTS = """SELECT id, nullif(id * 7 % 23, 5) AS k, 'group ' || id % 4 AS g, CAST(id * 37 % 101 AS INT) AS x,
     timestamp_seconds(1710000000 + id * 997 % 400000) AS ts, CAST(id / 8 AS DECIMAL(9, 2)) AS price,
@@ -37,8 +41,9 @@ def on_one_machine(spark, frame, sql, **options):
     "sql",
     [
         "SELECT *, sum(price) OVER (PARTITION BY k ORDER BY ts, id) AS total FROM t",
-        "SELECT id, max(x) OVER (PARTITION BY k, g ORDER BY id ROWS 9 PRECEDING) a, count(*) OVER (PARTITION BY g) b FROM t",
-        "SELECT id, lag(list) OVER (PARTITION BY to_date(ts), x % 2 ORDER BY id) AS l, hour(ts) AS h FROM t WHERE x > 9",
+        "SELECT id, max(x) OVER (PARTITION BY k, g ORDER BY id ROWS 9 PRECEDING) a, "
+        "count(*) OVER (PARTITION BY g) b FROM t",
+        "SELECT id, lag(list) OVER (PARTITION BY to_date(ts), x % 2 ORDER BY id) l, hour(ts) h FROM t WHERE x > 9",
         "SELECT id, count(*) OVER (PARTITION BY real) AS n FROM t",
         "SELECT k, g, sum(x) AS s, sum(sum(x)) OVER (PARTITION BY k) AS total FROM t GROUP BY k, g",
         "SELECT upper(g) AS `a.b`, x + 1 AS `a.b` FROM t WHERE id % 7 = 0",
@@ -100,7 +105,9 @@ def test_file_names_are_taken_before_the_shuffle(spark, events, tmp_path):
     events.select("id", "k").write.parquet(str(tmp_path / "in"))
     frame = spark.read.parquet(str(tmp_path / "in"))
     result = spillway.spark.query(frame, "SELECT id, input_file_name(), count(*) OVER (PARTITION BY k) FROM t")
-    assert {row[:2] for row in result.collect()} == set(map(tuple, frame.selectExpr("id", "input_file_name()").collect()))
+    assert {row[:2] for row in result.collect()} == set(
+        map(tuple, frame.selectExpr("id", "input_file_name()").collect())
+    )
 
 
 def test_nothing_runs_until_it_is_needed_and_mistakes_show_at_once(spark):
@@ -113,12 +120,26 @@ def test_nothing_runs_until_it_is_needed_and_mistakes_show_at_once(spark):
         spillway.spark.query(broken, "SELECT m FROM t")
 
 
-def test_a_task_spills_to_sparks_folders(spark):
+def test_a_task_spills_within_its_cap(spark):
     frame = spark.range(0, 3_000_000, 1, 2).selectExpr("id", "0 AS k", "id * 7919 % 10000019 AS x")
     sql = "SELECT max(r) FROM (SELECT k, rank() OVER (PARTITION BY k ORDER BY x) r FROM t) GROUP BY k"
     assert spillway.spark.query(frame, sql, memory="32MiB").collect()[0][0] == 3_000_000
     with pytest.raises(Exception, match="spill-limit"):
         spillway.spark.query(frame, sql, memory="32MiB", spill_limit="1KiB").collect()
+
+
+def test_a_task_spills_to_sparks_local_folders(monkeypatch):
+    monkeypatch.setenv("SPARK_LOCAL_DIRS", ".,not-there")
+    schema = pa.schema([("x", pa.int64())])
+    task = Task("SELECT x FROM t ORDER BY md5(string(x))", "t", {"memory": "32MiB"}, schema, [0], schema)
+    with pytest.raises(spillway.Error, match="not-there"):
+        list(task([pa.record_batch({"x": range(1_000_000)})]))
+
+
+def test_the_benchmark_runs_in_miniature(tmp_path):
+    script = Path(__file__).parents[2] / "bench" / "in_spark.py"
+    subprocess.run([sys.executable, script, "--scale", "0.002", "--out", tmp_path], check=True)
+    assert set(json.loads((tmp_path / "spark.json").read_text())) == {"skewed rank", "sliding max"}
 
 
 @pytest.mark.parametrize("has_tabs", [True, False])

@@ -7,7 +7,8 @@ static sw_state state_of(const sw_aggregate *aggregate, const char *text)
 {
     spill_string string = spill_string_make(text, strlen(text));
     sw_state state = {0};
-    aggregate->fold(aggregate, &state, &(spill_vector){.kind = SPILL_STRING, .strings = &string}, 1);
+    aggregate->fold(aggregate, &state, &(spill_vector){.kind = SPILL_STRING, .strings = &string},
+                    1);
     return state;
 }
 

@@ -12,8 +12,8 @@ static bool has_buffers(const ar_field *field, const struct ArrowArray *array)
         (count && !array->buffers))
         return false;
     int64_t needed = field->layout == AR_VARIABLE || field->layout == AR_VIEW ? 2
-                     : field->layout == AR_FIXED && !field->width            ? 1
-                                                                             : count;
+                     : field->layout == AR_FIXED && !field->width             ? 1
+                                                                              : count;
     for (int64_t i = !ar_is_union(field); i < needed && array->length; i++)
         if (!array->buffers[i])
             return false;

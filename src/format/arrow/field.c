@@ -73,10 +73,9 @@ static const known_format known_formats[] = {
 size_t ar_buffer_count(ar_layout layout)
 {
     static const uint8_t counts[] = {
-        [AR_NULLS] = 0,        [AR_BITS] = 2,        [AR_FIXED] = 2,
-        [AR_VARIABLE] = 3,     [AR_VIEW] = 3,        [AR_LIST] = 2,
-        [AR_LIST_VIEW] = 3,    [AR_FIXED_LIST] = 1,  [AR_STRUCT] = 1,
-        [AR_SPARSE_UNION] = 1, [AR_DENSE_UNION] = 2, [AR_DICTIONARY] = 2,
+        [AR_NULLS] = 0,  [AR_BITS] = 2,         [AR_FIXED] = 2,       [AR_VARIABLE] = 3,
+        [AR_VIEW] = 3,   [AR_LIST] = 2,         [AR_LIST_VIEW] = 3,   [AR_FIXED_LIST] = 1,
+        [AR_STRUCT] = 1, [AR_SPARSE_UNION] = 1, [AR_DENSE_UNION] = 2, [AR_DICTIONARY] = 2,
         [AR_RUNS] = 0};
     return counts[layout];
 }
@@ -227,11 +226,12 @@ static spill_status settle_type(sw_arena *arena, ar_field *field, spill_error *e
 static spill_status refuse(const struct ArrowSchema *schema, const char *column, spill_error *err)
 {
     const char *format = schema && schema->format ? schema->format : "";
-    return spill_fail(err, SPILL_BAD_DATA,
-                      "column %s: the Arrow type '%s' is unknown, malformed or nested over %d deep; "
-                      "leave the column out of the stream",
-                      sw_excerpt_of(column, strlen(column)).text,
-                      sw_excerpt_of(format, strlen(format)).text, MAX_NESTING);
+    return spill_fail(
+        err, SPILL_BAD_DATA,
+        "column %s: the Arrow type '%s' is unknown, malformed or nested over %d deep; "
+        "leave the column out of the stream",
+        sw_excerpt_of(column, strlen(column)).text, sw_excerpt_of(format, strlen(format)).text,
+        MAX_NESTING);
 }
 
 static spill_status parse(sw_arena *arena, const struct ArrowSchema *schema, const char *column,
@@ -253,8 +253,8 @@ static spill_status parse(sw_arena *arena, const struct ArrowSchema *schema, con
     if (!(out->children = SW_NEW(arena, ar_field, out->child_count, err)))
         return SPILL_NO_MEMORY;
     for (size_t i = 0; i < out->child_count; i++)
-        SPILL_TRY(parse(arena, schema->dictionary ? schema->dictionary : schema->children[i], column,
-                        depth + 1, &out->children[i], err));
+        SPILL_TRY(parse(arena, schema->dictionary ? schema->dictionary : schema->children[i],
+                        column, depth + 1, &out->children[i], err));
     if (ar_is_union(out) && (!(out->child_of_id = SW_NEW(arena, int8_t, AR_UNION_IDS, err)) ||
                              !(out->id_of_child = SW_NEW(arena, int8_t, out->child_count, err))))
         return SPILL_NO_MEMORY;

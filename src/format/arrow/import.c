@@ -71,7 +71,8 @@ SPILL_INLINE void widen(const importer *self, size_t width, bool is_unsigned)
     for (size_t row = 0; !self->places && row < rows; row++)
         to[row] = ar_integer(data, first + row, width, is_unsigned);
     for (size_t row = 0; self->places && row < rows; row++)
-        to[row] = self->out->nulls[row] ? 0 : ar_integer(data, self->places[row], width, is_unsigned);
+        to[row] =
+            self->out->nulls[row] ? 0 : ar_integer(data, self->places[row], width, is_unsigned);
 }
 
 /* Leaves each value's bits in a 64-bit slot. */
@@ -149,7 +150,8 @@ static spill_status import_decimals(const importer *self)
 
 static bool is_short_ascii(const spill_string *string)
 {
-    return !spill_string_is_long(string) && !((string->head | string->tail) & SPILL_EVERY_BYTE(0x80));
+    return !spill_string_is_long(string) &&
+           !((string->head | string->tail) & SPILL_EVERY_BYTE(0x80));
 }
 
 static spill_status import_strings(const importer *self)

@@ -90,9 +90,9 @@ static void print_zone(const sw_zone *zone, char *to, size_t room)
 static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowSchema *out)
 {
     static const char *const formats[] = {
-        [SW_NULL] = "n",       [SW_BOOLEAN] = "b",  [SW_TINYINT] = "c", [SW_SMALLINT] = "s",
-        [SW_INT] = "i",        [SW_BIGINT] = "l",   [SW_FLOAT] = "f",   [SW_DOUBLE] = "g",
-        [SW_DATE] = "tdD",     [SW_VARCHAR] = "u",  [SW_BINARY] = "z",  [SW_MONTHS] = "tiM",
+        [SW_NULL] = "n",      [SW_BOOLEAN] = "b", [SW_TINYINT] = "c", [SW_SMALLINT] = "s",
+        [SW_INT] = "i",       [SW_BIGINT] = "l",  [SW_FLOAT] = "f",   [SW_DOUBLE] = "g",
+        [SW_DATE] = "tdD",    [SW_VARCHAR] = "u", [SW_BINARY] = "z",  [SW_MONTHS] = "tiM",
         [SW_INTERVAL] = "tDu"};
     static const char units[] = {
         [SW_MICROS] = 'u', [SW_MILLIS] = 'm', [SW_NANOS] = 'n', [SW_WHOLE_SECONDS] = 's'};

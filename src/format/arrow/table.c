@@ -42,8 +42,8 @@ typedef struct {
 static spill_status fail_stream(const arrow_table *table, int code, spill_error *err)
 {
     enum { KEPT = 400 }; /* At each end, since a traceback has its cause at either. */
-    const char *text = table->stream->get_last_error ? table->stream->get_last_error(table->stream)
-                                                     : NULL;
+    const char *text =
+        table->stream->get_last_error ? table->stream->get_last_error(table->stream) : NULL;
     if (!text || !*text)
         text = strerror(code);
     size_t length = strlen(text);
@@ -78,9 +78,10 @@ static spill_status produce(sw_work *work, spill_block **out, spill_error *err)
                           self->first_row};
         SPILL_TRY(ar_import(s->job->budget, &slice, &(*out)->vectors[i], err));
         if (table->has_positions && c == table->column_count - 2 && (*out)->vectors[i].nulls)
-            return spill_fail(err, SPILL_BAD_DATA,
-                              "table %s: a row's position is NULL; with numbered-input each needs one",
-                              table->description);
+            return spill_fail(
+                err, SPILL_BAD_DATA,
+                "table %s: a row's position is NULL; with numbered-input each needs one",
+                table->description);
     }
     return SPILL_OK;
 }
@@ -153,8 +154,8 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
             return SPILL_OK;
     }
     release_unused(&s->newest->older);
-    size_t rows = spill_min(spill_min(max_rows, s->row_goal),
-                            (size_t)s->newest->array.length - s->taken);
+    size_t rows =
+        spill_min(spill_min(max_rows, s->row_goal), (size_t)s->newest->array.length - s->taken);
     size_t bytes = weigh(s, rows);
     for (; rows > 1 && bytes > job->sizes.piece_bytes; bytes = weigh(s, rows))
         s->row_goal = rows /= 2;

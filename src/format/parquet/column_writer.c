@@ -42,8 +42,10 @@ static pq_element element_for(sw_type type)
         [SW_VARCHAR] = {PQ_BYTE_ARRAY, PQ_OLD_STRING, {.kind = PQ_STRING}},
         [SW_BINARY] = {PQ_BYTE_ARRAY, PQ_ABSENT, {0}},
     };
-    static const int units[] = {
-        [SW_MICROS] = PQ_MICROS, [SW_MILLIS] = PQ_MILLIS, [SW_NANOS] = PQ_NANOS, [SW_WHOLE_SECONDS] = PQ_MILLIS};
+    static const int units[] = {[SW_MICROS] = PQ_MICROS,
+                                [SW_MILLIS] = PQ_MILLIS,
+                                [SW_NANOS] = PQ_NANOS,
+                                [SW_WHOLE_SECONDS] = PQ_MILLIS};
     pq_element element = {.physical = forms[type.id].physical,
                           .length = PQ_ABSENT,
                           .children = PQ_ABSENT,

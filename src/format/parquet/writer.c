@@ -326,9 +326,5 @@ static sw_appetite appetite(const sw_write_options *options)
     return (sw_appetite){.per_column = 6 * SPILL_MIB, .per_thread = SW_DEFLATER_BYTES};
 }
 
-const sw_format sw_parquet_format = {"parquet",
-                                     ".parquet",
-                                     pq_open_table,
-                                     create,
-                                     appetite,
-                                     .needs_unique_names = true};
+const sw_format sw_parquet_format = {"parquet", ".parquet", pq_open_table,
+                                     create,    appetite,   .needs_unique_names = true};

@@ -71,9 +71,7 @@ class Planner:
         rows = rows.localCheckpoint(eager=False)  # They are read twice, and must not change between.
         parted = rows.withColumn("part", F.shiftright(POSITION, ROW_BITS))
         earlier = F.sum("count").over(Window.orderBy("part")) - F.col("count")
-        shifts = (
-            parted.groupBy("part").count().select("part", (earlier - F.shiftleft("part", ROW_BITS)).alias("shift"))
-        )
+        shifts = parted.groupBy("part").count().select("part", (earlier - F.shiftleft("part", ROW_BITS)).alias("shift"))
         shifted = parted.join(F.broadcast(shifts), "part").withColumn(POSITION, F.col(POSITION) + F.col("shift"))
         return shifted.select(*rows.columns)
 
@@ -82,9 +80,7 @@ class Planner:
         arrow_type = field.type
         if pa.types.is_timestamp(arrow_type):
             arrow_type = pa.timestamp("us", arrow_type.tz and "UTC")
-        same = {
-            own.dataType for own, sent in zip(self.df.schema, self.whole_schema) if sent.type == arrow_type
-        }
+        same = {own.dataType for own, sent in zip(self.df.schema, self.whole_schema) if sent.type == arrow_type}
         if pa.types.is_nested(arrow_type) and len(same) == 1:
             return StructField(name, same.pop()), pa.field(name, arrow_type)
         if str(arrow_type) == "month_interval":
