@@ -25,6 +25,8 @@ add_compile_options($<$<COMPILE_LANGUAGE:C>:-std=c17> -g -Wall -Wextra -fno-stri
 if(SPILLWAY_SANITIZE)
     add_compile_options(-fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
+    # Clang's check also refuses NULL + 0, which is where every empty array here ends.
+    add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
 
 include(src/package/dependencies.cmake)

@@ -29,7 +29,13 @@ void spill_page_heap_give(spill_page_heap *heap, void *pages, size_t size);
 void spill_page_heap_drain(spill_page_heap *heap);
 
 /* Under AddressSanitizer, these mark which of the heap's bytes may be touched. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define SPILL_CLANG_ASAN
+#endif
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(SPILL_CLANG_ASAN)
 #include <sanitizer/asan_interface.h>
 #define SPILL_POISON(start, size) ASAN_POISON_MEMORY_REGION(start, size)
 #define SPILL_UNPOISON(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)

@@ -1,5 +1,6 @@
 /* What a query does within one call: run to a file, explain, describe and split. */
 #include "api/execution.h"
+#include "column/utf8.h"
 
 #include <stdlib.h>
 
@@ -44,7 +45,11 @@ static spill_status answer(sw_execution *x, spill_bytes *text, spill_status stat
 {
     if (status == SPILL_OK) {
         free(x->query->answer);
-        if (!(*out = x->query->answer = strndup(text->buffer->data, text->size)))
+        size_t room = 4 * text->size + 1;
+        if ((*out = x->query->answer = malloc(room)))
+            sw_copy_harmless(x->query->answer, room,
+                             (sw_text){text->buffer->data, text->buffer->data + text->size});
+        else
             status = spill_fail_system_memory(x->err);
     }
     spill_buffer_release(text->buffer);

@@ -43,7 +43,7 @@ static spill_status open_table(void *user, const char *name, bool is_path, sw_ta
     sw_named_stream *named = is_path ? NULL : sw_table_stream(x->query, name, length);
     if (!path && strcasecmp(name, "stdin") == 0)
         path = "-";
-    if (!path && !named)
+    if ((!path && !named) || (x->query->tuning.refuses_paths && (is_path || (path && *path == '-'))))
         return spill_fail(
             err, SPILL_BAD_CALL,
             "unknown table %s; pass --table %s=PATH, or write a path in single quotes", name, name);

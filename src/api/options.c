@@ -244,6 +244,8 @@ static spill_status set_output_option(setting s, spillway_query *query)
         return set_any_text(s, &writing->null_text);
     if (is(s, "no-output-header"))
         return set_flag(s, &writing->no_header);
+    if (is(s, "guard-formulas"))
+        return set_flag(s, &writing->guards_formulas);
     if (is(s, "partition-by"))
         return set_text(s, &query->partition_by);
     if (is(s, "max-file-size"))

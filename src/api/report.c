@@ -1,6 +1,7 @@
 #include "api/report.h"
 
 #include "api/machine.h"
+#include "column/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -50,8 +51,10 @@ void sw_report_output(void *self, size_t bytes)
 void sw_report_warning(void *reporter, const char *message)
 {
     const spillway_query *query = ((sw_reporter *)reporter)->query;
+    spill_error shown;
+    sw_copy_harmless(shown.message, sizeof shown.message, sw_text_from(message));
     if (query->on_warning)
-        query->on_warning(query->warning_user, message);
+        query->on_warning(query->warning_user, shown.message);
 }
 
 void sw_report_disk_warning(void *reporter, const char *message)

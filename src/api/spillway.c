@@ -1,6 +1,8 @@
 /* A query as the public header shows it: its life, its callbacks and its outcome. */
 #include "api/query.h"
 
+#include "column/utf8.h"
+
 #include <stdlib.h>
 
 const char *spillway_version(void)
@@ -59,6 +61,8 @@ spill_status sw_check_idle(spillway_query *query)
 
 spillway_status sw_conclude(spillway_query *query, spill_status status)
 {
+    spill_error raw = query->error; /* It may quote a path or a name from the data. */
+    sw_copy_harmless(query->error.message, sizeof raw.message, sw_text_from(raw.message));
     switch (status) {
     case SPILL_OK:
         query->error.message[0] = '\0';

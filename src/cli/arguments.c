@@ -38,6 +38,7 @@ const char cli_help[] =
     "      --compression zstd|snappy|gzip|none\n"
     "                          default: zstd for Parquet; for text, by an ending .gz or .zst\n"
     "      --output-delimiter C, --output-null TEXT, --no-output-header\n"
+    "      --guard-formulas    put ' before CSV text that a spreadsheet would run as a formula\n"
     "      --partition-by COLS, --max-file-size SIZE\n"
     "                          write a folder, laid out as Spark does\n"
     "      --overwrite         replace an output that exists\n"
@@ -127,6 +128,7 @@ static const flag flags[] = {
     {"output-delimiter", 0, true},
     {"output-null", 0, true},
     {"no-output-header", 0, false},
+    {"guard-formulas", 0, false},
     {"partition-by", 0, true},
     {"max-file-size", 0, true},
     {"overwrite-partitions", 0, false},

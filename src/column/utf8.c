@@ -1,5 +1,7 @@
 #include "column/utf8.h"
 
+#include <stdio.h>
+
 int32_t sw_take_character(sw_text *text)
 {
     static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
@@ -36,4 +38,21 @@ bool sw_is_utf8(sw_text text)
                 return false;
     }
     return true;
+}
+
+void sw_copy_harmless(char *to, size_t room, sw_text text)
+{
+    for (const char *end = to + room; text.at < text.end;) {
+        const char *start = text.at;
+        int32_t code = sw_take_character(&text);
+        bool is_escaped = code != '\n' && sw_is_control(code);
+        if ((text.at - start) * (is_escaped ? 4 : 1) >= end - to)
+            break;
+        for (; start < text.at; start++)
+            if (is_escaped)
+                to += snprintf(to, 5, "\\x%02X", (unsigned char)*start);
+            else
+                *to++ = *start;
+    }
+    *to = '\0';
 }

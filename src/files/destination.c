@@ -111,6 +111,11 @@ static spill_status settle(sw_destination *d, spill_error *err)
                           "--output-delimiter and --output-null are not for %s output; remove "
                           "them, or pass --output-format csv",
                           d->format->name);
+    if (writing->guards_formulas && writing->format > SW_TSV)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "--guard-formulas is not for %s output; remove it, or pass "
+                          "--output-format csv",
+                          d->format->name);
     SPILL_TRY(settle_compression(d, ending.compression, err));
     if (is_terminal && (writing->format == SW_PARQUET || writing->compression))
         return spill_fail(

@@ -82,7 +82,7 @@ typedef struct {
     sw_compression compression;
     char delimiter; /* 0 for the format's own. */
     char *null_text;
-    bool no_header;
+    bool no_header, guards_formulas;
     uint64_t max_file_size; /* 0 for any. */
     const sw_column *columns;
     size_t count;

@@ -62,8 +62,8 @@ SPILLWAY_API void spillway_query_destroy(spillway_query *query);
  *     its text   schema, delimiter, no-header, skip-lines, empty-rows, null, decimal-mark,
  *                date-format, encoding, rejects
  *     output     output, output-format, compression, output-delimiter, output-null,
- *                no-output-header, partition-by, max-file-size, overwrite, overwrite-partitions,
- *                no-sync, keep-order, null-order, stats
+ *                no-output-header, guard-formulas, partition-by, max-file-size, overwrite,
+ *                overwrite-partitions, no-sync, keep-order, null-order, stats
  *     resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
  *
  * A flag's value is "true" or "false". The cap covers what the query allocates. Set the flag

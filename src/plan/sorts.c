@@ -254,7 +254,7 @@ static spill_status arrange_table_input(arranger *a, const sw_step *step)
                                 .partition_keys = step->partition_keys,
                                 .order_keys = step->key_count - step->partition_keys};
     if (serves(&a->order, &numbering) &&
-        (!feeds_renumbering(a, step) ||
+        (!a->order.keys || !feeds_renumbering(a, step) ||
          sw_keys_equal(a->order.keys, step->keys, step->partition_keys)))
         return SPILL_OK;
     SPILL_TRY(number_rows(a));

@@ -35,7 +35,7 @@ static bool create(const struct ArrowSchema *model, struct ArrowSchema *out)
     for (size_t i = 0; i < count; i++)
         out->children[i] = &children[i];
     char *text = (char *)(out->children + count);
-    if (metadata)
+    if (model->metadata)
         out->metadata = memcpy(text, model->metadata, metadata);
     out->format = text += metadata;
     out->name = text = stpcpy(text, model->format) + 1;
@@ -100,13 +100,15 @@ static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowS
     if (type.id == SW_CARRIED)
         return copy(((const ar_field *)type.shape)->schema, column->name, ARROW_FLAG_NULLABLE, out);
     char format[sizeof zone->name + 8] = "";
+    if (formats[type.id])
+        snprintf(format, sizeof format, "%s", formats[type.id]);
     if (type.id == SW_DECIMAL)
         snprintf(format, sizeof format, "d:%d,%d", type.precision, type.scale);
     if (type.id == SW_TIMESTAMP)
         snprintf(format, sizeof format, "ts%c:", units[type.unit]);
     if (type.id == SW_TIMESTAMP && type.is_instant)
         print_zone(zone, format + 4, sizeof format - 4);
-    return create(&(struct ArrowSchema){*format ? format : formats[type.id], column->name,
+    return create(&(struct ArrowSchema){format, column->name,
                                         .flags = ARROW_FLAG_NULLABLE},
                   out);
 }

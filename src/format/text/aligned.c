@@ -28,12 +28,6 @@ typedef struct {
     size_t widths[];
 } table;
 
-static bool is_invisible_control(int32_t code)
-{
-    return code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
 /* Escapes what a terminal would act on. Takes up to four times the length. */
 static char *put_visibly(char *to, sw_text text, bool is_binary, size_t *width)
 {
@@ -41,7 +35,7 @@ static char *put_visibly(char *to, sw_text text, bool is_binary, size_t *width)
         const char *start = text.at;
         int32_t code =
             is_binary && (signed char)*start < 0 ? (text.at++, -1) : sw_take_character(&text);
-        if (!is_invisible_control(code)) {
+        if (!sw_is_control(code)) {
             int columns = code < 0x7F ? 1 : wcwidth((wchar_t)code);
             *width += columns < 0 ? 1 : (size_t)columns;
             to = mempcpy(to, start, (size_t)(text.at - start));

@@ -24,6 +24,22 @@ static char *put_carefully(const sw_printer *p, char *to, sw_text text)
                : mempcpy(to, text.at, length);
 }
 
+static bool is_formula(sw_text text)
+{
+    while (text.at < text.end && *text.at == ' ')
+        text.at++;
+    return text.at < text.end && *text.at && strchr("=+-@\t\r\n", *text.at);
+}
+
+/* A spreadsheet takes a cell that begins with an apostrophe for text. */
+static char *put_guarded(char *to, sw_text text)
+{
+    char *end = sw_put_quoted(to + 1, text);
+    to[0] = '"';
+    to[1] = '\'';
+    return end;
+}
+
 /* Copies by words, into the padding on both sides. False if a byte is one of the two special ones
  * or a control character, or has any of `high_bits`. */
 SPILL_INLINE bool copy_if_plain(char *to, sw_text text, char special, char other,
@@ -60,6 +76,8 @@ SPILL_INLINE char *put_field(const sw_printer *p, char *to, sw_type type,
         size_t length = sw_text_length(text);
         if (type.id == SW_BINARY && p->format == SW_HIVE)
             return sw_put_base64(to, text);
+        if (p->guards_formulas && is_formula(text))
+            return put_guarded(to, text);
         return length && length != sw_text_length(p->null_text) &&
                        copy_if_plain(to, text, p->delimiter, '"', 0)
                    ? to + length
@@ -173,7 +191,7 @@ static void put_header(sw_printer *p, char *to)
     p->header.at = to;
     for (size_t c = 0; c < options->count; c++) {
         sw_text name = sw_text_from(options->columns[c].name);
-        to = options->count == 1 && strpbrk(name.at, ";|\t")
+        to = p->guards_formulas && is_formula(name) ? put_guarded(to, name) : options->count == 1 && strpbrk(name.at, ";|\t")
                  ? sw_put_quoted(to, name)
                  : sw_put_csv_field(to, name, p->delimiter);
         *to++ = (char)(c + 1 < options->count ? p->delimiter : '\n');
@@ -213,6 +231,7 @@ spill_status sw_printer_open(sw_printer *p, sw_arena *arena, const sw_write_opti
         delimiter,
         sw_text_from(null_text),
         .checks_all_values = strchr(" :.-+'", delimiter) || strpbrk(null_text, "0123456789eNy"),
+        .guards_formulas = options->guards_formulas,
         .row_bytes = options->count *
                      (SW_MAX_PRINTED + JSON_GROWTH * SPILL_SHORT_STRING / 4 + strlen(null_text))};
     p->checks_all_values &= format != SW_HIVE || options->null_text || options->delimiter;

@@ -11,6 +11,7 @@ typedef struct {
     char delimiter;
     sw_text null_text;
     bool checks_all_values; /* Even a number or a date could hold the delimiter, or spell NULL. */
+    bool guards_formulas;
     sw_text header;
     sw_text *keys;    /* For JSON Lines: what stands before each value. */
     size_t row_bytes; /* No less than a row takes without its long strings. */

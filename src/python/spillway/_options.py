@@ -62,6 +62,7 @@ class OutputOptions(Options, total=False):
     output_delimiter: str | None
     output_null: str | None
     no_output_header: bool
+    guard_formulas: bool
     partition_by: str | Sequence[str] | None
     max_file_size: Size | None
     overwrite_partitions: bool
