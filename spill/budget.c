@@ -26,7 +26,7 @@ _Static_assert(sizeof(header) <= HEADER_BYTES, "the header must fit before the f
 struct spill_budget {
     pthread_mutex_t lock;
     spill_faults *faults;
-    atomic_size_t used, peak;
+    atomic_size_t used, peak, refused;
     header *open_slabs[CLASS_COUNT];
     spill_lexicon lexicon;
     spill_page_heap heap;
@@ -180,9 +180,15 @@ static bool may_allocate(spill_budget *budget, size_t size)
     return size <= budget->heap.limit && !spill_fault(budget->faults, SPILL_FAULT_ALLOCATE);
 }
 
-static void *refuse(const spill_budget *budget, size_t size, spill_error *err)
+size_t spill_budget_refused(const spill_budget *budget)
 {
-    bool over = size > budget->heap.limit - budget->used;
+    return budget->refused;
+}
+
+static void *refuse(spill_budget *budget, size_t size, spill_error *err)
+{
+    bool over = size > budget->heap.limit || !budget->heap.system_refused;
+    budget->refused = over ? spill_min(size, SIZE_MAX - 1) : SPILL_SYSTEM_REFUSED;
     spill_error_set(err, "out of memory: %s refused %s more, with %s in use",
                     over ? "the cap" : "the system", spill_describe_size(size).text,
                     spill_describe_size(budget->used).text);

@@ -19,6 +19,10 @@ size_t spill_budget_limit(const spill_budget *budget);
 size_t spill_budget_used(const spill_budget *budget);
 size_t spill_budget_peak(const spill_budget *budget);
 
+/* The size of the last request that the limit refused; 0 if none was. */
+#define SPILL_SYSTEM_REFUSED SIZE_MAX /* The limit had room, but the system did not. */
+size_t spill_budget_refused(const spill_budget *budget);
+
 /* True when so little is left that whatever can spill should. */
 bool spill_budget_is_tight(const spill_budget *budget);
 

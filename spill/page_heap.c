@@ -69,6 +69,7 @@ static void *grow(spill_page_heap *heap, size_t size)
     start = map(size);
     if (start)
         heap->mapped += size;
+    heap->system_refused = !start;
     return start;
 }
 

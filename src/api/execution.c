@@ -53,6 +53,11 @@ static spill_status open_table(void *user, const char *name, bool is_path, sw_ta
     return SPILL_OK;
 }
 
+static bool keep_binding(void *user)
+{
+    return sw_report_progress(&((sw_execution *)user)->reporter);
+}
+
 static spill_status fail_option(const sw_sql *sql, const char *option)
 {
     spill_error cause = *sql->builder.err;
@@ -84,7 +89,7 @@ static spill_status parse(sw_execution *x)
                   query->variables.items,
                   .variable_count = query->variables.count};
     x->catalog = (sw_catalog){open_table, x, query->null_order, .keep_order = query->keep_order,
-                              .unknown_column = &x->unknown_column};
+                              .keep_going = keep_binding, .unknown_column = &x->unknown_column};
     if (!(x->select = sw_parse_query(&sql)))
         return sql.builder.status;
     for (size_t i = 0; i < query->extension_count; i++)
@@ -125,6 +130,8 @@ static spill_status bind(sw_execution *x, sw_query **out)
         if (!(*out = sw_bind(&sql, x->select, &x->catalog)) && x->unknown_column && x->input &&
             x->input->expect)
             SPILL_TRY(x->input->expect(x->input, x->unknown_column, &again, x->err));
+        if (!*out && x->query->cancelled)
+            return spill_fail(x->err, SPILL_CANCELLED, "cancelled");
         if (!*out && !again)
             return sql.builder.status;
     }
@@ -249,17 +256,21 @@ static spill_status open_budget(sw_execution *x)
     return SPILL_OK;
 }
 
+/* Where nothing was refused, the message has its own advice. */
 static void advise_on_memory(const sw_execution *x)
 {
+    enum { COPIES = 8 }; /* Of something large, as it goes through a plan. */
     spill_error cause = *x->err;
-    if (strstr(cause.message, "the system refused"))
+    size_t refused = x->budget ? spill_budget_refused(x->budget) : 0;
+    if (refused == SPILL_SYSTEM_REFUSED)
         spill_error_set(x->err, "%s; set --memory below what the system allows this process",
                         cause.message);
-    else if (!strstr(cause.message, "--memory"))
+    else if (refused)
         spill_error_set(
             x->err,
             "%s; the query or its rows are too large for a cap of %s, so try --memory %zuMiB",
-            cause.message, spill_describe_size(x->cap).text, 4 * x->cap / SPILL_MIB);
+            cause.message, spill_describe_size(x->cap).text,
+            spill_max(x->cap / SPILL_MIB * 4, refused / SPILL_MIB * COPIES));
 }
 
 spill_status sw_execution_begin(sw_execution *x, spillway_query *query, const char *sql)

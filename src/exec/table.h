@@ -7,6 +7,9 @@
 
 struct sw_expr;
 
+/* In a table, and in a select list. Finding a column by its name takes time in proportion. */
+enum { SW_MAX_COLUMNS = 20000 };
+
 typedef struct {
     const size_t *columns; /* They ascend. */
     size_t count;

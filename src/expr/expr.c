@@ -157,6 +157,16 @@ bool sw_expr_equal(const sw_expr *a, const sw_expr *b)
     return a->kind != SW_EXPR_CONSTANT || values_equal(&a->value, &b->value, sw_type_kind(a->type));
 }
 
+uint64_t sw_expr_fingerprint(const sw_expr *expr)
+{
+    uint64_t mixed = expr->slot + (uintptr_t)expr->kernel;
+    if (expr->kind == SW_EXPR_CONSTANT && !expr->value.is_null)
+        mixed += (uint64_t)expr->value.integer; /* Or the start of anything wider. */
+    for (size_t i = 0; i < expr->arg_count; i++)
+        mixed = (mixed ^ mixed >> 29) * UINT64_C(0x9E3779B97F4A7C15) + sw_expr_fingerprint(expr->args[i]);
+    return mixed;
+}
+
 void sw_expr_mark_slots(const sw_expr *expr, bool *used)
 {
     if (expr->kind == SW_EXPR_COLUMN)

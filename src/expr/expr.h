@@ -145,6 +145,9 @@ sw_expr *sw_expr_call(sw_builder *b, const sw_scalar_function *function, sw_expr
 /* Whether the two always give the same value. */
 bool sw_expr_equal(const sw_expr *a, const sw_expr *b);
 
+/* The same for equal expressions, and seldom for others. */
+uint64_t sw_expr_fingerprint(const sw_expr *expr);
+
 /* Sets `used[slot]` for each column that the expression reads. */
 void sw_expr_mark_slots(const sw_expr *expr, bool *used);
 

@@ -171,6 +171,11 @@ spill_status sw_fail_long_row(const sw_read_options *options, const char *what, 
 spill_status sw_match_columns(spill_budget *budget, const sw_table *table, const sw_column *columns,
                               size_t count, size_t *out, spill_error *err)
 {
+    if (spill_max(count, table->column_count) > SW_MAX_COLUMNS)
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "the input has %zu columns, and the limit is %d; check its delimiter and "
+                          "its line ends, or split it",
+                          spill_max(count, table->column_count), SW_MAX_COLUMNS);
     bool *taken = spill_zalloc(budget, table->column_count, err);
     if (!taken)
         return SPILL_NO_MEMORY;

@@ -4,6 +4,8 @@
 #include "plan/shortcuts.h"
 #include "relational/key_table.h"
 
+enum { MAX_SORTS = 1000, MAX_CALLS = 5000, ORDERS_TRIED = 64 };
+
 /* What is known of the order in which rows flow. */
 typedef struct {
     const sw_sort_key *keys;
@@ -16,7 +18,7 @@ typedef struct {
     sw_arena *arena;
     sw_query *query;
     sw_step *steps;
-    size_t step_count;
+    size_t step_count, sort_count;
     row_order order;
     size_t position; /* The slot that numbers the logical order, or SW_NONE. */
     spill_error *err;
@@ -63,6 +65,8 @@ static bool serves(const row_order *order, const sw_window_call *call)
 static spill_status add_sort(arranger *a, const sw_sort_key *keys, size_t count, bool ties_matter,
                              uint64_t limit)
 {
+    if (++a->sort_count > MAX_SORTS)
+        return spill_fail(a->err, SPILL_BAD_CALL, "the query needs more than %d sorts; split it", MAX_SORTS);
     bool by_position = ties_matter && !a->order.logical;
     sw_sort_key *all = SW_NEW(a->arena, sw_sort_key, count + 1, a->err);
     if (!all)
@@ -116,7 +120,7 @@ static spill_status sort_for_some(arranger *a, const sw_step *waiting, const sw_
     row_order best = {0};
     size_t best_count = 0;
     bool ties_matter = false;
-    for (size_t i = 0; i < waiting->call_count; i++) {
+    for (size_t i = 0; i < spill_min(waiting->call_count, ORDERS_TRIED); i++) {
         row_order order = order_for(&waiting->calls[i]);
         size_t count = 0;
         bool sees_ties = false;
@@ -169,6 +173,8 @@ static spill_status take_served(arranger *a, sw_step *waiting)
 
 static spill_status arrange_windows(arranger *a, const sw_step *step)
 {
+    if (step->call_count > MAX_CALLS)
+        return spill_fail(a->err, SPILL_BAD_CALL, "a SELECT has more than %d window functions; split it", MAX_CALLS);
     sw_thinning thinning;
     bool thins = sw_find_top_places(a->query, step, &thinning);
     sw_step waiting = *step;

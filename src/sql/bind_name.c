@@ -128,6 +128,8 @@ static sw_expr *bind_other_name(sw_binder *b, const sw_ast *node)
 sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
 {
     bool many_columns = false, many_aliases = false;
+    if (!b->catalog->keep_going(b->catalog->user))
+        return sw_sql_fail(b->sql, node->place, "cancelled");
     sw_expr *column = look_up(&b->inputs, node, &many_columns),
             *alias = look_up(&b->outputs, node, &many_aliases);
     bool is_gone = column && b->is_grouped && b->context.follows_groups &&

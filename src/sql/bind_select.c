@@ -1,9 +1,12 @@
 /* SELECT and its clauses, as steps: the input's, WHERE, GROUP BY, HAVING, windows, QUALIFY,
  * DISTINCT, ORDER BY and LIMIT. */
+#include "expr/kernel.h"
 #include "sql/binder.h"
 
 #include <stdio.h>
 #include <strings.h>
+
+enum { MAX_SLOTS = 50000 };
 
 bool sw_add_step(sw_binder *b, sw_step step)
 {
@@ -15,6 +18,10 @@ bool sw_add_step(sw_binder *b, sw_step step)
 
 size_t sw_new_slot(sw_binder *b, const char *name, sw_type type)
 {
+    if (b->query->slot_count == MAX_SLOTS) {
+        sw_builder_fail(&b->sql->builder, "the query has more than %d columns and computed values; split it", MAX_SLOTS);
+        return SW_NONE;
+    }
     sw_column *slot = SW_SQL_PUSH(b->sql, b->query->slots, b->query->slot_count);
     if (!slot)
         return SW_NONE;
@@ -30,9 +37,10 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr)
         return key ? key->slot : expr->slot;
     bool is_late = b->context.follows_groups;
     const sw_step *steps = is_late ? b->late_steps : b->query->steps;
+    uint64_t fingerprint = sw_expr_fingerprint(expr);
     for (size_t i = is_late ? 0 : b->first_step;
          i < (is_late ? b->late_count : b->query->step_count); i++)
-        if (steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(steps[i].expr, expr))
+        if (steps[i].fingerprint == fingerprint && steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(steps[i].expr, expr))
             return steps[i].slot;
     size_t slot = sw_new_slot(b, expr->sql ? expr->sql : "a converted value", expr->type);
     sw_step *added = slot == SW_NONE ? NULL
@@ -40,7 +48,7 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr)
                                      : SW_SQL_PUSH(b->sql, b->query->steps, b->query->step_count);
     if (!added)
         return SW_NONE;
-    *added = (sw_step){SW_STEP_COMPUTE, .expr = expr, .slot = slot};
+    *added = (sw_step){SW_STEP_COMPUTE, .expr = expr, .fingerprint = fingerprint, .slot = slot};
     return slot;
 }
 
@@ -55,6 +63,8 @@ sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slo
 
 bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr)
 {
+    if (scope->count == SW_MAX_COLUMNS)
+        return sw_builder_fail(&b->sql->builder, "a table or a select list has more than %d columns; split it", SW_MAX_COLUMNS);
     sw_binding *binding = name && expr ? SW_SQL_PUSH(b->sql, scope->items, scope->count) : NULL;
     if (binding)
         *binding = (sw_binding){.name = name, .expr = expr};

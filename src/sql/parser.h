@@ -5,6 +5,8 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
+enum { SW_MAX_LIST = 2000 }; /* Of keys, and of named windows. */
+
 typedef struct {
     sw_sql *sql;
     const sw_token *token; /* The next one. */

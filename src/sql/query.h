@@ -29,6 +29,7 @@ typedef enum {
 typedef struct {
     sw_step_kind kind;
     sw_expr *expr;
+    uint64_t fingerprint; /* Of a computed `expr`. */
     size_t slot;
     sw_window_call *calls;
     size_t *slots;
@@ -75,6 +76,7 @@ typedef struct {
     sw_ast_keys sorted_by, partition_by; /* Names. */
     bool keep_order;
     sw_loaded_functions loaded;
+    bool (*keep_going)(void *user); /* Asked now and then, since a vast query binds slowly. */
     const char **unknown_column; /* Gets the name that a failed binding did not find. */
 } sw_catalog;
 

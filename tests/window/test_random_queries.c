@@ -1,8 +1,10 @@
-/* Seeded random queries against the naive model. SPILLWAY_SEEDS=FIRST:COUNT runs other seeds. */
+/* Seeded random queries against the naive model, some also with a fault.
+ * SPILLWAY_SEEDS=FIRST:COUNT runs other seeds, all of them both ways. */
 #include "support/queries.h"
 #include "support/random_query.h"
 #include "support/random_table.h"
 
+#include <errno.h>
 #include <math.h>
 #include <time.h>
 
@@ -206,9 +208,9 @@ static void check_output(uint64_t seed, const expectation *expected, const char 
     assert_int_equal(count, expected->rows.count);
 }
 
-static void configure(const char *null_order)
+static spillway_query *configure(const char *null_order)
 {
-    static const char *const threads[] = {"1", "2", "4"};
+    static const char *const threads[] = {"1", "2", "4"}, *const caps[] = {"32MiB", "64MiB", "1GiB"};
     static const size_t pieces[] = {300, 1500, 8000}, block_rows[] = {1, 2, 5, 16, 64},
                         holdables[] = {1, 3000, 20000, 200000};
     static const uint64_t origins[] = {0, (UINT64_C(1) << 31) - 100, (UINT64_C(1) << 32) - 100};
@@ -229,6 +231,27 @@ static void configure(const char *null_order)
                                          .lexicon_bytes = one_in(2) ? 2048 : 0,
                                          .holdable = RANDOM_OF(holdables),
                                          .first_position = RANDOM_OF(origins)};
+    assert_int_equal(spillway_query_set(query, "memory", RANDOM_OF(caps)), SPILLWAY_OK);
+    return query;
+}
+
+static void check_with_a_fault(uint64_t seed, spillway_query *query, const expectation *expected)
+{
+    static const spill_fault_site sites[] = {SPILL_FAULT_ALLOCATE, SPILL_FAULT_ALLOCATE, SPILL_FAULT_OPEN,
+                                             SPILL_FAULT_READ, SPILL_FAULT_WRITE, SPILL_FAULT_FLIP};
+    spill_faults faults = {RANDOM_OF(sites), .error = EIO, .persistent = one_in(2)};
+    faults.spared = random_below((size_t)1 << random_below(faults.site == SPILL_FAULT_ALLOCATE ? 15 : 7));
+    query->tuning.faults = &faults;
+    remove("out.csv");
+    spillway_status status = run_sql(expected->sql);
+    query->tuning.faults = NULL;
+    char *output = read_file("out.csv");
+    if (status == SPILLWAY_OK)
+        check_output(seed, expected, must(output));
+    else if (status != SPILLWAY_FAILED || output || !spill_fault_fired(&faults))
+        fail_msg("seed %llu: status %d, %s\n%s", (unsigned long long)seed, status,
+                 spillway_query_error(query), expected->sql);
+    free(output);
 }
 
 static void random_queries_agree_with_the_model(void **state)
@@ -248,7 +271,9 @@ static void random_queries_agree_with_the_model(void **state)
         tzset();
         write_random_table(rows);
         make_query(null_order, rows, &expected);
-        configure(null_order);
+        spillway_query *query = configure(null_order);
+        if (seeds || seed % 4 == 0)
+            check_with_a_fault(seed, query, &expected);
         check_output(seed, &expected, output_of(expected.sql));
         free(expected.sql);
         spilled += stat_of("spill_runs") > 0;
