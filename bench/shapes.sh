@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # The worst shapes under the cap. Each must run in 256 MiB. In 32 MiB it must run, or name a cap
-# in which it does. Both runs must give the same rows, and stay inside their caps.
+# in which it does. Both runs must give the same rows, and stay inside their caps. A third run gets
+# SIGTERM half way, and is timed from then.
 #
 #     scripts/bench shapes [ROWS [SHAPE...]]    default: 10000000 rows, and every shape
 set -euo pipefail
+export LC_ALL=C
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -35,7 +37,7 @@ shape_64_threads() {
     shape_one_partition
     job+=(--threads 64)
 }
-shape_1_mib_strings() {
+shape_strings_of_a_mebibyte() {
     "$spillway" --no-sync -o long.csv "SELECT id, x, rpad(md5(string(x)), 1048576, md5(string(id))) AS s
         FROM $(numbers $((rows / 20000 + 40)))"
     job=("SELECT md5(lag(s) OVER (ORDER BY x)), md5(max(s) OVER (PARTITION BY id % 2 ORDER BY s ROWS 9 PRECEDING))
@@ -69,6 +71,13 @@ attempt() {
     ((peak < $1)) || { echo "the peak of $peak MiB is over the cap" >message && return 1; }
 }
 
+time_signal() {
+    local half start=$EPOCHREALTIME
+    half=$(stats_figure stats.json seconds | awk '{ print $1 / 2 }')
+    timeout --foreground "$half" "$spillway" --memory "$1MiB" --spill-dir . "${job[@]}" >/dev/null || true
+    awk -v from="$start" -v to="$EPOCHREALTIME" -v half="$half" 'BEGIN { printf "%.2f s", to - from - half }'
+}
+
 stop() {
     echo -e "\n$shape: $(<message)" >&2
     exit 1
@@ -76,20 +85,21 @@ stop() {
 
 shapes=("${@:2}")
 ((${#shapes[@]})) || mapfile -t shapes < <(sed -n 's/^shape_\(.*\)() {/\1/p' "$root/bench/shapes.sh")
-echo -e '| shape | in 256 MiB | in 32 MiB |\n| --- | --- | --- |'
+echo -e '| shape | in 256 MiB | in 32 MiB | a signal stops it in |\n| --- | --- | --- | --- |'
 for shape in "${shapes[@]}"; do
     "shape_$shape"
     printf '| %s | ' "${shape//_/ }"
     attempt 256 || stop
+    stopping=$(time_signal 256)
     printf ' | '
     cap=32
     if ! attempt $cap; then
-        [[ $(<message) =~ --memory\ ([0-9]+)MiB\ or\ more ]] || stop
+        [[ $(<message) =~ --memory\ ([0-9]+)MiB ]] || stop
         cap=${BASH_REMATCH[1]}
         printf 'asks for %d MiB: ' "$cap"
         attempt "$cap" || stop
     fi
-    echo ' |'
+    echo " | $stopping |"
     cmp rows-256 "rows-$cap" >message || stop
     rm -rf ./*
 done

@@ -17,6 +17,9 @@ foreach(source ${programs})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endforeach()
 
+add_executable(refuse cli/refuse.c)
+set_target_properties(refuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.sh)
 foreach(script ${scripts})
     string(REGEX REPLACE "/test_(.*)\\.sh$" "_\\1" name ${script})
@@ -24,9 +27,9 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endforeach()
 
-# A sanitizer's own memory is outside the cap, and a program built without it cannot link to it.
+# A sanitizer's own memory is outside any cap or limit, and a program built without it cannot link to it.
 if(SPILLWAY_SANITIZE)
-    set_tests_properties(cli_memory cli_install PROPERTIES DISABLED ON)
+    set_tests_properties(cli_memory cli_real_faults cli_install PROPERTIES DISABLED ON)
 endif()
 
 if(SPILLWAY_SANITIZE MATCHES fuzzer)

@@ -295,10 +295,10 @@ void sw_execution_end(sw_execution *x, spill_status status)
         return;
     if (status == SPILL_NO_MEMORY)
         advise_on_memory(x);
-    sw_outputs_close(&x->outputs);
     spill_context_destroy(x->job.spill);
     if (x->input)
         x->input->destroy(x->input);
+    sw_outputs_close(&x->outputs); /* Last, since removing a folder takes descriptors. */
     sw_zones_clear(&x->session.zones);
     sw_arena_clear(&x->attempt);
     sw_arena_clear(&x->arena);

@@ -28,7 +28,8 @@ const char *sw_next_name(DIR *listing)
 
 void sw_remove_tree(int folder, const char *name)
 {
-    DIR *listing = unlinkat(folder, name, 0) != 0 ? sw_open_listing(folder, name) : NULL;
+    bool is_gone = unlinkat(folder, name, 0) == 0 || unlinkat(folder, name, AT_REMOVEDIR) == 0;
+    DIR *listing = is_gone ? NULL : sw_open_listing(folder, name);
     if (!listing)
         return;
     for (const char *inner; (inner = sw_next_name(listing)) != NULL;)

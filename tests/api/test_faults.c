@@ -1,5 +1,6 @@
 /* Fails operations one after another. Each run must end with the right rows or a message, with no
- * leak, and with no output after a failure. */
+ * leak, and with no output after a failure. It tries a seeded sample, or with SPILLWAY_FULL set
+ * every operation, once and persistently, on both I/O paths. */
 #include "support/queries.h"
 
 #include <errno.h>
@@ -29,12 +30,16 @@ static const job others[] = {
      "(ORDER BY "
      "from_utc_timestamp(timestamp(min(n) * 99999), 'Asia/Tokyo') RANGE INTERVAL 1 MONTH "
      "PRECEDING) > 9 FROM t GROUP BY n % 40",
+     .output = "out/rows.csv"},
+    {"SELECT * FROM matchpath(TABLE sessionize(TABLE noop(ON noopstreaming(ON t PARTITION BY n % 2 ORDER BY x)), 2), "
+     "'A+', 'A', n % 7 > 0, 'n, session + size(tpath) m, tpath[2].s') ORDER BY n",
      .output = "out/rows.csv"}};
 static const job formats[] = {
     {"SELECT id % 2 AS k, text, d38, input_file_name() f FROM 'in/*/*.parquet' WHERE id < 70",
      "out/rows", .partition_by = "k"},
     {"SELECT * FROM 'in/nested.parquet' ORDER BY -id", .output = "out/rows.parquet"},
     {"SELECT * FROM 'in/t.jsonl.gz'", "out/rows.tsv.zst", .rejects = "out/rejects.csv"},
+    {"SELECT s, n FROM 'in/t.tsv.zst' ORDER BY s, n", .output = "out/rows.jsonl.gz"},
 };
 
 static void write_table(void)
@@ -48,6 +53,8 @@ static void write_table(void)
     copy_file(FIXTURES "pyarrow_delta.parquet", "in/p=2/a.parquet");
     copy_file(FIXTURES "duckdb_nested.parquet", "in/nested.parquet");
     new_query("output", "in/t.jsonl.gz", NULL);
+    must_run("SELECT * FROM t");
+    new_query("output", "in/t.tsv.zst", NULL);
     must_run("SELECT * FROM t");
 }
 
@@ -74,7 +81,31 @@ static char *read_back(const job *j)
     return must(strdup(output_of(text_of("SELECT * FROM '%s'", j->output))));
 }
 
-/* Tries at most `most` of the site's operations, spread evenly. Returns how many runs failed. */
+static size_t points_tried;
+
+/* Returns whether the run failed. */
+static bool check_run(const job *j, spill_faults faults, const char *io, const char *expected,
+                      const char *message)
+{
+    spillway_query *query = query_with(j, &faults, io);
+    spillway_status status = run_sql(j->sql);
+    points_tried++;
+    if (status == SPILLWAY_OK) {
+        char *output = read_back(j);
+        assert_string_equal(output, expected);
+        free(output);
+        return false;
+    }
+    assert_int_equal(status, SPILLWAY_FAILED);
+    assert_contains(spillway_query_error(query), message);
+    if (faults.site == SPILL_FAULT_RENAME) /* Rejected rows appear before the result. */
+        unlink("out/rejects.csv");
+    assert_int_equal(count_entries("out"), 0);
+    return true;
+}
+
+/* A sample is one in each of `most` stretches of the site's operations. Returns how many of the
+ * operations made a run fail. */
 static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, const char *io,
                                size_t most, const char *message)
 {
@@ -83,23 +114,16 @@ static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, c
     query_with(j, &counting, io);
     must_run(j->sql);
     char *expected = read_back(j);
-    size_t failures = 0;
-    for (uint64_t spared = 0; spared < counting.seen; spared += counting.seen / most + 1) {
-        spill_faults faults = {
-            .site = site, .spared = spared, .error = error, .persistent = one_in(2)};
-        spillway_query *query = query_with(j, &faults, io);
-        spillway_status status = run_sql(j->sql);
-        if (status == SPILLWAY_OK) {
-            char *output = read_back(j);
-            assert_string_equal(output, expected);
-            free(output);
-        } else {
-            assert_int_equal(status, SPILLWAY_FAILED);
-            assert_contains(spillway_query_error(query), message);
-            if (site == SPILL_FAULT_RENAME) /* Rejected rows appear before the result. */
-                unlink("out/rejects.csv");
-            assert_int_equal(count_entries("out"), 0);
-            failures++;
+    bool is_full = getenv("SPILLWAY_FULL");
+    size_t failures = 0, stretch = is_full ? 1 : counting.seen / most + 1;
+    for (uint64_t first = 0; first < counting.seen; first += stretch) {
+        spill_faults faults = {site, first + random_below(stretch), error,
+                               .persistent = error != EINTR && one_in(2)};
+        failures += check_run(j, faults, io, expected, message);
+        for (unsigned way = 1; is_full && way < 4; way++) {
+            spill_faults other = {site, first, error, .persistent = faults.persistent ^ (way & 1)};
+            if (error != EINTR || !other.persistent)
+                check_run(j, other, way & 2 ? (*io == 'a' ? "sync" : "auto") : io, expected, message);
         }
     }
     free(expected);
@@ -130,6 +154,7 @@ static void groups_and_holistic_functions_end_cleanly_after_any_failure(void **s
     (void)state;
     for (const job *j = others; j < others + SPILL_COUNT(others); j++) {
         assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 600, "memory") > 200);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "auto", 10, "Too many") > 2);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 30, "Input/output") > 2);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 30, "space") > 2);
     }
@@ -166,6 +191,16 @@ static void a_flipped_bit_in_a_run_is_never_a_wrong_result(void **state)
     assert_true(fail_in_turn(SPILL_FAULT_FLIP, EIO, "sync", 60, "damaged") > 10);
 }
 
+static void interruptions_change_nothing(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i <= SPILL_COUNT(formats); i++) {
+        const job *j = i ? &formats[i - 1] : &windows;
+        assert_int_equal(fail_job_in_turn(j, SPILL_FAULT_READ, EINTR, "auto", 20, ""), 0);
+        assert_int_equal(fail_job_in_turn(j, SPILL_FAULT_WRITE, EINTR, "sync", 20, ""), 0);
+    }
+}
+
 static void short_transfers_change_nothing(void **state)
 {
     (void)state;
@@ -194,7 +229,10 @@ int main(void)
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),
         with_query(a_failed_sync_or_rename_leaves_no_output),
         with_query(a_flipped_bit_in_a_run_is_never_a_wrong_result),
+        with_query(interruptions_change_nothing),
         with_query(short_transfers_change_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    printf("%zu failure points tried\n", points_tried);
+    return failed;
 }

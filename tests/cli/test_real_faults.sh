@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# Faults that the kernel itself causes. A test says so and passes where this machine cannot stage it.
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/common.sh"
+
+refuse=$(dirname "$spillway")/tests/refuse
+ranks='SELECT rank() OVER (ORDER BY id * id % 1000003, id) AS r, id FROM range(2500000)'
+total="SELECT sum(r) FROM ($ranks)"
+small=(-m 32MiB --spill-dir . --no-output-header)
+right=3125001250000
+
+skip_unless() {
+    "$@" 2>/dev/null || { echo "not staged here: ${FUNCNAME[1]}" && exit 0; }
+}
+
+test_a_disk_that_fills_keeps_the_older_output() {
+    mkdir disk
+    skip_unless unshare -rm mount -t tmpfs -o size=1m none disk
+    # shellcheck disable=SC2016
+    unshare -rm bash -c 'mount -t tmpfs -o size=1m none disk && echo old >disk/out.csv
+        for io in auto sync; do "$0" -m 32MiB --spill-io $io --spill-dir disk -o out.csv "$1"; echo "status $?"; done
+        for out in out.csv folder/; do "$0" --overwrite -o disk/$out --compression none "$1"; echo "status $?"; done
+        ls -A disk; cat disk/out.csv' "$spillway" "$ranks" >printed 2>messages
+    assert_equal "$(xargs <printed)" "status 1 status 1 status 1 status 1 out.csv old"
+    assert_equal "$(grep -c 'No space left on device.*free some space' messages)" 4
+    [[ ! -e out.csv ]]
+}
+
+test_refused_rings_direct_io_and_anonymous_files_change_nothing() {
+    skip_unless "$refuse" rings true
+    local refused
+    for refused in direct anonymous rings; do
+        "$refuse" $refused "$spillway" "${small[@]}" --stats stats.json --overwrite -o out.csv "$total"
+        assert_equal "$(<out.csv) $(find . -mindepth 1 | sort | xargs)" "$right ./out.csv ./stats.json"
+        (($(stat_of spill_bytes_written) > 0))
+    done
+    assert_equal "$(stat_of spill_io)" '"sync"'
+    assert_contains "$("$refuse" rings "$spillway" --spill-io uring 'SELECT 1' 2>&1)" 'refuses io_uring'
+}
+
+test_a_user_without_rights_or_locked_memory() {
+    local as=()
+    ((EUID)) || as=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    cp "$spillway" .
+    mkdir -m 555 closed
+    echo a >secret.csv
+    chmod 0 secret.csv
+    chmod 777 .
+    skip_unless "${as[@]}" ./spillway -o /dev/null 'SELECT 1'
+    ulimit -l 0
+    assert_equal "$("${as[@]}" ./spillway "${small[@]}" "$total")" $right
+    assert_contains "$("${as[@]}" ./spillway -m 32MiB --spill-dir closed "$total" 2>&1)" 'closed: Permission denied'
+    assert_contains "$("${as[@]}" ./spillway -o closed/out.csv 'SELECT 1' 2>&1)" 'closed/out.csv: Permission denied'
+    assert_contains "$("${as[@]}" ./spillway -o closed/out/ 'SELECT 1' 2>&1)" 'Permission denied'
+    assert_contains "$("${as[@]}" ./spillway "SELECT * FROM 'secret.csv'" 2>&1)" 'secret.csv: Permission denied'
+    assert_exit 1 'absent' --spill-dir absent 'SELECT 1'
+    assert_exit 1 'absent' -o absent/out.csv 'SELECT 1'
+}
+
+# under_limit FLAG VALUE ARGUMENT...: the job gives the right rows, or a message and no output.
+under_limit() {
+    local status=0
+    (ulimit "$1" "$2" && exec "$spillway" --spill-dir . -o out/ --output-format csv --no-output-header "${@:3}" "$total") \
+        2>message || status=$?
+    if ((status == 0)); then
+        assert_equal "$(cat out/*.csv)" $right
+        rm -r out
+    else
+        assert_equal "$status $(ls -A)" "1 message"
+        [[ $(<message) =~ Too\ many\ open\ files|--memory\ below ]] || fail "ulimit $1 $2: $(<message)"
+    fi
+    statuses+=$status
+}
+
+test_any_limit_on_descriptors_or_address_space_ends_cleanly() {
+    local limit statuses=
+    for limit in 5 6 7 8 9 10 11 24; do
+        under_limit -n $limit -m 32MiB
+    done
+    [[ $statuses == 1*0 ]] || fail "statuses $statuses"
+    statuses=
+    for limit in 24 32 40 48 64 96 1024; do
+        under_limit -v $((limit * 1024)) -m 1GiB -j 4
+    done
+    [[ $statuses == 1*0 ]] || fail "statuses $statuses"
+}
+
+test_an_input_that_is_cut_short_while_it_is_read_is_an_error() {
+    local name
+    for name in in.csv in.csv.gz in.parquet; do
+        "$spillway" --no-sync -o $name 'SELECT md5(string(id)) AS s FROM range(1500000)'
+        # The run stalls on the pipe after its first rows.
+        { "$spillway" -m 32MiB "SELECT * FROM '$name'" 2>message || echo "status $?" >>message; } |
+            { head -n 1 >/dev/null && truncate -s 1000 $name && cat >/dev/null; }
+        assert_contains "$(<message)" "$name became shorter"
+        assert_contains "$(<message)" "status 1"
+    done
+}
+
+test_of_two_runs_to_one_output_one_wins_whole() {
+    local output status
+    for output in out.csv out/; do
+        mkfifo rows
+        "$spillway" -o $output --output-format csv --schema 'a INT' "SELECT a FROM 'rows'" 2>message &
+        exec 3>rows # The first run has now checked its output, and waits for rows.
+        "$spillway" -o $output --output-format csv 'SELECT 2 AS a'
+        printf 'a\n1\n' >&3
+        exec 3>&-
+        status=0
+        wait $! || status=$?
+        assert_equal "$status" 2
+        assert_contains "$(<message)" 'exists already'
+        for status in 3 4 5 6; do
+            "$spillway" -o $output --output-format csv --overwrite "SELECT $status AS a FROM range(200000)" &
+        done
+        for status in $(jobs -p); do
+            wait "$status"
+        done
+        assert_equal "$("$spillway" --no-output-header "SELECT count(*), count(DISTINCT a) FROM '$output'")" 200000,1
+        rm -r rows message $output
+        assert_equal "$(ls -A)" ""
+    done
+}
+
+test_a_kill_at_any_moment_leaves_the_old_output_or_the_new() {
+    local output moment found
+    for output in out.parquet out/; do
+        for moment in 0.001 0.004 0.01 0.02 0.04 0.07 0.1 0.15 0.2 0.25 0.3 0.4 0.5; do
+            "$spillway" --overwrite -o $output 'SELECT 7 AS r'
+            assert_equal "$(ls -A)" "${output%/}"
+            timeout --foreground -s KILL $moment "$spillway" -m 32MiB --spill-dir . --overwrite -o $output "$ranks" || true
+            found=$("$spillway" --no-output-header "SELECT sum(r) FROM '$output'")
+            [[ $found == 7 || $found == "$right" ]] || fail "after $moment s: $found"
+            assert_equal "$(find . -mindepth 1 -maxdepth 1 ! -name '.out*.spillway-*')" "./${output%/}"
+        done
+        "$spillway" --overwrite -o $output 'SELECT 7 AS r'
+        rm -r $output
+    done
+}
+
+test_spill_files_have_no_name_and_are_their_users_alone() {
+    mkdir spill
+    umask 0
+    mkfifo unread
+    exec 3<>unread
+    "$spillway" -m 32MiB --spill-dir spill "$ranks" >unread 3>&- &
+    local pid=$! file=
+    until [[ $file ]]; do
+        kill -0 $pid
+        file=$(find /proc/$pid/fd -lname "$PWD/spill/*" -print -quit 2>/dev/null) || true
+    done
+    assert_equal "$(stat -L -c '%a %h' "$file")" "600 0"
+    kill $pid
+    wait $pid 2>/dev/null && fail "a signal did not stop a run that waits on a full pipe"
+    assert_equal "$(ls -A spill)" ""
+}
+
+run_tests
