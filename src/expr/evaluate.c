@@ -275,6 +275,11 @@ static spill_status evaluate(evaluator *ev, const sw_expr *expr, const uint8_t *
     }
 }
 
+static evaluator evaluator_over(spill_budget *budget, const sw_rows *rows, spill_error *err)
+{
+    return (evaluator){.room_left = SIZE_MAX, .budget = budget, .input = rows, .strings.budget = budget, .err = err};
+}
+
 static spill_status evaluate_chunk(evaluator *ev, const sw_expr *expr, spill_vector *out)
 {
     release_to(ev, NULL);
@@ -286,11 +291,7 @@ spill_status sw_evaluate(spill_budget *budget, const sw_expr *expr, const sw_row
                          spill_vector *out, spill_error *err)
 {
     SPILL_TRY(spill_vector_create(budget, sw_type_kind(expr->type), rows->count, true, out, err));
-    evaluator ev = {.room_left = SIZE_MAX,
-                    .budget = budget,
-                    .input = rows,
-                    .strings.budget = budget,
-                    .err = err};
+    evaluator ev = evaluator_over(budget, rows, err);
     spill_status status = SPILL_OK;
     for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
         spill_vector chunk;
@@ -322,11 +323,7 @@ spill_status sw_select(spill_budget *budget, const sw_expr *condition, const sw_
                        uint32_t *selected, size_t *count, spill_error *err)
 {
     *count = 0;
-    evaluator ev = {.room_left = SIZE_MAX,
-                    .budget = budget,
-                    .input = rows,
-                    .strings.budget = budget,
-                    .err = err};
+    evaluator ev = evaluator_over(budget, rows, err);
     spill_status status = SPILL_OK;
     for (; status == SPILL_OK && ev.from < rows->count; ev.from += CHUNK) {
         spill_vector truths;

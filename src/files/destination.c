@@ -1,12 +1,8 @@
 #include "files/destination.h"
 
-#include "column/order.h"
 #include "column/print.h"
-#include "files/folder.h"
 #include "files/formats.h"
-#include "files/partition_name.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -176,154 +172,11 @@ spill_status sw_destination_open(sw_destination *d, spill_error *err)
                         : sw_output_open(d->budget, &options->output, &d->file, err);
 }
 
-/* One attempt to write the result. */
-typedef struct {
-    sw_destination *destination;
-    const sw_result *result;
-    sw_arena arena;
-    sw_write_options options; /* With the columns that go in the files. */
-    size_t *kept;
-    sw_sort_key *keys;
-    const char **key_names;
-    sw_writer *writer;
-    char partition[PATH_MAX]; /* Empty before the first. */
-} delivery;
-
-static spill_status name_partition(const delivery *d, const spill_block *block, size_t row,
-                                   char *path, spill_error *err)
-{
-    char *to = path;
-    for (size_t k = 0; k < d->result->key_count; k++) {
-        const sw_column *column = &d->result->columns[d->result->keys[k]];
-        const spill_vector *vector = &block->vectors[d->result->keys[k]];
-        char printed[SW_MAX_PRINTED], name[6 * (NAME_MAX + 1)];
-        sw_text value = {printed, printed};
-        if (!spill_is_null(vector, row))
-            value = vector->kind == SPILL_STRING
-                        ? sw_text_of(&vector->strings[row])
-                        : (sw_text){printed, sw_print_value(printed, column->type, vector, row,
-                                                            SW_FLOATS_FOR_CAST)};
-        size_t length = spill_min(sw_text_length(value), NAME_MAX);
-        char *end = stpcpy(name, d->key_names[k]);
-        end = length ? sw_escape_name(end, (sw_text){value.at, value.at + length})
-                     : stpcpy(end, SW_DEFAULT_PARTITION);
-        if (end - name > NAME_MAX || end - name + 2 > path + PATH_MAX - NAME_MAX - to)
-            return spill_fail(err, SPILL_BAD_DATA,
-                              "column %s: the value '%s' is too long for a folder's name; "
-                              "partition by something shorter",
-                              sw_excerpt_of(column->name, strlen(column->name)).text,
-                              sw_excerpt_of(value.at, length).text);
-        to = mempcpy(k ? stpcpy(to, "/") : to, name, (size_t)(end - name));
-    }
-    *to = '\0';
-    return SPILL_OK;
-}
-
-static spill_status write_partition_rows(delivery *d, const spill_block *block, size_t from,
-                                         size_t rows, spill_error *err)
-{
-    char partition[PATH_MAX];
-    SPILL_TRY(name_partition(d, block, from, partition, err));
-    if (strcmp(partition, d->partition) != 0) {
-        if (*d->partition)
-            SPILL_TRY(d->writer->finish(d->writer, err));
-        SPILL_TRY(sw_folder_enter(d->destination->folder, partition, err));
-        memcpy(d->partition, partition, strlen(partition) + 1);
-    }
-    spill_block *part = spill_block_create(d->arena.budget, rows, d->options.count, err);
-    if (!part)
-        return SPILL_NO_MEMORY;
-    for (size_t c = 0; c < part->columns; c++)
-        part->vectors[c] = spill_vector_slice(&block->vectors[d->kept[c]], block->rows, from, rows);
-    spill_status status = d->writer->write(d->writer, part, err);
-    spill_block_release(part);
-    return status;
-}
-
-/* Rows that agree lie together, so the end of each run is found by bisection. */
-static spill_status write_partitions(delivery *d, const spill_block *block, spill_error *err)
-{
-    for (size_t from = 0, end; from < block->rows; from = end) {
-        end = from + 1;
-        for (size_t beyond = block->rows; end < beyond;) {
-            size_t middle = (end + beyond) / 2;
-            if (sw_compare_rows(d->keys, d->result->key_count, block->vectors, from, block->vectors,
-                                middle))
-                beyond = middle;
-            else
-                end = middle + 1;
-        }
-        SPILL_TRY(write_partition_rows(d, block, from, end - from, err));
-    }
-    return SPILL_OK;
-}
-
-static spill_status divide_columns(delivery *d, spill_error *err)
-{
-    const sw_result *result = d->result;
-    sw_column *columns = SW_NEW(&d->arena, sw_column, result->count, err);
-    if (!columns || !(d->kept = SW_NEW(&d->arena, size_t, result->count, err)) ||
-        !(d->keys = SW_NEW(&d->arena, sw_sort_key, result->key_count, err)) ||
-        !(d->key_names = SW_NEW(&d->arena, const char *, result->key_count, err)))
-        return SPILL_NO_MEMORY;
-    d->options.columns = columns;
-    for (size_t c = 0; c < result->count; c++) {
-        size_t k = 0;
-        while (k < result->key_count && result->keys[k] != c)
-            k++;
-        if (k == result->key_count) {
-            d->kept[d->options.count] = c;
-            columns[d->options.count++] = result->columns[c];
-            continue;
-        }
-        const char *name = result->columns[c].name;
-        char *escaped = SW_NEW(&d->arena, char, 3 * NAME_MAX + 2, err);
-        if (!escaped)
-            return SPILL_NO_MEMORY;
-        if (!*name || *name == '.')
-            return spill_fail(
-                err, SPILL_BAD_CALL,
-                "--partition-by: a folder named '%s=' would be hidden; give the column an alias",
-                name);
-        *sw_escape_name(escaped, (sw_text){name, name + strnlen(name, NAME_MAX)}) = '=';
-        d->keys[k].column = c;
-        d->key_names[k] = escaped;
-    }
-    return SPILL_OK;
-}
-
-static spill_status deliver(delivery *d, sw_job *job, sw_stream *rows, spill_error *err)
-{
-    sw_destination *destination = d->destination;
-    size_t keys = d->result->key_count;
-    SPILL_TRY(divide_columns(d, err));
-    if (destination->folder)
-        SPILL_TRY(sw_folder_begin(destination->folder, d->key_names, keys, err));
-    SPILL_TRY(
-        destination->format->create_writer(job, &d->options, &destination->sink, &d->writer, err));
-    for (;;) {
-        spill_block *block;
-        SPILL_TRY(sw_stream_next(rows, &block, err));
-        if (!block)
-            return keys && !*d->partition ? SPILL_OK : d->writer->finish(d->writer, err);
-        job->counters.rows_out += block->rows;
-        spill_status status =
-            keys ? write_partitions(d, block, err) : d->writer->write(d->writer, block, err);
-        spill_block_release(block);
-        SPILL_TRY(status);
-    }
-}
-
 spill_status sw_destination_write(sw_destination *destination, sw_job *job, const sw_result *result,
                                   sw_stream *rows, spill_error *err)
 {
-    delivery d = {destination, result, .arena.budget = job->budget,
-                  .options = destination->options.writing};
-    spill_status status = deliver(&d, job, rows, err);
-    if (d.writer)
-        d.writer->destroy(d.writer);
-    sw_arena_clear(&d.arena);
-    return status;
+    sw_target target = {destination->format, &destination->options.writing, &destination->sink, destination->folder};
+    return sw_deliver(&target, job, result, rows, err);
 }
 
 bool sw_destination_rewind(sw_destination *d)

@@ -2,8 +2,8 @@
 #ifndef SW_FILES_DESTINATION_H
 #define SW_FILES_DESTINATION_H
 
+#include "files/delivery.h"
 #include "files/output.h"
-#include "format/format.h"
 
 typedef struct sw_destination sw_destination;
 
@@ -15,14 +15,6 @@ typedef struct {
     void (*before_write)(void *user, size_t bytes);
     void *user;
 } sw_destination_options;
-
-/* A query's columns, and which of them name folders. Rows that agree on those come together. */
-typedef struct {
-    const sw_column *columns;
-    size_t count;
-    const size_t *keys;
-    size_t key_count;
-} sw_result;
 
 /* Settles the format, and touches nothing yet. */
 SPILL_NODISCARD spill_status sw_destination_create(spill_budget *budget,
@@ -40,7 +32,7 @@ SPILL_NODISCARD spill_status sw_destination_check(const sw_destination *destinat
 
 SPILL_NODISCARD spill_status sw_destination_open(sw_destination *destination, spill_error *err);
 
-/* Writes all of the stream, and counts its rows in the job. */
+/* As `sw_deliver`. */
 SPILL_NODISCARD spill_status sw_destination_write(sw_destination *destination, sw_job *job,
                                                   const sw_result *result, sw_stream *rows,
                                                   spill_error *err);

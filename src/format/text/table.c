@@ -11,8 +11,6 @@
 /* Fixed, so that types never depend on the memory cap. */
 #define SAMPLE_BYTES SPILL_MIB
 
-enum { MAX_KEYS = 10000 };
-
 /* zstd's usual windows, and more. */
 #define INFLATER_BYTES (4 * SPILL_MIB)
 
@@ -26,7 +24,7 @@ void sw_text_warn(const sw_text_table *table, const char *format, ...)
     table->options.warn(table->options.user, warning.message);
 }
 
-static spill_status add_column(sw_text_table *self, sw_text name, spill_error *err)
+spill_status sw_text_add_column(sw_text_table *self, sw_text name, spill_error *err)
 {
     size_t count = self->table.column_count;
     const char *copy = sw_arena_text(self->arena, name.at, sw_text_length(name), err);
@@ -38,129 +36,6 @@ static spill_status add_column(sw_text_table *self, sw_text name, spill_error *e
     *state = (sw_text_column){0};
     *column = (sw_column){.name = copy};
     return SPILL_OK;
-}
-
-static sw_notation notation_for(const sw_text_options *options, sw_syntax syntax)
-{
-    bool is_for_people = syntax.format == SW_CSV;
-    char mark = syntax.format == SW_JSONL ? '.' : options->decimal_mark;
-    if (!mark && (!is_for_people || syntax.delimiter == ','))
-        mark = '.';
-    return (sw_notation){
-        {mark ? mark : '.', mark ? mark : ','}, !is_for_people, options->date_format};
-}
-
-static spill_status make_layout(sw_text_table *self, const sw_dialect *dialect,
-                                sw_text_reader *reader, sw_arena *temporary, spill_error *err)
-{
-    size_t count = self->table.column_count;
-    size_t *places = SW_NEW(temporary, size_t, dialect->count, err);
-    spill_buffer_release(reader->layout);
-    reader->layout = places ? spill_buffer_create(temporary->budget,
-                                                  sizeof(sw_layout) + count * sizeof(size_t), err)
-                            : NULL;
-    if (!reader->layout)
-        return SPILL_NO_MEMORY;
-    SPILL_TRY(sw_match_columns(temporary->budget, &self->table, dialect->columns, dialect->count,
-                               places, err));
-    bool is_json = dialect->syntax.format == SW_JSONL;
-    sw_layout *layout = (sw_layout *)(void *)reader->layout->data;
-    *layout = (sw_layout){reader->splitter.source.file.name,
-                          dialect->syntax,
-                          notation_for(&self->options.text, dialect->syntax),
-                          dialect->has_header,
-                          is_json ? count : dialect->width,
-                          is_json ? count : dialect->count};
-    for (size_t c = 0; c < count; c++)
-        layout->fields[c] = is_json ? c : SW_NO_COLUMN;
-    for (size_t i = 0; i < dialect->count; i++) {
-        if (places[i] == SW_NO_COLUMN)
-            return spill_fail(err, SPILL_IO,
-                              "%s changed while it was read; run again once nothing writes to it",
-                              layout->name);
-        layout->fields[places[i]] = i;
-    }
-    return SPILL_OK;
-}
-
-static spill_status open_file(sw_text_table *self, size_t index, sw_text_reader *reader,
-                              sw_arena *names, sw_dialect *dialect, spill_error *err)
-{
-    SPILL_TRY(sw_splitter_open(&reader->splitter, names->budget, &self->options, index, err));
-    return sw_find_dialect(&reader->splitter, self->options.files->formats[index], names, dialect,
-                           err);
-}
-
-spill_status sw_text_reader_open(sw_text_table *table, size_t index, sw_text_reader *out,
-                                 spill_error *err)
-{
-    *out = table->pipe;
-    table->pipe = (sw_text_reader){0};
-    if (table->is_pipe)
-        return SPILL_OK;
-    sw_arena names = {.budget = table->arena->budget};
-    sw_dialect dialect;
-    spill_status status = open_file(table, index, out, &names, &dialect, err);
-    if (status == SPILL_OK)
-        status = make_layout(table, &dialect, out, &names, err);
-    sw_arena_clear(&names);
-    return status;
-}
-
-void sw_text_reader_close(sw_text_reader *reader)
-{
-    sw_splitter_close(&reader->splitter);
-    spill_buffer_release(reader->layout);
-    reader->layout = NULL;
-}
-
-typedef struct {
-    sw_tokenizer tokenizer;
-    sw_text_table *table;
-} key_finder;
-
-/* The line is then parsed again, as a wider row. */
-static spill_status add_key(sw_tokenizer *t, sw_text key, size_t offset)
-{
-    sw_text_table *table = ((key_finder *)t)->table;
-    if (table->table.column_count >= MAX_KEYS) {
-        t->cannot_go_on = true;
-        return sw_fail_at(
-            t, offset,
-            "the objects have more than %d different keys; nest the varying ones under one key",
-            MAX_KEYS);
-    }
-    SPILL_TRY(add_column(table, key, t->err));
-    return SPILL_BAD_CALL;
-}
-
-/* A line that will be rejected adds none. */
-spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, const sw_chunk *chunk,
-                              spill_error *err)
-{
-    key_finder finder = {.table = table};
-    sw_tokenizer *t = &finder.tokenizer;
-    spill_status status = sw_tokenizer_open(t, table->arena->budget, layout, chunk, err);
-    size_t room = t->capacity * t->width, known = table->table.column_count;
-    t->table = &table->table;
-    t->meet_key = add_key;
-    while (status == SPILL_OK && t->at < chunk->size) {
-        t->width = table->table.column_count;
-        t->rows = 0;
-        status = spill_reserve(table->arena->budget, &t->fields, &room, t->width, sizeof *t->fields,
-                               err);
-        if (status == SPILL_OK)
-            status = sw_tokenize_json(t, 1);
-        if (status == SPILL_BAD_DATA && table->options.rejects && !t->cannot_go_on) {
-            table->table.column_count = known;
-            sw_pass_record(t);
-            status = SPILL_OK;
-        }
-        known = status == SPILL_OK ? table->table.column_count : known;
-        status = status == SPILL_BAD_CALL ? SPILL_OK : status;
-    }
-    spill_free(t->fields);
-    return status;
 }
 
 static spill_status add_names(sw_text_table *self, const sw_dialect *dialect, const char *file,
@@ -182,7 +57,7 @@ static spill_status add_names(sw_text_table *self, const sw_dialect *dialect, co
                           file);
     for (size_t i = 0; i < dialect->count; i++)
         if (places[i] == SW_NO_COLUMN)
-            SPILL_TRY(add_column(self, sw_text_from(dialect->columns[i].name), err));
+            SPILL_TRY(sw_text_add_column(self, sw_text_from(dialect->columns[i].name), err));
     return SPILL_OK;
 }
 
@@ -212,7 +87,7 @@ static spill_status declare_all(sw_text_table *self, bool may_add, spill_error *
         const sw_column *declared = &self->options.declared[i];
         if (declare(self, declared) || !may_add)
             continue;
-        SPILL_TRY(add_column(self, sw_text_from(declared->name), err));
+        SPILL_TRY(sw_text_add_column(self, sw_text_from(declared->name), err));
         declare(self, declared);
     }
     return SPILL_OK;
@@ -268,13 +143,13 @@ static spill_status sample_file(sw_text_table *self, const sw_dialect *dialect,
     so_far->sampled += chunk.size;
     so_far->is_complete &= splitter->ended && splitter->start == splitter->end;
     sw_unsplit(splitter, &chunk);
-    spill_status status = make_layout(self, dialect, reader, temporary, err);
+    spill_status status = sw_text_make_layout(self, dialect, reader, temporary, err);
     if (status == SPILL_OK && is_json && chunk.buffer)
         status = sw_text_add_keys(self, sw_layout_in(reader->layout), &chunk, err);
     if (status == SPILL_OK)
         status = declare_all(self, is_json, err);
     if (status == SPILL_OK && is_json)
-        status = make_layout(self, dialect, reader, temporary, err);
+        status = sw_text_make_layout(self, dialect, reader, temporary, err);
     if (status == SPILL_OK && chunk.buffer)
         status = observe_sample(self, sw_layout_in(reader->layout), &chunk, temporary, err);
     spill_buffer_release(chunk.buffer);
@@ -299,7 +174,7 @@ static spill_status describe_file(sw_text_table *self, size_t index, sw_text_rea
                                   sw_arena *temporary, progress *so_far, spill_error *err)
 {
     sw_dialect dialect;
-    SPILL_TRY(open_file(self, index, reader, temporary, &dialect, err));
+    SPILL_TRY(sw_text_open_file(self, index, reader, temporary, &dialect, err));
     const sw_text_source *source = &reader->splitter.source;
     self->is_pipe = !source->file.seekable;
     self->file_sizes[index] = source->file.size;
@@ -360,7 +235,7 @@ static spill_status expect(sw_table *table, const char *name, bool *added, spill
     sw_text_table *self = (sw_text_table *)table;
     *added = !self->knows_all_keys && !self->is_pipe && !self->expected;
     self->expected += *added;
-    return *added ? add_column(self, sw_text_from(name), err) : SPILL_OK;
+    return *added ? sw_text_add_column(self, sw_text_from(name), err) : SPILL_OK;
 }
 
 static spill_status revise(sw_table *table, sw_job *job, const sw_scan_request *request,

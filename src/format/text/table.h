@@ -1,5 +1,5 @@
-/* format/text/table.h: text files as one table. table.c finds its columns, typing.c their types,
- * rows.c parses a chunk, and scan.c reads the files on all cores. */
+/* format/text/table.h: text files as one table. table.c and keys.c find its columns, typing.c their
+ * types, reader.c opens a file, rows.c parses a chunk, and scan.c reads the files on all cores. */
 #ifndef SW_TEXT_TABLE_H
 #define SW_TEXT_TABLE_H
 
@@ -49,6 +49,12 @@ static inline const sw_layout *sw_layout_in(const spill_buffer *buffer)
 
 SPILL_NODISCARD spill_status sw_open_text_table(sw_arena *arena, const sw_read_options *options,
                                                 sw_table **out, spill_error *err);
+
+SPILL_NODISCARD spill_status sw_text_add_column(sw_text_table *table, sw_text name, spill_error *err);
+
+/* The two halves of `sw_text_reader_open`, between which the table can take the file's columns. */
+SPILL_NODISCARD spill_status sw_text_open_file(sw_text_table *table, size_t index, sw_text_reader *reader, sw_arena *names, sw_dialect *dialect, spill_error *err);
+SPILL_NODISCARD spill_status sw_text_make_layout(sw_text_table *table, const sw_dialect *dialect, sw_text_reader *reader, sw_arena *temporary, spill_error *err);
 
 /* Opens a file at its first row. Close it even after a failure. */
 SPILL_NODISCARD spill_status sw_text_reader_open(sw_text_table *table, size_t index,

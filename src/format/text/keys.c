@@ -1,0 +1,53 @@
+/* The keys of JSON Lines, which become columns as they turn up. */
+#include "format/text/table.h"
+
+enum { MAX_KEYS = 10000 };
+
+typedef struct {
+    sw_tokenizer tokenizer;
+    sw_text_table *table;
+} key_finder;
+
+/* The line is then parsed again, as a wider row. */
+static spill_status add_key(sw_tokenizer *t, sw_text key, size_t offset)
+{
+    sw_text_table *table = ((key_finder *)t)->table;
+    if (table->table.column_count >= MAX_KEYS) {
+        t->cannot_go_on = true;
+        return sw_fail_at(
+            t, offset,
+            "the objects have more than %d different keys; nest the varying ones under one key",
+            MAX_KEYS);
+    }
+    SPILL_TRY(sw_text_add_column(table, key, t->err));
+    return SPILL_BAD_CALL;
+}
+
+/* A line that will be rejected adds none. */
+spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, const sw_chunk *chunk,
+                              spill_error *err)
+{
+    key_finder finder = {.table = table};
+    sw_tokenizer *t = &finder.tokenizer;
+    spill_status status = sw_tokenizer_open(t, table->arena->budget, layout, chunk, err);
+    size_t room = t->capacity * t->width, known = table->table.column_count;
+    t->table = &table->table;
+    t->meet_key = add_key;
+    while (status == SPILL_OK && t->at < chunk->size) {
+        t->width = table->table.column_count;
+        t->rows = 0;
+        status = spill_reserve(table->arena->budget, &t->fields, &room, t->width, sizeof *t->fields,
+                               err);
+        if (status == SPILL_OK)
+            status = sw_tokenize_json(t, 1);
+        if (status == SPILL_BAD_DATA && table->options.rejects && !t->cannot_go_on) {
+            table->table.column_count = known;
+            sw_pass_record(t);
+            status = SPILL_OK;
+        }
+        known = status == SPILL_OK ? table->table.column_count : known;
+        status = status == SPILL_BAD_CALL ? SPILL_OK : status;
+    }
+    spill_free(t->fields);
+    return status;
+}

@@ -1,0 +1,76 @@
+/* Opening one file of a text table, and finding where its fields belong. */
+#include "format/text/table.h"
+
+static sw_notation notation_for(const sw_text_options *options, sw_syntax syntax)
+{
+    bool is_for_people = syntax.format == SW_CSV;
+    char mark = syntax.format == SW_JSONL ? '.' : options->decimal_mark;
+    if (!mark && (!is_for_people || syntax.delimiter == ','))
+        mark = '.';
+    return (sw_notation){
+        {mark ? mark : '.', mark ? mark : ','}, !is_for_people, options->date_format};
+}
+
+spill_status sw_text_make_layout(sw_text_table *self, const sw_dialect *dialect,
+                                sw_text_reader *reader, sw_arena *temporary, spill_error *err)
+{
+    size_t count = self->table.column_count;
+    size_t *places = SW_NEW(temporary, size_t, dialect->count, err);
+    spill_buffer_release(reader->layout);
+    reader->layout = places ? spill_buffer_create(temporary->budget,
+                                                  sizeof(sw_layout) + count * sizeof(size_t), err)
+                            : NULL;
+    if (!reader->layout)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_match_columns(temporary->budget, &self->table, dialect->columns, dialect->count,
+                               places, err));
+    bool is_json = dialect->syntax.format == SW_JSONL;
+    sw_layout *layout = (sw_layout *)(void *)reader->layout->data;
+    *layout = (sw_layout){reader->splitter.source.file.name,
+                          dialect->syntax,
+                          notation_for(&self->options.text, dialect->syntax),
+                          dialect->has_header,
+                          is_json ? count : dialect->width,
+                          is_json ? count : dialect->count};
+    for (size_t c = 0; c < count; c++)
+        layout->fields[c] = is_json ? c : SW_NO_COLUMN;
+    for (size_t i = 0; i < dialect->count; i++) {
+        if (places[i] == SW_NO_COLUMN)
+            return spill_fail(err, SPILL_IO,
+                              "%s changed while it was read; run again once nothing writes to it",
+                              layout->name);
+        layout->fields[places[i]] = i;
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_text_open_file(sw_text_table *self, size_t index, sw_text_reader *reader,
+                              sw_arena *names, sw_dialect *dialect, spill_error *err)
+{
+    SPILL_TRY(sw_splitter_open(&reader->splitter, names->budget, &self->options, index, err));
+    return sw_find_dialect(&reader->splitter, self->options.files->formats[index], names, dialect,
+                           err);
+}
+
+spill_status sw_text_reader_open(sw_text_table *table, size_t index, sw_text_reader *out,
+                                 spill_error *err)
+{
+    *out = table->pipe;
+    table->pipe = (sw_text_reader){0};
+    if (table->is_pipe)
+        return SPILL_OK;
+    sw_arena names = {.budget = table->arena->budget};
+    sw_dialect dialect;
+    spill_status status = sw_text_open_file(table, index, out, &names, &dialect, err);
+    if (status == SPILL_OK)
+        status = sw_text_make_layout(table, &dialect, out, &names, err);
+    sw_arena_clear(&names);
+    return status;
+}
+
+void sw_text_reader_close(sw_text_reader *reader)
+{
+    sw_splitter_close(&reader->splitter);
+    spill_buffer_release(reader->layout);
+    reader->layout = NULL;
+}
