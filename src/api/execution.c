@@ -69,7 +69,7 @@ static spill_status open_session(sw_execution *x)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     x->session = (sw_session){{x->budget, .lock = PTHREAD_MUTEX_INITIALIZER},
-                              .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000};
+                              .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000, .cancelled = &x->query->cancelled};
     if (x->query->fixes_time)
         x->session.now = (int64_t)x->query->current_time;
     const char *name = x->query->time_zone;

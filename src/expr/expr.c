@@ -98,6 +98,7 @@ static sw_expr *fold(sw_builder *b, sw_expr *expr)
 
 sw_expr *sw_expr_finish(sw_builder *b, sw_expr model, sw_expr *const *args, size_t count)
 {
+    model.cancelled = b->session ? b->session->cancelled : NULL;
     bool constant = true;
     model.nodes = 1;
     for (size_t i = 0; i < count; i++) {

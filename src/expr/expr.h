@@ -54,6 +54,7 @@ typedef struct sw_expr {
     size_t arg_count;
     size_t depth, nodes;
     const char *sql; /* For messages; may be NULL. */
+    const atomic_bool *cancelled; /* For a kernel whose one row may take long; may be NULL. */
 } sw_expr;
 
 /* What is the same throughout one run. */
@@ -61,6 +62,7 @@ typedef struct {
     sw_zones zones;
     const sw_zone *zone;
     int64_t now;
+    const atomic_bool *cancelled;
 } sw_session;
 
 typedef struct {

@@ -90,6 +90,8 @@ static spill_status prepare(matcher *m, const spill_string *pattern)
 
 static spill_status search(matcher *m, sw_text text, const char *from, bool *found)
 {
+    if (m->call->expr->cancelled && *m->call->expr->cancelled)
+        return spill_fail(m->call->err, SPILL_CANCELLED, "cancelled");
     int result = pcre2_match(m->code, (PCRE2_SPTR)text.at, sw_text_length(text),
                              (size_t)(from - text.at), 0, m->match, m->context);
     *found = result >= 0;

@@ -87,6 +87,13 @@ test_a_closed_pipe_ends_the_run_quietly() {
     assert_equal "$(<errors)" ''
 }
 
+test_a_signal_is_heard_between_rows_that_take_long() {
+    local status=0
+    timeout --foreground --preserve-status -k 120 0.3 "$spillway" \
+        "SELECT lpad('a', 27, 'a') || id RLIKE '^(a|aa)+$' FROM range(1000000)" || status=$?
+    assert_equal "$status" 143
+}
+
 test_a_killed_run_leaves_the_older_output_and_no_spill_file() {
     local signal pid
     for signal in TERM KILL; do

@@ -48,6 +48,17 @@ static void output_options_never_make_a_value_look_like_null_or_two_fields(void 
     assert_failures(refused, SPILLWAY_FAILED);
 }
 
+static void a_tsv_file_with_another_delimiter_gets_a_warning(void **state)
+{
+    (void)state;
+    write_file("t.tsv", "a;b\n1;2\n");
+    assert_string_equal(rows_of("SELECT * FROM 't.tsv'"), "1;2");
+    assert_contains(warnings_of_run(), "the header has no tab");
+    new_query("delimiter", ";", NULL);
+    assert_string_equal(rows_of("SELECT * FROM 't.tsv'"), "1,2");
+    assert_string_equal(warnings_of_run(), "");
+}
+
 static void hive_text_takes_its_names_from_the_schema(void **state)
 {
     (void)state;
@@ -148,6 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         with_query(each_format_spells_values_its_own_way),
         with_query(output_options_never_make_a_value_look_like_null_or_two_fields),
+        with_query(a_tsv_file_with_another_delimiter_gets_a_warning),
         with_query(hive_text_takes_its_names_from_the_schema),
         with_query(json_keys_come_in_any_order_and_strings_stay_strings),
         with_query(bad_json_gets_its_line_and_the_cause),

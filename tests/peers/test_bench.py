@@ -34,3 +34,8 @@ def test_the_peers_agree_on_every_job(tmp_path):
 def test_each_curve_is_drawn(tmp_path):
     subprocess.run([sys.executable, BENCH / "curves.py", "--scale", "0.0001", "--out", tmp_path], check=True)
     assert sorted(path.stem for path in tmp_path.glob("*.svg")) == ["cap", "rows", "threads", "width"]
+
+
+def test_each_shape_stays_in_both_caps():
+    printed = subprocess.run(["bash", BENCH / "shapes.sh", "50000"], stdout=subprocess.PIPE, text=True, check=True)
+    assert printed.stdout.count(" s |\n") == 9

@@ -156,9 +156,21 @@ static spill_status sample_file(sw_text_table *self, const sw_dialect *dialect,
     return status;
 }
 
+/* TSV's delimiter is not detected, so a file that is misnamed has one column. */
+static bool lacks_its_tabs(const sw_text_table *self, const sw_dialect *dialect)
+{
+    return dialect->has_header && dialect->count == 1 && dialect->syntax.delimiter == '\t' &&
+           !self->options.text.delimiter && strpbrk(dialect->columns->name, ",;|");
+}
+
 static void report_dialect(const sw_text_table *self, const sw_dialect *dialect, const char *file)
 {
-    if (dialect->header_line)
+    if (lacks_its_tabs(self, dialect))
+        sw_text_warn(self,
+                     "%s: the header has no tab, so the file is read as one column; if it has "
+                     "another delimiter, pass --delimiter",
+                     file);
+    else if (dialect->header_line)
         sw_text_warn(self,
                      "%s: the header is taken to be line %llu, below a title; if it is not, pass "
                      "--skip-lines with the number of lines above it",
@@ -185,7 +197,7 @@ static spill_status describe_file(sw_text_table *self, size_t index, sw_text_rea
         self->table.appetite.fixed = INFLATER_BYTES;
     SPILL_TRY(add_names(self, &dialect, source->file.name, temporary, err));
     if (!so_far->has_warned &&
-        (so_far->has_warned = dialect.header_line || dialect.header_looks_like_data))
+        (so_far->has_warned = dialect.header_line || dialect.header_looks_like_data || lacks_its_tabs(self, &dialect)))
         report_dialect(self, &dialect, source->file.name);
     return sample_file(self, &dialect, reader, temporary, so_far, err);
 }

@@ -1,0 +1,36 @@
+/* The fuzzer's targets without libFuzzer. Each aborts on a leak or an unclean message. */
+#include "support/fuzz_targets.h"
+
+/* What the fuzzer finds goes here, once it is fixed. */
+static const struct {
+    const char *target, *input;
+} inputs[] = {
+    {"sql", "SELECT `\x1B[2J`, lag(k, ${v}) OVER (ORDER BY id ROWS 2 PRECEDING) FROM t"},
+    {"sql", "SELECT count(*) FROM noop(ON range(99999999999999) PARTITION BY id % 3)"},
+    {"csv", "a,\"b\x7F\"\r\n1,\"x\"\"y\"\n2024-01-02,\xC2\x9B,3\n"},
+    {"jsonl", "{\"a\":[1,{\"b\":\"\\ud83d\"}],\"\\u001b\":-1e9}\n{\"a\":null}\n"},
+    {"parquet", "PAR1\x15\x02\x19\x1C\x48\x01r\x15\x02\x01\x01\x01\x01PAR1"},
+    {"codec", "a record's header takes 32 bytes: \x01\x02\x03\x04\x05\x06"},
+};
+
+static void each_input_and_each_change_of_one_byte_ends_cleanly(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < SPILL_COUNT(inputs); i++) {
+        const fuzz_target *target = find_fuzz_target(inputs[i].target);
+        assert_non_null(target);
+        size_t size = strlen(inputs[i].input);
+        for (size_t changed = 0; changed <= size; changed++) {
+            uint8_t *bytes = must(strdup(inputs[i].input));
+            bytes[changed] = (uint8_t)random_bits();
+            target->run(bytes, size);
+            free(bytes);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {in_scratch(each_input_and_each_change_of_one_byte_ends_cleanly)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
