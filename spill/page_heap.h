@@ -21,7 +21,7 @@ typedef struct {
     size_t mapped; /* In use or free. */
     size_t free_count;
     spill_extent free[SPILL_MAX_FREE_EXTENTS]; /* By address; neighbours are merged. */
-    atomic_bool system_refused; /* The last mapping that the limit allowed. */
+    atomic_bool system_refused;                /* The last mapping that the limit allowed. */
 } spill_page_heap;
 
 /* `size` is a multiple of the page size. NULL if the limit or the kernel refuses. */

@@ -43,7 +43,8 @@ static spill_status open_table(void *user, const char *name, bool is_path, sw_ta
     sw_named_stream *named = is_path ? NULL : sw_table_stream(x->query, name, length);
     if (!path && strcasecmp(name, "stdin") == 0)
         path = "-";
-    if ((!path && !named) || (x->query->tuning.refuses_paths && (is_path || (path && *path == '-'))))
+    if ((!path && !named) ||
+        (x->query->tuning.refuses_paths && (is_path || (path && *path == '-'))))
         return spill_fail(
             err, SPILL_BAD_CALL,
             "unknown table %s; pass --table %s=PATH, or write a path in single quotes", name, name);
@@ -69,7 +70,8 @@ static spill_status open_session(sw_execution *x)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     x->session = (sw_session){{x->budget, .lock = PTHREAD_MUTEX_INITIALIZER},
-                              .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000, .cancelled = &x->query->cancelled};
+                              .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000,
+                              .cancelled = &x->query->cancelled};
     if (x->query->fixes_time)
         x->session.now = (int64_t)x->query->current_time;
     const char *name = x->query->time_zone;
@@ -88,8 +90,12 @@ static spill_status parse(sw_execution *x)
                   x->sql,
                   query->variables.items,
                   .variable_count = query->variables.count};
-    x->catalog = (sw_catalog){open_table, x, query->null_order, .keep_order = query->keep_order,
-                              .keep_going = keep_binding, .unknown_column = &x->unknown_column};
+    x->catalog = (sw_catalog){open_table,
+                              x,
+                              query->null_order,
+                              .keep_order = query->keep_order,
+                              .keep_going = keep_binding,
+                              .unknown_column = &x->unknown_column};
     if (!(x->select = sw_parse_query(&sql)))
         return sql.builder.status;
     for (size_t i = 0; i < query->extension_count; i++)

@@ -31,7 +31,7 @@ typedef struct {
     sw_sizes sizes;
     spill_faults *faults;
     bool refuses_paths; /* The SQL can read only the tables that were added. */
-    size_t leaked; /* What the budget still had out when the last run ended. */
+    size_t leaked;      /* What the budget still had out when the last run ended. */
 } sw_tuning;
 
 struct spillway_query {

@@ -277,7 +277,11 @@ static spill_status evaluate(evaluator *ev, const sw_expr *expr, const uint8_t *
 
 static evaluator evaluator_over(spill_budget *budget, const sw_rows *rows, spill_error *err)
 {
-    return (evaluator){.room_left = SIZE_MAX, .budget = budget, .input = rows, .strings.budget = budget, .err = err};
+    return (evaluator){.room_left = SIZE_MAX,
+                       .budget = budget,
+                       .input = rows,
+                       .strings.budget = budget,
+                       .err = err};
 }
 
 static spill_status evaluate_chunk(evaluator *ev, const sw_expr *expr, spill_vector *out)

@@ -53,7 +53,7 @@ typedef struct sw_expr {
     struct sw_expr **args;
     size_t arg_count;
     size_t depth, nodes;
-    const char *sql; /* For messages; may be NULL. */
+    const char *sql;              /* For messages; may be NULL. */
     const atomic_bool *cancelled; /* For a kernel whose one row may take long; may be NULL. */
 } sw_expr;
 

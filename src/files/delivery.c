@@ -128,8 +128,7 @@ static spill_status deliver(delivery *d, sw_job *job, sw_stream *rows, spill_err
     SPILL_TRY(divide_columns(d, err));
     if (target->folder)
         SPILL_TRY(sw_folder_begin(target->folder, d->key_names, keys, err));
-    SPILL_TRY(
-        target->format->create_writer(job, &d->options, target->sink, &d->writer, err));
+    SPILL_TRY(target->format->create_writer(job, &d->options, target->sink, &d->writer, err));
     for (;;) {
         spill_block *block;
         SPILL_TRY(sw_stream_next(rows, &block, err));
@@ -143,7 +142,8 @@ static spill_status deliver(delivery *d, sw_job *job, sw_stream *rows, spill_err
     }
 }
 
-spill_status sw_deliver(const sw_target *target, sw_job *job, const sw_result *result, sw_stream *rows, spill_error *err)
+spill_status sw_deliver(const sw_target *target, sw_job *job, const sw_result *result,
+                        sw_stream *rows, spill_error *err)
 {
     delivery d = {target, result, .arena.budget = job->budget, .options = *target->options};
     spill_status status = deliver(&d, job, rows, err);

@@ -22,6 +22,7 @@ typedef struct {
 } sw_target;
 
 /* Writes all of the stream, and counts its rows in the job. */
-SPILL_NODISCARD spill_status sw_deliver(const sw_target *target, sw_job *job, const sw_result *result, sw_stream *rows, spill_error *err);
+SPILL_NODISCARD spill_status sw_deliver(const sw_target *target, sw_job *job,
+                                        const sw_result *result, sw_stream *rows, spill_error *err);
 
 #endif

@@ -175,7 +175,8 @@ spill_status sw_destination_open(sw_destination *d, spill_error *err)
 spill_status sw_destination_write(sw_destination *destination, sw_job *job, const sw_result *result,
                                   sw_stream *rows, spill_error *err)
 {
-    sw_target target = {destination->format, &destination->options.writing, &destination->sink, destination->folder};
+    sw_target target = {destination->format, &destination->options.writing, &destination->sink,
+                        destination->folder};
     return sw_deliver(&target, job, result, rows, err);
 }
 

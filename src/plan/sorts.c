@@ -66,7 +66,8 @@ static spill_status add_sort(arranger *a, const sw_sort_key *keys, size_t count,
                              uint64_t limit)
 {
     if (++a->sort_count > MAX_SORTS)
-        return spill_fail(a->err, SPILL_BAD_CALL, "the query needs more than %d sorts; split it", MAX_SORTS);
+        return spill_fail(a->err, SPILL_BAD_CALL, "the query needs more than %d sorts; split it",
+                          MAX_SORTS);
     bool by_position = ties_matter && !a->order.logical;
     sw_sort_key *all = SW_NEW(a->arena, sw_sort_key, count + 1, a->err);
     if (!all)
@@ -174,7 +175,8 @@ static spill_status take_served(arranger *a, sw_step *waiting)
 static spill_status arrange_windows(arranger *a, const sw_step *step)
 {
     if (step->call_count > MAX_CALLS)
-        return spill_fail(a->err, SPILL_BAD_CALL, "a SELECT has more than %d window functions; split it", MAX_CALLS);
+        return spill_fail(a->err, SPILL_BAD_CALL,
+                          "a SELECT has more than %d window functions; split it", MAX_CALLS);
     sw_thinning thinning;
     bool thins = sw_find_top_places(a->query, step, &thinning);
     sw_step waiting = *step;

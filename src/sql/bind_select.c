@@ -19,7 +19,9 @@ bool sw_add_step(sw_binder *b, sw_step step)
 size_t sw_new_slot(sw_binder *b, const char *name, sw_type type)
 {
     if (b->query->slot_count == MAX_SLOTS) {
-        sw_builder_fail(&b->sql->builder, "the query has more than %d columns and computed values; split it", MAX_SLOTS);
+        sw_builder_fail(&b->sql->builder,
+                        "the query has more than %d columns and computed values; split it",
+                        MAX_SLOTS);
         return SW_NONE;
     }
     sw_column *slot = SW_SQL_PUSH(b->sql, b->query->slots, b->query->slot_count);
@@ -40,7 +42,8 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr)
     uint64_t fingerprint = sw_expr_fingerprint(expr);
     for (size_t i = is_late ? 0 : b->first_step;
          i < (is_late ? b->late_count : b->query->step_count); i++)
-        if (steps[i].fingerprint == fingerprint && steps[i].kind == SW_STEP_COMPUTE && sw_expr_equal(steps[i].expr, expr))
+        if (steps[i].fingerprint == fingerprint && steps[i].kind == SW_STEP_COMPUTE &&
+            sw_expr_equal(steps[i].expr, expr))
             return steps[i].slot;
     size_t slot = sw_new_slot(b, expr->sql ? expr->sql : "a converted value", expr->type);
     sw_step *added = slot == SW_NONE ? NULL
@@ -64,7 +67,9 @@ sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slo
 bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr)
 {
     if (scope->count == SW_MAX_COLUMNS)
-        return sw_builder_fail(&b->sql->builder, "a table or a select list has more than %d columns; split it", SW_MAX_COLUMNS);
+        return sw_builder_fail(&b->sql->builder,
+                               "a table or a select list has more than %d columns; split it",
+                               SW_MAX_COLUMNS);
     sw_binding *binding = name && expr ? SW_SQL_PUSH(b->sql, scope->items, scope->count) : NULL;
     if (binding)
         *binding = (sw_binding){.name = name, .expr = expr};

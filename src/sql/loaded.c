@@ -68,7 +68,8 @@ static bool declare_aggregate(sw_sql *sql, const spillway_aggregate *source,
         !require(sql, own->argument_count, "take an argument") ||
         !declare_arguments(sql, source->result, &result, &results) ||
         !require(sql, results == 1 && sw_type_kind(*result) != SPILL_STRING,
-                 "have one result, of a type other than VARCHAR and BINARY") || !result)
+                 "have one result, of a type other than VARCHAR and BINARY") ||
+        !result)
         return false;
     own->source = source;
     own->result_type = *result;

@@ -28,7 +28,8 @@ static bool parse_windows(sw_parser *p, sw_ast_select *select)
         return true;
     do {
         if (select->window_count == SW_MAX_LIST)
-            return sw_sql_fail(p->sql, p->token->place, "this clause names more than %d windows; shorten it", SW_MAX_LIST);
+            return sw_sql_fail(p->sql, p->token->place,
+                               "this clause names more than %d windows; shorten it", SW_MAX_LIST);
         sw_ast_window *window = SW_SQL_PUSH(p->sql, select->windows, select->window_count);
         if (!window || !(window->name = sw_parse_name(p, "a window's name")) ||
             !sw_expect(p, "AS") || !sw_parse_window(p, window))

@@ -4,7 +4,8 @@
 bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out)
 {
     if (out->count == SW_MAX_LIST)
-        return sw_sql_fail(p->sql, p->token->place, "this list has more than %d keys; shorten it", SW_MAX_LIST);
+        return sw_sql_fail(p->sql, p->token->place, "this list has more than %d keys; shorten it",
+                           SW_MAX_LIST);
     sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
     if (!key || !(key->expr = sw_parse_expr(p)))
         return false;

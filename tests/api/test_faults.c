@@ -31,7 +31,8 @@ static const job others[] = {
      "from_utc_timestamp(timestamp(min(n) * 99999), 'Asia/Tokyo') RANGE INTERVAL 1 MONTH "
      "PRECEDING) > 9 FROM t GROUP BY n % 40",
      .output = "out/rows.csv"},
-    {"SELECT * FROM matchpath(TABLE sessionize(TABLE noop(ON noopstreaming(ON t PARTITION BY n % 2 ORDER BY x)), 2), "
+    {"SELECT * FROM matchpath(TABLE sessionize(TABLE noop(ON noopstreaming(ON t PARTITION BY n % 2 "
+     "ORDER BY x)), 2), "
      "'A+', 'A', n % 7 > 0, 'n, session + size(tpath) m, tpath[2].s') ORDER BY n",
      .output = "out/rows.csv"}};
 static const job formats[] = {
@@ -115,6 +116,8 @@ static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, c
     must_run(j->sql);
     char *expected = read_back(j);
     bool is_full = getenv("SPILLWAY_FULL");
+    if (is_full)
+        print_message("%6zu operations at site %d in %.50s\n", (size_t)counting.seen, site, j->sql);
     size_t failures = 0, stretch = is_full ? 1 : counting.seen / most + 1;
     for (uint64_t first = 0; first < counting.seen; first += stretch) {
         spill_faults faults = {site, first + random_below(stretch), error,
@@ -123,7 +126,8 @@ static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, c
         for (unsigned way = 1; is_full && way < 4; way++) {
             spill_faults other = {site, first, error, .persistent = faults.persistent ^ (way & 1)};
             if (error != EINTR || !other.persistent)
-                check_run(j, other, way & 2 ? (*io == 'a' ? "sync" : "auto") : io, expected, message);
+                check_run(j, other, way & 2 ? (*io == 'a' ? "sync" : "auto") : io, expected,
+                          message);
         }
     }
     free(expected);

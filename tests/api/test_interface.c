@@ -4,8 +4,9 @@
 
 #include <spillway.h>
 
-#define HAS_TYPE(value, ...) _Static_assert(__builtin_types_compatible_p(__typeof__(value), __VA_ARGS__), #value)
-#define MEMBER(type, name, offset, ...)              \
+#define HAS_TYPE(value, ...) \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(value), __VA_ARGS__), #value)
+#define MEMBER(type, name, offset, ...)          \
     HAS_TYPE(((type *)NULL)->name, __VA_ARGS__); \
     _Static_assert(offsetof(type, name) == (offset), #name)
 
@@ -16,7 +17,8 @@ HAS_TYPE(spillway_version, const char *(void));
 HAS_TYPE(spillway_query_create, query *(void));
 HAS_TYPE(spillway_query_destroy, void(query *));
 HAS_TYPE(spillway_query_set, status(query *, const char *, const char *));
-HAS_TYPE(spillway_query_on_progress, void(query *, void (*)(void *, const spillway_progress *), void *));
+HAS_TYPE(spillway_query_on_progress,
+         void(query *, void (*)(void *, const spillway_progress *), void *));
 HAS_TYPE(spillway_query_on_warning, void(query *, void (*)(void *, const char *), void *));
 HAS_TYPE(spillway_query_cancel_when, void(query *, bool (*)(void *), void *));
 HAS_TYPE(spillway_query_run, status(query *, const char *));
@@ -31,8 +33,12 @@ HAS_TYPE(spillway_query_split, status(query *, const char *, const char **));
 HAS_TYPE(spillway_query_add_extension, status(query *, const spillway_extension *));
 HAS_TYPE(spillway_describe_extension, const spillway_extension *(void));
 
-_Static_assert(SPILLWAY_OK == 0 && SPILLWAY_FAILED == 1 && SPILLWAY_INVALID == 2 && SPILLWAY_CANCELLED == 3, "statuses");
-_Static_assert(SPILLWAY_MAX_ARGUMENTS >= 16 && SPILLWAY_MAX_AGGREGATE_STATE >= 256 && SPILLWAY_MAX_CURSORS >= 8, "limits");
+_Static_assert(SPILLWAY_OK == 0 && SPILLWAY_FAILED == 1 && SPILLWAY_INVALID == 2 &&
+                   SPILLWAY_CANCELLED == 3,
+               "statuses");
+_Static_assert(SPILLWAY_MAX_ARGUMENTS >= 16 && SPILLWAY_MAX_AGGREGATE_STATE >= 256 &&
+                   SPILLWAY_MAX_CURSORS >= 8,
+               "limits");
 
 MEMBER(spillway_progress, phase, 0, const char *);
 MEMBER(spillway_progress, rows, 8, uint64_t);
@@ -42,7 +48,9 @@ MEMBER(spillway_progress, spilled_bytes, 32, uint64_t);
 MEMBER(spillway_progress, output_bytes, 40, uint64_t);
 
 /* These three come in arrays, so their sizes are fixed too. */
-_Static_assert(sizeof(spillway_value) == 24 && sizeof(spillway_aggregate) == 64 && sizeof(spillway_table_function) == 64, "sizes");
+_Static_assert(sizeof(spillway_value) == 24 && sizeof(spillway_aggregate) == 64 &&
+                   sizeof(spillway_table_function) == 64,
+               "sizes");
 MEMBER(spillway_value, integer, 0, int64_t);
 MEMBER(spillway_value, real, 0, double);
 MEMBER(spillway_value, text.data, 0, const char *);
@@ -75,7 +83,8 @@ MEMBER(spillway_batch, end, 8, uint64_t);
 MEMBER(spillway_call, state, 0, void *);
 MEMBER(spillway_call, argument, 8, spillway_value (*)(const spillway_batch *, uint64_t, size_t));
 MEMBER(spillway_call, read, 16, const spillway_batch *(*)(spillway_call *, size_t, uint64_t));
-MEMBER(spillway_call, emit, 24, bool (*)(spillway_call *, const spillway_batch *, uint64_t, const spillway_value *));
+MEMBER(spillway_call, emit, 24,
+       bool (*)(spillway_call *, const spillway_batch *, uint64_t, const spillway_value *));
 MEMBER(spillway_call, set_error, 32, void (*)(spillway_call *, const char *));
 
 MEMBER(spillway_extension, version, 0, int);
@@ -88,8 +97,10 @@ MEMBER(spillway_extension, table_function_count, 32, size_t);
 static void the_librarys_own_options_and_the_first_extensions_are_still_taken(void **state)
 {
     (void)state;
-    static const char *const options[][2] = {{"whole-process", "true"}, {"numbered-input", "true"}, {"task", "keys"},
-                                             {"task", "part"}, {"task", "whole"}, {"current-time", "1700000000000000"}};
+    static const char *const options[][2] = {
+        {"whole-process", "true"}, {"numbered-input", "true"},
+        {"task", "keys"},          {"task", "part"},
+        {"task", "whole"},         {"current-time", "1700000000000000"}};
     static const spillway_extension first = {.version = 1};
     query *q = must(spillway_query_create());
     for (size_t i = 0; i < SPILL_COUNT(options); i++)
@@ -100,6 +111,7 @@ static void the_librarys_own_options_and_the_first_extensions_are_still_taken(vo
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_librarys_own_options_and_the_first_extensions_are_still_taken)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_librarys_own_options_and_the_first_extensions_are_still_taken)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

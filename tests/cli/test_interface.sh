@@ -9,7 +9,7 @@ test_every_flag_is_still_taken_with_its_value() {
     for flag in -t\ t=a --table\ t=a -f\ job.sql --file\ job.sql -o\ a --output\ a --overwrite --overwrite-partitions \
         --no-sync --partition-by\ a --max-file-size\ 1M --input-format\ {csv,tsv,hive,jsonl,parquet} \
         --output-format\ {csv,tsv,hive,jsonl,parquet,table} --compression\ {zstd,snappy,gzip,none} '--schema a' \
-        --delimiter\ \; --no-header --skip-lines\ 1 --empty-rows\ {auto,skip,keep} --null\ a --decimal-mark\ , \
+        --delimiter\ \; --no-header --skip-lines\ 1 --empty-rows\ {auto,skip,keep} --null\ a '--decimal-mark ,' \
         --date-format\ dd/MM/yyyy --encoding\ latin1 --rejects\ a --output-delimiter\ \; --output-null\ a \
         --no-output-header --guard-formulas --time-zone\ UTC -m\ 1G --memory\ 256MiB -j\ 1 --threads\ 1 --spill-dir\ . \
         --spill-limit\ 1T --spill-io\ {auto,uring,sync} --sorted-by\ a --keep-order \
@@ -27,7 +27,7 @@ test_every_figure_keeps_its_key_and_type() {
     local key
     for key in rows_in rows_out rows_rejected peak_memory_bytes sorts merge_passes largest_partition_rows \
         spill_runs spill_bytes_{raw,written,read,peak}; do
-        [[ $(stat_of $key) =~ ^[0-9]+$ ]] || fail "$key is lost or no whole number"
+        [[ $(stat_of "$key") =~ ^[0-9]+$ ]] || fail "$key is lost or no whole number"
     done
     [[ $(stat_of seconds) =~ ^[0-9]+\.[0-9]+$ && $(stat_of spill_io) =~ ^\"(uring|sync)\"$ ]] || fail "$(<stats.json)"
 }

@@ -21,13 +21,14 @@ static void write_record(FILE *file)
 {
     spill_context *context = open_context((spill_options){0});
     size_t rows = 1 + random_below(300);
-    spill_block *block = must(spill_block_create(context->budget, rows, 1 + random_below(2), &test_error));
+    spill_block *block =
+        must(spill_block_create(context->budget, rows, 1 + random_below(2), &test_error));
     for (size_t c = 0; c < block->columns; c++)
         block->vectors[c] = random_vector(context->budget, random_below(SPILL_STRING + 1), rows);
     spill_bytes record = {.budget = context->budget};
     uint64_t plain = 0;
-    assert_ok(spill_encode(*context->codecs, &(spill_record_source){.rows = {block, 0, rows}}, &record, &plain,
-                           &test_error));
+    assert_ok(spill_encode(*context->codecs, &(spill_record_source){.rows = {block, 0, rows}},
+                           &record, &plain, &test_error));
     fwrite(record.buffer->data, 1, record.size, file);
     spill_buffer_release(record.buffer);
     spill_block_release(block);

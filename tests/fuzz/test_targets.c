@@ -31,6 +31,7 @@ static void each_input_and_each_change_of_one_byte_ends_cleanly(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {in_scratch(each_input_and_each_change_of_one_byte_ends_cleanly)};
+    const struct CMUnitTest tests[] = {
+        in_scratch(each_input_and_each_change_of_one_byte_ends_cleanly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,10 @@ SIGNATURES = [
     (spillway.get_include, "()"),
     (spillway.spark.query, "(df, sql, memory='512MiB', *, table='t', **options)"),
     (spillway.Result.__arrow_c_stream__, "(self, requested_schema=None)"),
-    *((getattr(spillway.Result, name), "(self)") for name in "__arrow_c_schema__ __iter__ read_all cancel close".split()),
+    *(
+        (getattr(spillway.Result, name), "(self)")
+        for name in "__arrow_c_schema__ __iter__ read_all cancel close".split()
+    ),
 ]
 OPTIONS = """threads spill_dir spill_limit spill_io keep_order null_order variables load memory time_zone sorted_by
     input_format schema delimiter no_header skip_lines empty_rows null decimal_mark date_format encoding rejects

@@ -31,16 +31,22 @@ static void check_message(void *unused, const char *message)
 static void run_query(const char *sql, const char *const *options, size_t size)
 {
     static const char *const formats[] = {"csv", "parquet", "table", "jsonl", "table"};
-    const char *const common[] = {"memory", "64MiB", "threads", "1", "spill-io", "sync", "spill-dir", ".",
-                                  "output", "/dev/null", "output-format", formats[size % 5], NULL};
+    const char *const common[] = {"memory",   "64MiB",     "threads",       "1",
+                                  "spill-io", "sync",      "spill-dir",     ".",
+                                  "output",   "/dev/null", "output-format", formats[size % 5],
+                                  NULL};
     spillway_query *query = must(spillway_query_create());
     for (size_t i = 0; i < 2; i++)
         for (const char *const *pair = i ? options : common; *pair; pair += 2)
             if (spillway_query_set(query, pair[0], pair[1]) != SPILLWAY_OK)
                 abort();
     if (size % 3 == 0)
-        query->tuning.sizes = (sw_sizes){.piece_bytes = 1500, .block_rows = 16, .io_bytes = 4096,
-                                         .holdable = 20000, .reading = 1, .writing = 3000};
+        query->tuning.sizes = (sw_sizes){.piece_bytes = 1500,
+                                         .block_rows = 16,
+                                         .io_bytes = 4096,
+                                         .holdable = 20000,
+                                         .reading = 1,
+                                         .writing = 3000};
     query->tuning.refuses_paths = true;
     size_t polls = 0;
     spillway_query_cancel_when(query, has_run_long, &polls);
@@ -59,27 +65,32 @@ static void run_sql_bytes(const uint8_t *data, size_t size)
         write_random_table(24);
     }
     char *sql = must(strndup((const char *)data, size));
-    run_query(sql, (const char *[]){"table", "t=t.csv", "schema", random_schema, "var", "v=7", "time-zone",
-                                    size % 2 ? "UTC" : "Europe/Paris", NULL}, size);
+    run_query(sql,
+              (const char *[]){"table", "t=t.csv", "schema", random_schema, "var", "v=7",
+                               "time-zone", size % 2 ? "UTC" : "Europe/Paris", NULL},
+              size);
     free(sql);
 }
 
-static void read_as(const char *format, const uint8_t *data, size_t size, const char *option, const char *value)
+static void read_as(const char *format, const uint8_t *data, size_t size, const char *option,
+                    const char *value)
 {
     write_bytes("input", data, size);
-    run_query("SELECT * FROM t", (const char *[]){"table", "t=input", "input-format", format, option, value, NULL},
+    run_query("SELECT * FROM t",
+              (const char *[]){"table", "t=input", "input-format", format, option, value, NULL},
               size);
 }
 
 static void run_csv(const uint8_t *data, size_t size)
 {
-    static const char *const ways[][3] = {{"csv"},
-                                          {"csv"},
-                                          {"csv", "rejects", "/dev/null"},
-                                          {"csv", "no-header", "true"},
-                                          {"csv", "date-format", "dd/MM/yy HH:mm"},
-                                          {"tsv", "null", "NA"},
-                                          {"hive", "schema", "a INT, b BINARY, c TIMESTAMP, d DECIMAL(9,2)"}};
+    static const char *const ways[][3] = {
+        {"csv"},
+        {"csv"},
+        {"csv", "rejects", "/dev/null"},
+        {"csv", "no-header", "true"},
+        {"csv", "date-format", "dd/MM/yy HH:mm"},
+        {"tsv", "null", "NA"},
+        {"hive", "schema", "a INT, b BINARY, c TIMESTAMP, d DECIMAL(9,2)"}};
     const char *const *way = ways[size % SPILL_COUNT(ways)];
     read_as(way[0], data, size, way[1], way[2]);
 }
@@ -100,18 +111,20 @@ static void run_codec(const uint8_t *data, size_t size)
     spill_record_header header;
     if (size < sizeof header)
         return;
-    spill_context *context = open_context((spill_options){.disk.mode = SPILL_IO_SYNC, .lexicon_bytes = 4096});
+    spill_context *context =
+        open_context((spill_options){.disk.mode = SPILL_IO_SYNC, .lexicon_bytes = 4096});
     spill_buffer *record = must(spill_buffer_create(context->budget, size, &test_error));
     memcpy(record->data, data, size);
     memcpy(record->data + offsetof(spill_record_header, size), &size, sizeof size);
-    header.checksum = XXH3_64bits(record->data + sizeof header.checksum, size - sizeof header.checksum);
+    header.checksum =
+        XXH3_64bits(record->data + sizeof header.checksum, size - sizeof header.checksum);
     memcpy(record->data, &header.checksum, sizeof header.checksum);
     spill_block *block;
     spill_bytes again = {.budget = context->budget};
     uint64_t plain = 0;
     if (spill_decode(*context->codecs, record, NULL, 0, &block, &test_error) != SPILL_OK ||
-        spill_encode(*context->codecs, &(spill_record_source){.rows = {block, 0, block->rows}}, &again, &plain,
-                     &test_error) != SPILL_OK)
+        spill_encode(*context->codecs, &(spill_record_source){.rows = {block, 0, block->rows}},
+                     &again, &plain, &test_error) != SPILL_OK)
         check_message(NULL, test_error.message);
     spill_buffer_release(again.buffer);
     spill_block_release(block);
@@ -121,8 +134,11 @@ static void run_codec(const uint8_t *data, size_t size)
 
 const fuzz_target *find_fuzz_target(const char *name)
 {
-    static const fuzz_target targets[] = {{"sql", run_sql_bytes}, {"csv", run_csv}, {"jsonl", run_jsonl},
-                                          {"parquet", run_parquet}, {"codec", run_codec}};
+    static const fuzz_target targets[] = {{"sql", run_sql_bytes},
+                                          {"csv", run_csv},
+                                          {"jsonl", run_jsonl},
+                                          {"parquet", run_parquet},
+                                          {"codec", run_codec}};
     for (size_t i = 0; name && i < SPILL_COUNT(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
             return &targets[i];

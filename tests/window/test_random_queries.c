@@ -210,7 +210,8 @@ static void check_output(uint64_t seed, const expectation *expected, const char 
 
 static spillway_query *configure(const char *null_order)
 {
-    static const char *const threads[] = {"1", "2", "4"}, *const caps[] = {"32MiB", "64MiB", "1GiB"};
+    static const char *const threads[] = {"1", "2", "4"}, *const caps[] = {"32MiB", "64MiB",
+                                                                           "1GiB"};
     static const size_t pieces[] = {300, 1500, 8000}, block_rows[] = {1, 2, 5, 16, 64},
                         holdables[] = {1, 3000, 20000, 200000};
     static const uint64_t origins[] = {0, (UINT64_C(1) << 31) - 100, (UINT64_C(1) << 32) - 100};
@@ -237,10 +238,12 @@ static spillway_query *configure(const char *null_order)
 
 static void check_with_a_fault(uint64_t seed, spillway_query *query, const expectation *expected)
 {
-    static const spill_fault_site sites[] = {SPILL_FAULT_ALLOCATE, SPILL_FAULT_ALLOCATE, SPILL_FAULT_OPEN,
-                                             SPILL_FAULT_READ, SPILL_FAULT_WRITE, SPILL_FAULT_FLIP};
+    static const spill_fault_site sites[] = {SPILL_FAULT_ALLOCATE, SPILL_FAULT_ALLOCATE,
+                                             SPILL_FAULT_OPEN,     SPILL_FAULT_READ,
+                                             SPILL_FAULT_WRITE,    SPILL_FAULT_FLIP};
     spill_faults faults = {RANDOM_OF(sites), .error = EIO, .persistent = one_in(2)};
-    faults.spared = random_below((size_t)1 << random_below(faults.site == SPILL_FAULT_ALLOCATE ? 15 : 7));
+    faults.spared =
+        random_below((size_t)1 << random_below(faults.site == SPILL_FAULT_ALLOCATE ? 15 : 7));
     query->tuning.faults = &faults;
     remove("out.csv");
     spillway_status status = run_sql(expected->sql);

@@ -108,9 +108,7 @@ static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowS
         snprintf(format, sizeof format, "ts%c:", units[type.unit]);
     if (type.id == SW_TIMESTAMP && type.is_instant)
         print_zone(zone, format + 4, sizeof format - 4);
-    return create(&(struct ArrowSchema){format, column->name,
-                                        .flags = ARROW_FLAG_NULLABLE},
-                  out);
+    return create(&(struct ArrowSchema){format, column->name, .flags = ARROW_FLAG_NULLABLE}, out);
 }
 
 spill_status sw_arrow_schema(const sw_column *columns, size_t count, const sw_zone *zone,

@@ -191,7 +191,8 @@ static void put_header(sw_printer *p, char *to)
     p->header.at = to;
     for (size_t c = 0; c < options->count; c++) {
         sw_text name = sw_text_from(options->columns[c].name);
-        to = p->guards_formulas && is_formula(name) ? put_guarded(to, name) : options->count == 1 && strpbrk(name.at, ";|\t")
+        to = p->guards_formulas && is_formula(name) ? put_guarded(to, name)
+             : options->count == 1 && strpbrk(name.at, ";|\t")
                  ? sw_put_quoted(to, name)
                  : sw_put_csv_field(to, name, p->delimiter);
         *to++ = (char)(c + 1 < options->count ? p->delimiter : '\n');

@@ -12,7 +12,7 @@ static sw_notation notation_for(const sw_text_options *options, sw_syntax syntax
 }
 
 spill_status sw_text_make_layout(sw_text_table *self, const sw_dialect *dialect,
-                                sw_text_reader *reader, sw_arena *temporary, spill_error *err)
+                                 sw_text_reader *reader, sw_arena *temporary, spill_error *err)
 {
     size_t count = self->table.column_count;
     size_t *places = SW_NEW(temporary, size_t, dialect->count, err);
@@ -45,7 +45,7 @@ spill_status sw_text_make_layout(sw_text_table *self, const sw_dialect *dialect,
 }
 
 spill_status sw_text_open_file(sw_text_table *self, size_t index, sw_text_reader *reader,
-                              sw_arena *names, sw_dialect *dialect, spill_error *err)
+                               sw_arena *names, sw_dialect *dialect, spill_error *err)
 {
     SPILL_TRY(sw_splitter_open(&reader->splitter, names->budget, &self->options, index, err));
     return sw_find_dialect(&reader->splitter, self->options.files->formats[index], names, dialect,

@@ -197,7 +197,8 @@ static spill_status describe_file(sw_text_table *self, size_t index, sw_text_rea
         self->table.appetite.fixed = INFLATER_BYTES;
     SPILL_TRY(add_names(self, &dialect, source->file.name, temporary, err));
     if (!so_far->has_warned &&
-        (so_far->has_warned = dialect.header_line || dialect.header_looks_like_data || lacks_its_tabs(self, &dialect)))
+        (so_far->has_warned = dialect.header_line || dialect.header_looks_like_data ||
+                              lacks_its_tabs(self, &dialect)))
         report_dialect(self, &dialect, source->file.name);
     return sample_file(self, &dialect, reader, temporary, so_far, err);
 }

@@ -50,11 +50,16 @@ static inline const sw_layout *sw_layout_in(const spill_buffer *buffer)
 SPILL_NODISCARD spill_status sw_open_text_table(sw_arena *arena, const sw_read_options *options,
                                                 sw_table **out, spill_error *err);
 
-SPILL_NODISCARD spill_status sw_text_add_column(sw_text_table *table, sw_text name, spill_error *err);
+SPILL_NODISCARD spill_status sw_text_add_column(sw_text_table *table, sw_text name,
+                                                spill_error *err);
 
 /* The two halves of `sw_text_reader_open`, between which the table can take the file's columns. */
-SPILL_NODISCARD spill_status sw_text_open_file(sw_text_table *table, size_t index, sw_text_reader *reader, sw_arena *names, sw_dialect *dialect, spill_error *err);
-SPILL_NODISCARD spill_status sw_text_make_layout(sw_text_table *table, const sw_dialect *dialect, sw_text_reader *reader, sw_arena *temporary, spill_error *err);
+SPILL_NODISCARD spill_status sw_text_open_file(sw_text_table *table, size_t index,
+                                               sw_text_reader *reader, sw_arena *names,
+                                               sw_dialect *dialect, spill_error *err);
+SPILL_NODISCARD spill_status sw_text_make_layout(sw_text_table *table, const sw_dialect *dialect,
+                                                 sw_text_reader *reader, sw_arena *temporary,
+                                                 spill_error *err);
 
 /* Opens a file at its first row. Close it even after a failure. */
 SPILL_NODISCARD spill_status sw_text_reader_open(sw_text_table *table, size_t index,
