@@ -9,7 +9,7 @@ build_packages=(gcc g++ make cmake pkg-config libzstd-dev liburing-dev libxxhash
 
 # For pip: build with the peers' own tools, and compile only what has changed.
 # shellcheck disable=SC2034
-pip_offline=(--root-user-action=ignore --quiet --no-build-isolation --no-index --no-deps --no-cache-dir --disable-pip-version-check)
+pip_offline=(--quiet --no-build-isolation --no-index --no-deps --no-cache-dir --disable-pip-version-check)
 # shellcheck disable=SC2034
 pip_reuse=--config-settings=build-dir=$root/build-python
 

@@ -60,8 +60,11 @@ test_a_user_without_rights_or_locked_memory() {
 # under_limit FLAG VALUE ARGUMENT...: the job gives the right rows, or a message and no output.
 under_limit() {
     local status=0
-    (ulimit "$1" "$2" && exec "$spillway" --spill-dir . -o out/ --output-format csv --no-output-header "${@:3}" "$total") \
-        2>message || status=$?
+    (
+        exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- # Any that the test runner left open.
+        ulimit "$1" "$2"
+        exec "$spillway" --spill-dir . -o out/ --output-format csv --no-output-header "${@:3}" "$total"
+    ) 2>message || status=$?
     if ((status == 0)); then
         assert_equal "$(cat out/*.csv)" $right
         rm -r out

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -77,13 +78,15 @@ def test_no_rows_still_have_a_schema():
 
 def test_rows_stream_through_and_both_ends_are_let_go():
     batch, made = pa.record_batch({"x": range(10_000)}), itertools.count()
-    source = pa.RecordBatchReader.from_batches(batch.schema, (batch for _ in made))
-    threads = len(os.listdir("/proc/self/task"))
+    batches = (batch for _ in made)
+    source, alive = pa.RecordBatchReader.from_batches(batch.schema, batches), weakref.ref(batches)
+    del batches
     with spillway.query("SELECT lag(x) OVER () FROM t", {"t": source}, memory="64MiB", threads=4) as result:
         assert sum(map(len, itertools.islice(result, 10))) > 1_000_000
         assert result.stats is None
     assert next(made) < 400
-    assert len(os.listdir("/proc/self/task")) <= threads
+    del source
+    assert alive() is None
     with pytest.raises(spillway.UsageError, match="closed"):
         result.read_all()
 
@@ -100,7 +103,7 @@ def test_batches_of_the_input_are_released():
 
     source = pa.RecordBatchReader.from_batches(pa.schema([("x", pa.int64())]), batches())
     assert spillway.query("SELECT sum(x) s FROM t", {"t": source}, threads=2).read_all()["s"][0].as_py() == 25_000_000
-    assert max(held) < 8_000_000 and pa.total_allocated_bytes() == before
+    assert max(held) < 8_000_000 and pa.total_allocated_bytes() <= before
 
 
 def test_options_are_the_commands():

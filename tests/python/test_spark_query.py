@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from pyspark.ml.linalg import Vectors
 
 import spillway
 from spillway._spark_task import Task
@@ -99,6 +100,14 @@ def test_ties_and_positions_are_as_on_one_machine(spark, events, sql):
         warnings.filterwarnings("error", "one task")
         result = spillway.spark.query(frame, sql, keep_order=True)
     assert rows_of(result) == on_one_machine(spark, frame, sql, keep_order=True)
+
+
+def test_types_that_arrow_cannot_describe_pass_through(spark):
+    frame = spark.createDataFrame([(1, Vectors.dense([1.0, 2.0]), {"a": [1]})], "id vector map".split())
+    frame = frame.selectExpr("*", """parse_json('{"a": 1}') AS variant""")
+    result = spillway.spark.query(frame, "SELECT * FROM t QUALIFY rank() OVER (PARTITION BY id ORDER BY id) = 1")
+    assert result.dtypes == frame.dtypes
+    assert rows_of(result) == rows_of(frame)
 
 
 def test_file_names_are_taken_before_the_shuffle(spark, events, tmp_path):

@@ -80,9 +80,10 @@ class Planner:
         arrow_type = field.type
         if pa.types.is_timestamp(arrow_type):
             arrow_type = pa.timestamp("us", arrow_type.tz and "UTC")
-        same = {own.dataType for own, sent in zip(self.df.schema, self.whole_schema) if sent.type == arrow_type}
-        if pa.types.is_nested(arrow_type) and len(same) == 1:
-            return StructField(name, same.pop()), pa.field(name, arrow_type)
+        if pa.types.is_nested(arrow_type):
+            same = [own.dataType for own, sent in zip(self.df.schema, self.whole_schema) if sent.type == arrow_type]
+            if same and all(other == same[0] for other in same):
+                return StructField(name, same[0]), pa.field(name, arrow_type)
         if str(arrow_type) == "month_interval":
             raise UsageError(f"Spark cannot take column {field.name}, an interval of months; cast it to a string")
         return StructField(name, from_arrow_type(arrow_type, prefer_timestamp_ntz=True)), pa.field(name, arrow_type)
