@@ -39,12 +39,17 @@ static inline bool spill_lies_in_heap(const spill_lexicon *lexicon, const spill_
            (string->tail - (uintptr_t)lexicon->entries >= lexicon->size);
 }
 
-/* From 1 up; 0 for a string that is short or lies elsewhere. */
+/* From 1 up; 0 for a string that is short, lies elsewhere, or is only a part of an entry. A part
+ * that happens to follow its own length passes for an entry, and reads back rightly as one. */
 static inline size_t spill_lexicon_code(const spill_lexicon *lexicon, const spill_string *string)
 {
     size_t offset = string->tail - (uintptr_t)lexicon->entries;
-    return offset / SPILL_LEXICON_STEP &
-           -(size_t)((offset < lexicon->size) & (int)spill_string_is_long(string));
+    uint32_t length;
+    if (offset >= lexicon->size || !spill_string_is_long(string) ||
+        offset % SPILL_LEXICON_STEP != sizeof length)
+        return 0;
+    memcpy(&length, string->pointer - sizeof length, sizeof length);
+    return length == string->length ? offset / SPILL_LEXICON_STEP : 0;
 }
 
 static inline spill_string spill_lexicon_string(const spill_lexicon *lexicon, size_t code)

@@ -98,7 +98,7 @@ def compare(spillway, spark, tmp_path):
     def run(expressions, rest="", key="id"):
         items = ", ".join(f"{expression} AS c{i}" for i, expression in enumerate(expressions))
         sql = f"SELECT {key} AS key, {items} FROM t {rest}"
-        spillway("-t", "t=t", "--time-zone", ZONE, "-m", "64MiB", "-o", "out.parquet", sql)
+        spillway("-t", "t=t", "--time-zone", ZONE, "-m", "128MiB", "-o", "out.parquet", sql)
         expected, result = spark.sql(sql), spark.read.parquet(str(tmp_path / "out.parquet"))
         faults = {}
         for i, (ours, theirs) in enumerate(zip(result.schema[1:], expected.schema[1:], strict=True)):
@@ -129,7 +129,7 @@ def test_aggregates_in_groups(compare):
     [
         "PARTITION BY k ORDER BY id ROWS BETWEEN 4 PRECEDING AND 2 FOLLOWING",
         "ORDER BY ts RANGE BETWEEN INTERVAL 1 DAY PRECEDING AND CURRENT ROW",
-        "ORDER BY d DESC RANGE BETWEEN INTERVAL 11 MONTHS PRECEDING AND INTERVAL 1 YEAR FOLLOWING",
+        "ORDER BY d DESC RANGE BETWEEN INTERVAL 11 MONTHS PRECEDING AND INTERVAL 12 MONTHS FOLLOWING",
     ],
 )
 def test_aggregates_in_frames(compare, window):

@@ -136,6 +136,7 @@ static spill_status try_dictionary(draft *d)
     chunk->state = d->encoding == PQ_RLE_DICTIONARY ? PQ_CODING : PQ_NOT_CODING;
     if (chunk->state == PQ_CODING)
         return SPILL_OK;
+    chunk->resting = 0; /* Indices say nothing of how values shrink. */
     pq_coder_freeze(coder);
     coder->count = known;
     coder->page.size = known_bytes;
