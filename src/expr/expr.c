@@ -69,6 +69,8 @@ sw_expr *sw_expr_evaluate_now(sw_builder *b, sw_expr *expr)
 {
     if (!expr || expr->kind == SW_EXPR_CONSTANT)
         return expr;
+    if (b->status != SPILL_OK) /* An earlier failure must not be overwritten. */
+        return NULL;
     spill_vector result;
     b->status = sw_evaluate(b->arena->budget, expr, &(sw_rows){.count = 1}, &result, b->err);
     sw_value value = {.wide = 0};

@@ -164,6 +164,25 @@ static void groups_and_holistic_functions_end_cleanly_after_any_failure(void **s
     }
 }
 
+/* Binding is a small part of a run, so a sample would miss most of it. */
+static void every_allocation_of_planning_fails_cleanly(void **state)
+{
+    (void)state;
+    write_table();
+    for (const job *j = others; j < others + SPILL_COUNT(others); j++) {
+        for (uint64_t spared = 0;; spared++) {
+            spill_faults faults = {SPILL_FAULT_ALLOCATE, spared, .error = ENOMEM};
+            spillway_query *query = query_with(j, &faults, "sync");
+            const char *plan;
+            spillway_status status = spillway_query_explain(query, j->sql, &plan);
+            assert_int_equal(query->tuning.leaked, 0);
+            assert_true(status == SPILLWAY_OK || strstr(spillway_query_error(query), "memory"));
+            if (!spill_fault_fired(&faults))
+                break;
+        }
+    }
+}
+
 static void a_failed_allocation_ends_cleanly(void **state)
 {
     (void)state;
@@ -229,6 +248,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         with_query(every_reader_and_writer_ends_cleanly_after_any_failure),
         with_query(groups_and_holistic_functions_end_cleanly_after_any_failure),
+        with_query(every_allocation_of_planning_fails_cleanly),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),
         with_query(a_failed_sync_or_rename_leaves_no_output),
