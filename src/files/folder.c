@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,7 +38,7 @@ static bool injected(const sw_folder *folder, spill_fault_site site)
     return errno != 0;
 }
 
-static spill_status check_old(const sw_folder *folder, struct stat *old, spill_error *err)
+static spill_status check_old_once(const sw_folder *folder, struct stat *old, spill_error *err)
 {
     const sw_site *site = &folder->site;
     if (fstatat(site->folder, site->name, old, AT_SYMLINK_NOFOLLOW) != 0) {
@@ -52,6 +51,19 @@ static spill_status check_old(const sw_folder *folder, struct stat *old, spill_e
     if (folder->options.overwrite || (folder->merges && S_ISDIR(old->st_mode)))
         return SPILL_OK;
     return sw_fail_exists(folder->options.path, err);
+}
+
+/* Another run may replace the folder while it is looked through. */
+static spill_status check_old(const sw_folder *folder, struct stat *old, spill_error *err)
+{
+    for (;;) {
+        spill_status status = check_old_once(folder, old, err);
+        struct stat now;
+        if (status == SPILL_OK || !S_ISDIR(old->st_mode) ||
+            fstatat(folder->site.folder, folder->site.name, &now, AT_SYMLINK_NOFOLLOW) != 0 ||
+            (now.st_ino == old->st_ino && now.st_ctim.tv_nsec == old->st_ctim.tv_nsec))
+            return status;
+    }
 }
 
 static spill_status stage(sw_folder *folder, spill_error *err)
@@ -69,15 +81,8 @@ static spill_status stage(sw_folder *folder, spill_error *err)
         sw_site_close(site);
         error = sw_site_open(site, inside, folder->options.faults);
     }
-    if (error || mkdirat(site->folder, site->staging, 0777) != 0)
+    if (error || (folder->staging = sw_site_stage(site, true)) < 0)
         return fail(folder, "create", error ? error : errno, err);
-    folder->staging = openat(site->folder, site->staging, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder->staging < 0) {
-        error = errno;
-        unlinkat(site->folder, site->staging, AT_REMOVEDIR);
-        return fail(folder, "create", error, err);
-    }
-    flock(folder->staging, LOCK_EX | LOCK_NB);
     if (S_ISDIR(old.st_mode))
         fchmod(folder->staging, (old.st_mode & 07777) | S_IRWXU);
     return SPILL_OK;

@@ -101,8 +101,7 @@ static spill_status open_file(sw_output *output, spill_error *err)
         output->descriptor =
             openat(output->site.folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (output->descriptor < 0) {
-        output->descriptor = openat(output->site.folder, output->site.staging,
-                                    O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        output->descriptor = sw_site_stage(&output->site, false);
         output->is_staged = output->descriptor >= 0;
     }
     if (output->descriptor < 0)

@@ -57,7 +57,11 @@ static void remove_leftovers(const sw_site *site, size_t prefix_length)
         int leftover = openat(site->folder, name, O_WRONLY | flags);
         if (leftover < 0)
             leftover = openat(site->folder, name, O_RDONLY | O_DIRECTORY | flags);
-        if (leftover >= 0 && flock(leftover, LOCK_EX | LOCK_NB) == 0)
+        struct stat locked, named; /* The name may have passed to a new one meanwhile. */
+        if (leftover >= 0 && flock(leftover, LOCK_EX | LOCK_NB) == 0 &&
+            fstat(leftover, &locked) == 0 &&
+            fstatat(site->folder, name, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+            locked.st_ino == named.st_ino)
             sw_remove_tree(site->folder, name);
         if (leftover >= 0)
             close(leftover);
@@ -93,6 +97,28 @@ int sw_site_open(sw_site *site, const char *path, spill_faults *faults)
     snprintf(site->staging + prefix, sizeof site->staging - prefix, "%d-%d", (int)getpid(),
              site->folder);
     return 0;
+}
+
+/* Until it is locked another run may take it for a leftover, and it must then be made again. */
+int sw_site_stage(const sw_site *site, bool is_folder)
+{
+    for (;;) {
+        if (is_folder && mkdirat(site->folder, site->staging, 0777) != 0)
+            return -1;
+        int flags = is_folder ? O_RDONLY | O_DIRECTORY : O_CREAT | O_EXCL | O_WRONLY;
+        int staged = openat(site->folder, site->staging, flags | O_CLOEXEC, 0666), error = errno;
+        if (staged >= 0) {
+            flock(staged, LOCK_EX);
+            if (faccessat(site->folder, site->staging, F_OK, 0) == 0 || errno != ENOENT)
+                return staged;
+            close(staged);
+        } else if (!is_folder || error != ENOENT) {
+            if (is_folder)
+                unlinkat(site->folder, site->staging, AT_REMOVEDIR);
+            errno = error;
+            return -1;
+        }
+    }
 }
 
 void sw_site_close(sw_site *site)

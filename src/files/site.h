@@ -22,6 +22,10 @@ typedef struct {
 int sw_site_open(sw_site *site, const char *path, spill_faults *faults);
 void sw_site_close(sw_site *site);
 
+/* Makes a file or a folder under the hidden name, and locks it. Its descriptor, or -1 with errno.
+ */
+int sw_site_stage(const sw_site *site, bool is_folder);
+
 /* For an output that is whole either way, so a failure is ignored. */
 void sw_sync_folder(int folder, const char *name);
 
