@@ -74,7 +74,13 @@ bool sw_bind_input_order(sw_binder *b)
 
 bool sw_bind_output_order(sw_binder *b)
 {
-    if (b->catalog->keep_order &&
+    const sw_step *last = b->query->steps + b->query->step_count;
+    while (last > b->query->steps &&
+           (last[-1].kind == SW_STEP_COMPUTE || last[-1].kind == SW_STEP_NUMBER))
+        last--;
+    bool is_ordered =
+        last > b->query->steps && (last[-1].kind == SW_STEP_SORT || last[-1].kind == SW_STEP_LIMIT);
+    if (b->catalog->keep_order && !is_ordered &&
         !sw_add_step(
             b, (sw_step){SW_STEP_LIMIT, .slot = b->query->position_slot, .limit = UINT64_MAX}))
         return false;
