@@ -113,7 +113,7 @@ static spill_status import_integers(const importer *self)
             return refuse(self, row, "the time is beyond 64 bits of microseconds; filter it out");
     for (size_t row = 0; field->divisor && row < self->slice->rows; row++) {
         int64_t rest = sw_floor_modulo(values[row], field->divisor);
-        values[row] = values[row] / field->divisor - (values[row] < 0 && rest);
+        values[row] = sw_floor_divide(values[row], field->divisor);
         if (field->type.id == SW_INTERVAL && rest)
             return refuse(self, row, "the duration is finer than a microsecond; round it first");
         if (field->type.id == SW_DATE && values[row] != (int32_t)values[row])
