@@ -2,6 +2,7 @@
 
 /* Rows count as similar while the largest is at most this many times the average. */
 enum { SIMILAR_SIZE = 3 };
+enum { CACHE_LINE = 64, SHORT_SEGMENT_BYTES = 4 * CACHE_LINE };
 
 spill_block *spill_block_create(spill_budget *budget, size_t rows, size_t columns, spill_error *err)
 {
@@ -156,12 +157,13 @@ size_t spill_block_rows_for(const spill_block *block, size_t from, size_t bytes,
 }
 
 /* The segments of a merge are short and far apart, which the hardware cannot foresee. */
-static void prefetch(const spill_segment *segment, size_t column, size_t width)
+static void prefetch(const spill_segment *segment, size_t column, size_t width, size_t most)
 {
     const uint8_t *start = segment->block->vectors[column].bytes + segment->from * width;
-    size_t size = spill_min(segment->rows * width, 2 * SPILL_KIB);
-    for (size_t at = 0; at < size; at += 64)
+    size_t size = spill_min(segment->rows * width, most);
+    for (size_t at = 0; at < size; at += CACHE_LINE)
         __builtin_prefetch(start + at);
+    __builtin_prefetch(start + size - 1);
 }
 
 spill_status spill_segments_join(spill_budget *budget, const spill_segment *segments, size_t count,
@@ -172,16 +174,18 @@ spill_status spill_segments_join(spill_budget *budget, const spill_segment *segm
         *out = spill_vector_view(first, segments[0].from);
         return SPILL_OK;
     }
-    size_t rows = 0;
+    size_t rows = 0, width = spill_kind_width(first->kind);
     bool nullable = false;
     for (size_t s = 0; s < count; s++) {
+        __builtin_prefetch(&segments[s].block->vectors[column + 1].nulls); /* Likely next. */
+        prefetch(&segments[s], column, width, SHORT_SEGMENT_BYTES);
         rows += segments[s].rows;
         nullable |= segments[s].block->vectors[column].nulls != NULL;
     }
     SPILL_TRY(spill_vector_create(budget, first->kind, rows, nullable, out, err));
     for (size_t s = 0, at = 0; s < count; at += segments[s++].rows) {
-        if (s + 1 < count)
-            prefetch(&segments[s + 1], column, spill_kind_width(first->kind));
+        if (s + 1 < count && segments[s + 1].rows * width > SHORT_SEGMENT_BYTES)
+            prefetch(&segments[s + 1], column, width, 2 * SPILL_KIB);
         spill_vector_copy(out, at, &segments[s].block->vectors[column], segments[s].from,
                           segments[s].rows);
     }
