@@ -5,6 +5,7 @@
 
 #define HUGE_PAGE (2 * SPILL_MIB)
 #define MAX_GROWTH (32 * SPILL_MIB)
+enum { SHELVED_PART = 16 }; /* Of what is mapped; with more on shelves, the heap does not grow. */
 
 static void remove_extent(spill_page_heap *heap, size_t at)
 {
@@ -25,6 +26,58 @@ static void unmap_smallest(spill_page_heap *heap)
     if (munmap(extent.start, extent.size) == 0)
         heap->mapped -= extent.size;
     remove_extent(heap, smallest);
+}
+
+static void add_extent(spill_page_heap *heap, void *pages, size_t size)
+{
+    if (heap->free_count == SPILL_MAX_FREE_EXTENTS)
+        unmap_smallest(heap);
+    SPILL_POISON(pages, size);
+    char *start = pages;
+    size_t at = 0;
+    for (size_t end = heap->free_count; at < end;) {
+        size_t middle = (at + end) / 2;
+        if ((uintptr_t)heap->free[middle].start < (uintptr_t)start)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    spill_extent *next = &heap->free[at];
+    bool joins_next = at < heap->free_count && start + size == next->start;
+    if (at > 0 && next[-1].start + next[-1].size == start) {
+        next[-1].size += size + (joins_next ? next->size : 0);
+        if (joins_next)
+            remove_extent(heap, at);
+    } else if (joins_next) {
+        *next = (spill_extent){start, size + next->size};
+    } else {
+        memmove(next + 1, next, (heap->free_count++ - at) * sizeof *next);
+        *next = (spill_extent){start, size};
+    }
+}
+
+/* NULL if runs of this size have none. */
+static void **shelf_for(spill_page_heap *heap, size_t size)
+{
+    return size <= SPILL_SHELVES * heap->page ? &heap->shelves[size / heap->page - 1] : NULL;
+}
+
+static void *take_shelved(spill_page_heap *heap, size_t size)
+{
+    void **shelf = shelf_for(heap, size), *pages = shelf ? *shelf : NULL;
+    if (pages) {
+        SPILL_UNPOISON(pages, size);
+        *shelf = *(void **)pages;
+        heap->shelved -= size;
+    }
+    return pages;
+}
+
+static void clear_shelves(spill_page_heap *heap)
+{
+    for (size_t size = heap->page; heap->shelved; size += heap->page)
+        for (void *pages; (pages = take_shelved(heap, size)) != NULL;)
+            add_extent(heap, pages, size);
 }
 
 static char *map(size_t size)
@@ -59,7 +112,7 @@ static void *grow(spill_page_heap *heap, size_t size)
     if (start) {
         heap->mapped += generous;
         if (generous > size)
-            spill_page_heap_give(heap, start + size, generous - size);
+            add_extent(heap, start + size, generous - size);
         return start;
     }
     while (heap->free_count && size > heap->limit - heap->mapped)
@@ -73,7 +126,7 @@ static void *grow(spill_page_heap *heap, size_t size)
     return start;
 }
 
-void *spill_page_heap_take(spill_page_heap *heap, size_t size)
+static void *take_extent(spill_page_heap *heap, size_t size)
 {
     size_t best = 0, best_size = SIZE_MAX;
     for (size_t i = 0; i < heap->free_count && best_size != size; i++) {
@@ -83,7 +136,7 @@ void *spill_page_heap_take(spill_page_heap *heap, size_t size)
         }
     }
     if (best_size == SIZE_MAX)
-        return grow(heap, size);
+        return NULL;
     char *start = heap->free[best].start;
     heap->free[best] = (spill_extent){start + size, best_size - size};
     if (best_size == size)
@@ -92,36 +145,35 @@ void *spill_page_heap_take(spill_page_heap *heap, size_t size)
     return start;
 }
 
+void *spill_page_heap_take(spill_page_heap *heap, size_t size)
+{
+    void *pages = take_shelved(heap, size);
+    pages = pages ? pages : take_extent(heap, size);
+    if (!pages &&
+        (heap->shelved > heap->mapped / SHELVED_PART || size > heap->limit - heap->mapped)) {
+        clear_shelves(heap);
+        pages = take_extent(heap, size);
+    }
+    return pages ? pages : grow(heap, size);
+}
+
 void spill_page_heap_give(spill_page_heap *heap, void *pages, size_t size)
 {
-    if (heap->free_count == SPILL_MAX_FREE_EXTENTS)
-        unmap_smallest(heap);
+    void **shelf = shelf_for(heap, size);
+    if (!shelf) {
+        add_extent(heap, pages, size);
+        return;
+    }
+    SPILL_UNPOISON(pages, sizeof *shelf);
+    *(void **)pages = *shelf;
+    *shelf = pages;
+    heap->shelved += size;
     SPILL_POISON(pages, size);
-    char *start = pages;
-    size_t at = 0;
-    for (size_t end = heap->free_count; at < end;) {
-        size_t middle = (at + end) / 2;
-        if ((uintptr_t)heap->free[middle].start < (uintptr_t)start)
-            at = middle + 1;
-        else
-            end = middle;
-    }
-    spill_extent *next = &heap->free[at];
-    bool joins_next = at < heap->free_count && start + size == next->start;
-    if (at > 0 && next[-1].start + next[-1].size == start) {
-        next[-1].size += size + (joins_next ? next->size : 0);
-        if (joins_next)
-            remove_extent(heap, at);
-    } else if (joins_next) {
-        *next = (spill_extent){start, size + next->size};
-    } else {
-        memmove(next + 1, next, (heap->free_count++ - at) * sizeof *next);
-        *next = (spill_extent){start, size};
-    }
 }
 
 void spill_page_heap_drain(spill_page_heap *heap)
 {
+    clear_shelves(heap);
     while (heap->free_count)
         unmap_smallest(heap);
 }
