@@ -6,6 +6,7 @@
 #include "plan/passes.h"
 
 #define GOOD_PIECE_BYTES (128 * SPILL_KIB) /* Threads give way before pieces get smaller. */
+#define GOOD_VECTOR_BYTES (16 * SPILL_KIB) /* Holders give way to pieces with many columns. */
 #define MIN_PIECE_BYTES (32 * SPILL_KIB)
 #define MAX_PIECE_BYTES (8 * SPILL_MIB)
 #define MAX_LEXICON_BYTES (16 * SPILL_MIB)
@@ -100,7 +101,9 @@ static sw_sizes sizes_for(const sw_plan *plan, sw_appetite writer, size_t memory
     usable -=
         has_sort(plan) ? spill_max(sizes.reading, sizes.writing) : sizes.reading + sizes.writing;
     size_t pieces = transit_pieces(plan, threads), overhead = plan->most_columns * COLUMN_OVERHEAD;
-    size_t transit = spill_min(usable / 2, usable / 5 + 8 * SPILL_MIB + pieces * overhead);
+    size_t wanted = spill_max(usable / 5 + 8 * SPILL_MIB,
+                              pieces * plan->most_columns * GOOD_VECTOR_BYTES);
+    size_t transit = spill_min(usable / 2, wanted + pieces * overhead);
     sizes.piece_bytes =
         spill_min(transit / pieces - spill_min(transit / pieces, overhead), MAX_PIECE_BYTES);
     sizes.io_bytes = spill_clamp(sizes.piece_bytes / 4, 4 * SPILL_KIB, SPILL_MIB) /
