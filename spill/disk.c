@@ -73,6 +73,11 @@ spill_disk_stats *spill_disk_statistics(spill_disk *disk)
     return &disk->stats;
 }
 
+spill_scratch_space *spill_disk_scratch(spill_disk *disk)
+{
+    return disk->options.scratch;
+}
+
 static void warn_of_tmpfs(spill_disk *disk, int descriptor, const char *folder)
 {
     struct statfs system;

@@ -60,6 +60,7 @@ SPILL_NODISCARD spill_status spill_disk_create(spill_budget *budget, spill_fault
 void spill_disk_destroy(spill_disk *disk);
 
 spill_disk_stats *spill_disk_statistics(spill_disk *disk);
+spill_scratch_space *spill_disk_scratch(spill_disk *disk);
 
 /* A file that nobody else is appending to, and the offset of its end. */
 SPILL_NODISCARD spill_status spill_file_acquire(spill_disk *disk, spill_file **out, uint64_t *end,

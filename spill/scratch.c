@@ -123,6 +123,17 @@ spill_status spill_scratch_append(spill_scratch *scratch, const void *data, size
     return spill_scratch_write(scratch, offset, data, size, err);
 }
 
+spill_status spill_scratch_read(const spill_scratch *scratch, uint64_t offset, void *to,
+                                size_t size, spill_error *err)
+{
+    int error = spill_read_at(scratch->descriptor, scratch->space->faults, offset, to, size);
+    return error ? spill_fail(err, SPILL_IO,
+                              "cannot read a spill file in %s: %s; check that disk, or choose "
+                              "another folder with --spill-dir",
+                              folder_of(scratch->space), strerror(error < 0 ? EIO : error))
+                 : SPILL_OK;
+}
+
 void spill_scratch_discard(spill_scratch *scratch, uint64_t offset, uint64_t size)
 {
     if (size && fallocate(scratch->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

@@ -14,7 +14,7 @@ typedef struct {
     atomic_uint_fast64_t written;
 } spill_scratch_space;
 
-/* Zeroed, it is closed. Read it with pread. */
+/* Zeroed, it is closed. */
 typedef struct {
     spill_scratch_space *space;
     int descriptor;
@@ -47,6 +47,9 @@ SPILL_NODISCARD spill_status spill_scratch_write(spill_scratch *scratch, uint64_
 /* Both of those at once. */
 SPILL_NODISCARD spill_status spill_scratch_append(spill_scratch *scratch, const void *data,
                                                   size_t size, spill_error *err);
+
+SPILL_NODISCARD spill_status spill_scratch_read(const spill_scratch *scratch, uint64_t offset,
+                                                void *to, size_t size, spill_error *err);
 
 /* Returns reserved bytes to the file system. */
 void spill_scratch_discard(spill_scratch *scratch, uint64_t offset, uint64_t size);

@@ -49,7 +49,7 @@ typedef struct {
  * function return false, and gets the flag SW_OVERFLOWED. */
 struct sw_aggregate {
     size_t state_bytes;
-    bool holds_string; /* The state begins with a string, which borrows from the values. */
+    bool holds_string; /* The state begins with one of the values, a string that it borrows. */
     void (*fold)(const sw_aggregate *self, sw_state *state, const spill_vector *values,
                  size_t count);
     /* Adds each value to the state that lies `offset` words into its row's entry. */

@@ -10,6 +10,7 @@ spill_status sw_middle_open(sw_middle *middle, sw_feed *feed, const sw_task *tas
 void sw_middle_close(sw_middle *middle)
 {
     sw_summaries_destroy(middle->summaries);
+    sw_contenders_close(&middle->contenders);
     spill_buffer_release(middle->total);
 }
 
@@ -32,13 +33,18 @@ static spill_status add_to_total(sw_middle *middle, int64_t first, const sw_stat
 static spill_status add_to_queue(sw_middle *middle, int64_t first, const sw_state *state,
                                  spill_error *err)
 {
-    if (!middle->summaries) {
-        const sw_window_spec *spec = middle->feed->program->spec;
-        size_t memory = sw_job_allowance(middle->feed->job, spec->fraction) /
-                        (4 * spec->call_count * middle->task->part_count);
-        SPILL_TRY(sw_summaries_create(middle->feed->job, middle->task->call->aggregate, memory,
-                                      &middle->summaries, err));
+    sw_job *job = middle->feed->job;
+    const sw_window_spec *spec = middle->feed->program->spec;
+    const sw_aggregate *aggregate = middle->task->call->aggregate;
+    size_t memory =
+        sw_job_allowance(job, spec->fraction) / (4 * spec->call_count * middle->task->part_count);
+    if (aggregate->holds_string) {
+        if (!middle->contenders.aggregate)
+            sw_contenders_open(&middle->contenders, job, aggregate, memory);
+        return sw_contenders_push(&middle->contenders, first, state, err);
     }
+    if (!middle->summaries)
+        SPILL_TRY(sw_summaries_create(job, aggregate, memory, &middle->summaries, err));
     return sw_summaries_push(middle->summaries, first, state, err);
 }
 
@@ -75,13 +81,14 @@ spill_status sw_middle_advance(sw_middle *middle, const sw_frames *frames, spill
     }
     if (middle->summaries)
         SPILL_TRY(sw_summaries_drop_before(middle->summaries, first, err));
+    SPILL_TRY(sw_contenders_drop_before(&middle->contenders, first, err));
     if (first >= end)
         return SPILL_OK;
     while ((int64_t)spill_cursor_mark(middle->cursor) < end)
         SPILL_TRY(summarise_next_block(middle, err));
 
     if (!middle->summaries) {
-        *out = spill_buffer_retain(middle->total);
+        *out = spill_buffer_retain(middle->total ? middle->total : middle->contenders.leader.bytes);
         return SPILL_OK;
     }
     sw_state total = {0};

@@ -3,6 +3,7 @@
 #ifndef SW_WINDOW_MIDDLE_H
 #define SW_WINDOW_MIDDLE_H
 
+#include "window/contenders.h"
 #include "window/frames.h"
 #include "window/summaries.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const sw_part *part;
     spill_cursor *cursor; /* Its mark is the end of what has been summarised. */
     sw_summaries *summaries;
+    sw_contenders contenders; /* Instead, if the states hold strings. */
 
     /* A frame from the partition's start never loses a block, so one total replaces the queue. */
     spill_buffer *total;

@@ -5,7 +5,7 @@
 #include "spill/store.h"
 
 enum { POSITIONS, STATES, CHUNK_COLUMNS };
-enum { MAX_CHUNK = 64, CHUNK_BYTES = 64 * 1024 };
+enum { MAX_CHUNK = 64 };
 
 struct sw_summaries {
     sw_job *job;
@@ -22,7 +22,7 @@ struct sw_summaries {
 
     spill_buffer *back[MAX_CHUNK];
     int64_t back_positions[MAX_CHUNK];
-    size_t back_count, back_bytes;
+    size_t back_count;
     sw_state back_total;
 };
 
@@ -43,7 +43,6 @@ static void clear_back(sw_summaries *queue)
 {
     while (queue->back_count)
         spill_buffer_release(queue->back[--queue->back_count]);
-    queue->back_bytes = 0;
     queue->back_total = (sw_state){0};
 }
 
@@ -105,17 +104,14 @@ static spill_status store_back(sw_summaries *queue, spill_error *err)
 spill_status sw_summaries_push(sw_summaries *queue, int64_t position, const sw_state *state,
                                spill_error *err)
 {
-    if (queue->back_count == queue->chunk_entries ||
-        (queue->back_count >= 2 && queue->back_bytes > CHUNK_BYTES))
+    if (queue->back_count == queue->chunk_entries)
         SPILL_TRY(store_back(queue, err));
     spill_buffer *kept = sw_state_keep(queue->job->budget, queue->aggregate, state, err);
     if (!kept)
         return SPILL_NO_MEMORY;
     queue->back_positions[queue->back_count] = position;
     queue->back[queue->back_count++] = kept;
-    queue->back_bytes += kept->size;
-    sw_state own = sw_state_restore(queue->aggregate, kept->data);
-    queue->aggregate->combine(&queue->back_total, &own);
+    queue->aggregate->combine(&queue->back_total, state);
     return SPILL_OK;
 }
 

@@ -1,6 +1,7 @@
 /* window/summaries.h: a queue of aggregate states, one for each block inside a wide frame, that
  * always knows their total. Nothing is subtracted, and memory grows with the logarithm of the
- * queue's length: its middle lies in a store, summarised in turn by a queue of its own. */
+ * queue's length: its middle lies in a store, summarised in turn by a queue of its own.
+ * The states hold no strings; `contenders.h` is for those that do. */
 #ifndef SW_WINDOW_SUMMARIES_H
 #define SW_WINDOW_SUMMARIES_H
 
@@ -24,7 +25,7 @@ SPILL_NODISCARD spill_status sw_summaries_push(sw_summaries *queue, int64_t posi
 SPILL_NODISCARD spill_status sw_summaries_drop_before(sw_summaries *queue, int64_t position,
                                                       spill_error *err);
 
-/* Adds the queue's total to `state`, which then borrows from the queue until that changes. */
+/* Adds the queue's total to `state`. */
 void sw_summaries_total(const sw_summaries *queue, sw_state *state);
 
 #endif

@@ -12,7 +12,8 @@ typedef struct {
 } job;
 
 static const job windows = {
-    "SELECT n, s || '!', max(s) OVER (ORDER BY n ROWS 60 PRECEDING), "
+    "SELECT n, s || '!', max(x) OVER (ORDER BY n ROWS 60 PRECEDING), "
+    "min(s) OVER (ORDER BY s ROWS 60 PRECEDING), "
     "lead(x, 70) OVER (ORDER BY n), avg(x) OVER (PARTITION BY n % 2 ORDER BY x RANGE 9 PRECEDING), "
     "ntile(3) OVER (ORDER BY s) FROM t WHERE s RLIKE '^a' AND n IN (1, 2, n) "
     "ORDER BY n DESC LIMIT 90",

@@ -1,0 +1,74 @@
+#include "window/contenders.h"
+
+void sw_contenders_open(sw_contenders *queue, const sw_job *job, const sw_aggregate *aggregate,
+                        size_t memory)
+{
+    *queue = (sw_contenders){aggregate, .between = {spill_disk_scratch(job->spill->disk),
+                                                    memory / 2, /* Its buffer grows by copying. */
+                                                    .newer.budget = job->budget}};
+}
+
+void sw_contenders_close(sw_contenders *queue)
+{
+    spill_buffer_release(queue->leader.bytes);
+    spill_buffer_release(queue->newest.bytes);
+    spill_deque_close(&queue->between);
+}
+
+static void forget(spill_deque_record *record)
+{
+    spill_buffer_release(record->bytes);
+    record->bytes = NULL;
+}
+
+static bool is_empty(const sw_aggregate *aggregate, const sw_state *state)
+{
+    spill_string chosen;
+    uint8_t is_null;
+    spill_vector result = {.kind = SPILL_STRING, .strings = &chosen, .nulls = &is_null};
+    aggregate->finish(state, 1, &(sw_finishing){.aggregate = aggregate}, &result);
+    return is_null;
+}
+
+static bool is_beaten(const sw_aggregate *aggregate, spill_deque_record earlier,
+                      const sw_state *later)
+{
+    if (!earlier.bytes)
+        return false;
+    sw_state both = sw_state_restore(aggregate, earlier.bytes->data);
+    aggregate->combine(&both, later);
+    return memcmp(both.bytes, later->bytes, sizeof(spill_string)) == 0;
+}
+
+spill_status sw_contenders_push(sw_contenders *queue, int64_t position, const sw_state *state,
+                                spill_error *err)
+{
+    if (is_empty(queue->aggregate, state))
+        return SPILL_OK;
+    while (is_beaten(queue->aggregate, queue->newest, state)) {
+        forget(&queue->newest);
+        SPILL_TRY(spill_deque_take_newest(&queue->between, &queue->newest, err));
+    }
+    if (queue->newest.bytes)
+        SPILL_TRY(spill_deque_push(&queue->between, queue->newest, err));
+    else if (is_beaten(queue->aggregate, queue->leader, state))
+        forget(&queue->leader);
+    forget(&queue->newest);
+    spill_deque_record *place = queue->leader.bytes ? &queue->newest : &queue->leader;
+    *place = (spill_deque_record){
+        position, sw_state_keep(queue->between.newer.budget, queue->aggregate, state, err)};
+    return place->bytes ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+spill_status sw_contenders_drop_before(sw_contenders *queue, int64_t position, spill_error *err)
+{
+    while (queue->leader.bytes && queue->leader.tag < position) {
+        forget(&queue->leader);
+        SPILL_TRY(spill_deque_take_oldest(&queue->between, &queue->leader, err));
+        if (!queue->leader.bytes) {
+            queue->leader = queue->newest;
+            queue->newest.bytes = NULL;
+        }
+    }
+    return SPILL_OK;
+}
