@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Blocks that take more than this part of the budget are not decoded ahead. */
+enum { LARGE_BLOCK_PART = 48 };
+
 typedef struct decoding {
     spill_task task;
     struct decoding *next;
@@ -20,7 +23,7 @@ struct spill_scan {
     spill_scan_options options;
     uint64_t offset; /* Of the first record not yet queued. */
     decoding *head, *tail;
-    size_t queued;
+    size_t queued, ahead;
 };
 
 spill_status spill_scan_open(spill_context *context, spill_run *run,
@@ -140,7 +143,7 @@ spill_status spill_scan_next(spill_scan *scan, spill_block **out, uint64_t *posi
                              spill_error *err)
 {
     *out = NULL;
-    while (scan->queued <= scan->options.ahead && scan->offset < spill_run_size(scan->run))
+    while (scan->queued <= scan->ahead && scan->offset < spill_run_size(scan->run))
         SPILL_TRY(queue_next(scan, err));
     decoding *job = scan->head;
     if (!job)
@@ -152,6 +155,8 @@ spill_status spill_scan_next(spill_scan *scan, spill_block **out, uint64_t *posi
     }
     *out = spill_block_retain(job->block);
     *position = job->header.position;
+    size_t large = spill_budget_limit(scan->context->budget) / LARGE_BLOCK_PART;
+    scan->ahead = spill_block_footprint(*out) > large ? 0 : scan->options.ahead;
     drop_head(scan);
     return SPILL_OK;
 }
