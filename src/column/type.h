@@ -36,6 +36,7 @@ typedef enum { SW_MICROS, SW_MILLIS, SW_NANOS, SW_WHOLE_SECONDS } sw_timestamp_u
 typedef struct {
     const char *name;
     const char *format; /* The name of the only one that can write it. */
+    size_t leaves;      /* The columns that this format stores it as. */
 } sw_shape;
 
 typedef struct sw_zone sw_zone;

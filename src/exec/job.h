@@ -10,6 +10,7 @@ enum { SW_ROWS_IN_TRANSIT = 24 };
 /* The memory that a reader or a writer can use beyond its pieces. It must work with less. */
 typedef struct {
     size_t fixed, per_column, per_thread;
+    size_t least_per_leaf; /* But not without this too, for each column or part of a nested one. */
 } sw_appetite;
 
 /* How the planner divided the budget. */

@@ -72,6 +72,23 @@ static size_t allowance_for(sw_appetite appetite, size_t columns, size_t threads
                      spill_min(usable / 5, usable / 12 + 4 * SPILL_MIB));
 }
 
+static size_t leaves_of(sw_type type)
+{
+    return type.shape ? type.shape->leaves : 1;
+}
+
+/* What the reader and the writer need whatever the cap, beside their allowances. */
+static size_t format_bytes(const sw_plan *plan, sw_appetite writer)
+{
+    const sw_query *query = plan->query;
+    size_t read = 0, written = 0;
+    for (size_t i = 0; i < plan->scan.count; i++)
+        read += leaves_of(query->table->columns[plan->scan.columns[i]].type);
+    for (size_t i = 0; i < query->output_count; i++)
+        written += leaves_of(query->outputs[i].type);
+    return read * query->table->appetite.least_per_leaf + written * writer.least_per_leaf;
+}
+
 static bool reads_strings(const sw_plan *plan)
 {
     for (size_t i = 0; i < plan->scan.count; i++)
@@ -93,7 +110,7 @@ static sw_sizes sizes_for(const sw_plan *plan, sw_appetite writer, size_t memory
 {
     sw_sizes sizes = {.threads = threads, .depth = depth_for(threads), .block_rows = BLOCK_ROWS};
     size_t usable = memory - memory / 16; /* The last sixteenth makes the budget "tight". */
-    usable -= spill_min(usable, fixed_bytes(plan, threads));
+    usable -= spill_min(usable, fixed_bytes(plan, threads) + format_bytes(plan, writer));
     sizes.lexicon_bytes = reads_strings(plan) ? spill_min(usable / 48, MAX_LEXICON_BYTES) : 0;
     usable -= sizes.lexicon_bytes;
     sizes.reading = allowance_for(plan->query->table->appetite, plan->scan.count, threads, usable);
@@ -101,8 +118,8 @@ static sw_sizes sizes_for(const sw_plan *plan, sw_appetite writer, size_t memory
     usable -=
         has_sort(plan) ? spill_max(sizes.reading, sizes.writing) : sizes.reading + sizes.writing;
     size_t pieces = transit_pieces(plan, threads), overhead = plan->most_columns * COLUMN_OVERHEAD;
-    size_t wanted = spill_max(usable / 5 + 8 * SPILL_MIB,
-                              pieces * plan->most_columns * GOOD_VECTOR_BYTES);
+    size_t wanted =
+        spill_max(usable / 5 + 8 * SPILL_MIB, pieces * plan->most_columns * GOOD_VECTOR_BYTES);
     size_t transit = spill_min(usable / 2, wanted + pieces * overhead);
     sizes.piece_bytes =
         spill_min(transit / pieces - spill_min(transit / pieces, overhead), MAX_PIECE_BYTES);

@@ -53,6 +53,12 @@ test_strings_of_a_mebibyte() {
     assert_in_cap "SELECT n, s, lag(s) OVER (ORDER BY n) FROM 't.csv'"
 }
 
+test_a_sliding_extreme_of_strings_of_a_mebibyte() {
+    assert_in_cap "SELECT md5(min(s) OVER w), md5(max(s) OVER w)
+        FROM (SELECT id, rpad(string(id + 100), 1048576, md5(string(id))) AS s FROM range(70))
+        WINDOW w AS (ORDER BY id DIV 2 * -1 ROWS 40 PRECEDING)"
+}
+
 test_a_thousand_columns() {
     local columns='' i
     for ((i = 0; i < 1000; i++)); do
@@ -60,6 +66,18 @@ test_a_thousand_columns() {
     done
     "$spillway" -o t.csv "SELECT $columns FROM range(8000)"
     assert_in_cap "SELECT *, row_number() OVER (PARTITION BY c1 % 7 ORDER BY c500) FROM 't.csv'"
+}
+
+test_too_many_parquet_columns_name_a_cap_that_is_enough_before_reading() {
+    local query message
+    "$spillway" -o t.parquet "SELECT $(seq 1500 | sed 's/.*/id * & % 9973 AS c&/' | paste -sd,) FROM range(1500)"
+    for query in "SELECT * FROM 't.parquet'" "SELECT *, rank() OVER (ORDER BY c500) AS r FROM 't.parquet'"; do
+        message=$("$spillway" -m 32MiB --explain -o out.parquet "$query" 2>&1) && fail 'the plan fits'
+        [[ $message =~ needs\ --memory\ ([0-9]+MiB) ]] || fail "$message"
+        "$spillway" -m "${BASH_REMATCH[1]}" --stats stats.json --overwrite -o out.parquet "$query"
+        assert_equal "$(stat_of rows_out)" 1500
+        rm out.parquet
+    done
 }
 
 test_a_row_too_long_for_the_cap_says_what_it_needs() {

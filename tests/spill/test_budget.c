@@ -40,6 +40,21 @@ static void memory_freed_in_scattered_pieces_serves_one_large_request(void **sta
     spill_budget_destroy(budget);
 }
 
+static void small_runs_of_pages_merge_to_serve_a_request_for_everything(void **state)
+{
+    (void)state;
+    enum { COUNT = 3000 };
+    static void *pieces[COUNT];
+    spill_budget *budget = open_budget(256 * SPILL_MIB, NULL);
+    for (size_t i = 0; i < COUNT; i++)
+        pieces[i] = must(spill_alloc(budget, (i % 4 + 1) * 3000, &test_error));
+    for (size_t i = 0; i < COUNT; i++)
+        spill_free(pieces[i * 7 % COUNT]);
+    spill_free(must(spill_alloc(budget, 255 * SPILL_MIB, &test_error)));
+    assert_int_equal(spill_budget_used(budget), 0);
+    spill_budget_destroy(budget);
+}
+
 static void random_allocations_are_aligned_and_never_overlap(void **state)
 {
     (void)state;
@@ -85,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_allocation_past_the_limit_is_refused_with_a_reason),
         cmocka_unit_test(memory_freed_in_scattered_pieces_serves_one_large_request),
+        cmocka_unit_test(small_runs_of_pages_merge_to_serve_a_request_for_everything),
         cmocka_unit_test(random_allocations_are_aligned_and_never_overlap),
         cmocka_unit_test(an_injected_fault_fails_exactly_the_chosen_allocation),
     };

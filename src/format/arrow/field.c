@@ -241,7 +241,7 @@ static spill_status parse(sw_arena *arena, const struct ArrowSchema *schema, con
     if (!known || depth > MAX_NESTING || schema->n_children < 0 ||
         (schema->n_children && !schema->children))
         return refuse(schema, column, err);
-    *out = (ar_field){{known->name, AR_FORMAT_NAME},
+    *out = (ar_field){{known->name, AR_FORMAT_NAME, 1},
                       schema,
                       schema->dictionary ? AR_DICTIONARY : known->layout,
                       known->width,

@@ -228,9 +228,9 @@ static bool add_field(walker *w)
     if (!add_leaves(w, (pq_leaf){0}, 1))
         return false;
     pq_field *field = &schema->fields[schema->count];
-    *field = (pq_field){{shape_name(top), "Parquet"},    top,
-                        (size_t)(w->next - top),         schema->leaves + first_leaf,
-                        schema->leaf_count - first_leaf, .first_leaf = first_leaf};
+    size_t leaves = schema->leaf_count - first_leaf;
+    *field = (pq_field){{shape_name(top), "Parquet", leaves}, top,    (size_t)(w->next - top),
+                        schema->leaves + first_leaf,          leaves, .first_leaf = first_leaf};
     bool is_flat = top->physical != PQ_ABSENT && top->repetition != PQ_REPEATED;
     sw_type type = is_flat ? type_of_leaf(top, &field->conversion) : sw_type_of(SW_CARRIED);
     if (type.id == SW_CARRIED)

@@ -5,6 +5,7 @@
 #include "expr/expr.h"
 
 #define COPY_BYTES (256 * SPILL_KIB)
+#define DECODER_BYTES (14 * SPILL_KIB) /* A leaf's state, with the smallest windows. */
 #define FOOTER_ALLOWANCE (512 * SPILL_KIB)
 
 spill_status pq_file_open(const pq_table *table, pq_room *room, size_t index, sw_arena *arena,
@@ -185,11 +186,12 @@ spill_status pq_open_table(sw_arena *arena, const sw_read_options *options, sw_t
     pq_table *self = SW_NEW(arena, pq_table, 1, err);
     if (!self)
         return SPILL_NO_MEMORY;
-    self->table =
-        (sw_table){.description = options->files->description,
-                   .appetite = {.per_column = 8 * SPILL_MIB, .per_thread = 16 * SPILL_MIB},
-                   .scan = pq_scan,
-                   .destroy = destroy};
+    self->table = (sw_table){.description = options->files->description,
+                             .appetite = {.per_column = 8 * SPILL_MIB,
+                                          .per_thread = 16 * SPILL_MIB,
+                                          .least_per_leaf = DECODER_BYTES},
+                             .scan = pq_scan,
+                             .destroy = destroy};
     self->options = *options;
     spill_status status = describe(arena, self, err);
     if (status == SPILL_OK)

@@ -5,6 +5,8 @@
 #define MAX_GROUP_BYTES (128 * SPILL_MIB)
 #define MAX_DICTIONARY_BYTES (4 * SPILL_MIB)
 #define OUTPUT_BYTES (64 * SPILL_KIB) /* Smaller writes are joined. */
+#define ENCODER_BYTES (4 * SPILL_KIB) /* A leaf's state, its first page and its part of a footer. \
+                                       */
 #define FOOTER_IN_MEMORY (128 * SPILL_KIB)
 enum { GROUP_ROWS = 1 << 20, PAGE_ROWS = 1 << 15, MOST_SEGMENTS = 64 };
 
@@ -152,9 +154,7 @@ static spill_status emit_groups(writer *w, spill_error *err)
         char *to = spill_bytes_room(&w->output, some, err);
         if (!to)
             return SPILL_NO_MEMORY;
-        int error = spill_read_at(older->descriptor, older->space->faults, at, to, some);
-        if (error)
-            return sw_fail_read("a spill file", error, err);
+        SPILL_TRY(spill_scratch_read(older, at, to, some, err));
         w->output.size = some;
         w->file_size += some;
     }
@@ -323,7 +323,9 @@ static spill_status create(sw_job *job, const sw_write_options *options, sw_sink
 static sw_appetite appetite(const sw_write_options *options)
 {
     (void)options;
-    return (sw_appetite){.per_column = 6 * SPILL_MIB, .per_thread = SW_DEFLATER_BYTES};
+    return (sw_appetite){.per_column = 6 * SPILL_MIB,
+                         .per_thread = SW_DEFLATER_BYTES,
+                         .least_per_leaf = ENCODER_BYTES};
 }
 
 const sw_format sw_parquet_format = {"parquet", ".parquet", pq_open_table,
