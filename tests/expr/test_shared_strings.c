@@ -51,7 +51,9 @@ static void functions_of_dictionary_strings_give_what_they_give_of_text(void **s
             new_query(NULL);
             char *expected =
                 must(strdup(output_of(text_of(query, expressions[e], "jsonl", consumers[c]))));
-            make_tiny(new_query("output", "out.parquet", NULL));
+            spillway_query *tiny = new_query("output", "out.parquet", NULL);
+            make_tiny(tiny);
+            tiny->tuning.sizes.reading = 0; /* Only a dictionary in memory goes to the lexicon. */
             must_run(text_of(query, expressions[e], "parquet", consumers[c]));
             new_query(NULL);
             if (strcmp(output_of("SELECT * FROM 'out.parquet'"), expected) != 0)

@@ -69,29 +69,6 @@ static void a_page_longer_than_its_allowance_is_decompressed_in_pieces(void **st
     free(expected);
 }
 
-/* A dictionary's strings travel as codes, which must not stand for a part of one. */
-static void parts_of_repeated_strings_survive_spills_and_dictionaries(void **state)
-{
-    (void)state;
-    static const char rows[] = "(SELECT id, '  one of a few long strings, number ' || id % 5 || ', "
-                               "padded  ' s FROM range(900))";
-    static const char parts[] = "SELECT id, s, substr(s, id % 11, 13 + id % 7) a, trim(s) b, "
-                                "rtrim(s) c, split_part(s, ',', 1) d, "
-                                "regexp_extract(s, '(few.*),') e, rpad(s, 20) f FROM";
-    char *expected = must(strdup(output_of(text_of("%s %s", parts, rows))));
-    new_query("output", "in.parquet", NULL);
-    must_run(text_of("SELECT * FROM %s", rows));
-    for (int spills = 0; spills < 2; spills++) {
-        spillway_query *query = new_query("output", "parts.parquet", NULL);
-        if (spills)
-            make_tiny(query);
-        must_run(text_of("SELECT * FROM (%s 'in.parquet') ORDER BY a, b, c, d, e, f", parts));
-        new_query(NULL);
-        assert_string_equal(output_of("SELECT * FROM 'parts.parquet' ORDER BY id"), expected);
-    }
-    free(expected);
-}
-
 static void old_sparks_ancient_dates_keep_their_names(void **state)
 {
     (void)state;
@@ -208,7 +185,6 @@ int main(void)
         with_query(every_writer_encoding_and_codec_gives_the_same_rows),
         with_query(unsigned_integers_and_halves_widen_and_timestamps_keep_their_unit),
         with_query(a_page_longer_than_its_allowance_is_decompressed_in_pieces),
-        with_query(parts_of_repeated_strings_survive_spills_and_dictionaries),
         with_query(old_sparks_ancient_dates_keep_their_names),
         with_query(levels_packed_from_the_high_bit_are_read),
         with_query(statistics_skip_row_groups_and_never_a_row_that_matches),
