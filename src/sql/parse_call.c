@@ -1,5 +1,6 @@
 /* A function's arguments, and the clauses that may follow them. */
 #include "sql/parser.h"
+#include "window/call.h"
 
 #include <strings.h>
 
@@ -81,6 +82,15 @@ static bool parse_within(sw_parser *p, sw_ast *node)
                                                "WITHIN GROUP takes one key; remove this one");
 }
 
+/* In `lag(abs(x) IGNORE NULLS)` the clause is lag's. Only first and last take it without OVER. */
+static bool leaves_nulls_clause(sw_parser *p, const sw_ast *node)
+{
+    if (!sw_sees(p, "IGNORE NULLS )"))
+        return false;
+    const sw_window_function *function = sw_window_function_named(node->name);
+    return !function || function->choose != sw_choose_edge;
+}
+
 sw_ast *sw_parse_call(sw_parser *p, sw_ast *node)
 {
     node->kind = SW_AST_CALL;
@@ -89,7 +99,7 @@ sw_ast *sw_parse_call(sw_parser *p, sw_ast *node)
     if (sw_accept(p, "FILTER (") &&
         !(sw_expect(p, "WHERE") && (node->filter = sw_parse_expr(p)) && sw_expect(p, ")")))
         return NULL;
-    if (!sw_accept(p, "RESPECT NULLS"))
+    if (!leaves_nulls_clause(p, node) && !sw_accept(p, "RESPECT NULLS"))
         node->ignores_nulls |= sw_accept(p, "IGNORE NULLS");
     if (sw_accept(p, "OVER") &&
         !((node->over = SW_SQL_NEW(p->sql, sw_ast_window)) && sw_parse_window(p, node->over)))

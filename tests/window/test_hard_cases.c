@@ -27,6 +27,11 @@ static void fills_find_the_nearest_value_and_know_when_there_are_too_few(void **
         {"lag(x, 2, -k) IGNORE NULLS OVER w, lag(x, -1 IGNORE NULLS) OVER w, lead(x, 0) IGNORE "
          "NULLS OVER w FROM t WINDOW w AS (PARTITION BY k)",
          "-1,5,\n-1,8,5\n-1,8,\n-1,8,\n-1,,8\n5,,\n-2,,\n-2,,\n-3,,9"},
+        {"last(abs(x) IGNORE NULLS) OVER w, lag(1 + int(x) IGNORE NULLS) OVER w FROM t WINDOW w AS "
+         "(PARTITION BY k ROWS UNBOUNDED PRECEDING) LIMIT 4",
+         ",\n5,\n5,6\n5,6"},
+        {"lag(max(x) IGNORE NULLS) OVER (ORDER BY k), abs(first(x) IGNORE NULLS) FROM t GROUP BY k",
+         ",5\n8,\n8,9"},
         {"DISTINCT k, nth_value(x, 2, true) OVER w, nth_value(x, 3) IGNORE NULLS OVER w FROM t "
          "WINDOW w AS (PARTITION BY k)",
          "1,8,\n2,,\n3,,"},
