@@ -11,7 +11,8 @@ sw_type sw_decimal_for(sw_type type)
 
 sw_type sw_as_decimal(const sw_expr *expr)
 {
-    if (expr->kind == SW_EXPR_CONSTANT && sw_is_integer(expr->type) && expr->type.id != SW_TINYINT)
+    bool is_literal = expr->kind == SW_EXPR_CONSTANT && !expr->is_folded;
+    if (is_literal && sw_is_integer(expr->type) && expr->type.id != SW_TINYINT)
         return sw_decimal_type(sw_digit_count(sw_magnitude(expr->value.integer)), 0);
     return sw_decimal_for(expr->type);
 }

@@ -39,6 +39,7 @@ typedef struct sw_expr {
     sw_type type;
     size_t slot;    /* Of a column: its number within the whole query. */
     sw_value value; /* Of a constant. */
+    bool is_folded; /* It was not written as a literal. */
 
     struct sw_expr *as_text; /* Of a number from --var, which may yet prove to be text. */
     sw_kernel kernel;

@@ -160,10 +160,24 @@ static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
     return expr;
 }
 
+/* Spark types an expression before it folds any, so `1 + 2` is a whole INT where `3` is one digit.
+ */
+static sw_expr *mark_folded(sw_binder *b, const sw_ast *node, sw_expr *expr)
+{
+    if (!expr || expr->kind != SW_EXPR_CONSTANT || node->kind == SW_AST_LITERAL)
+        return expr;
+    sw_expr *folded = SW_SQL_NEW(b->sql, sw_expr);
+    if (folded) {
+        *folded = *expr;
+        folded->is_folded = true;
+    }
+    return folded;
+}
+
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
 {
     bool was_grouped = !b->ungrouped.name;
-    sw_expr *expr = bind_node(b, node);
+    sw_expr *expr = mark_folded(b, node, bind_node(b, node));
     if (expr && was_grouped && sw_find_group_key(b, expr)) /* Then its columns may be read. */
         b->ungrouped.name = NULL;
     return expr;
