@@ -181,9 +181,9 @@ static sw_expr *numeric_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *lef
 {
     sw_type type;
     sw_common_type(left->type, right->type, &type);
-    if (type.id == SW_NULL || (type.id == SW_VARCHAR && op == SW_DIV))
-        type = sw_type_of(SW_BIGINT);
-    if (type.id == SW_VARCHAR || (op == SW_DIVIDE && type.id != SW_DECIMAL))
+    if (type.id == SW_NULL || type.id == SW_VARCHAR)
+        type = sw_type_of(op == SW_DIV ? SW_BIGINT : SW_DOUBLE);
+    if (op == SW_DIVIDE && type.id != SW_DECIMAL)
         type = sw_type_of(SW_DOUBLE);
     if (type.id != SW_DECIMAL || left->type.id == SW_NULL)
         left = sw_expr_cast(b, left, type, SW_CAST);
@@ -236,10 +236,10 @@ static spill_status negate(sw_call *call)
 
 sw_expr *sw_expr_negate(sw_builder *b, sw_expr *operand)
 {
-    if (operand && operand->type.id == SW_VARCHAR)
+    if (operand && (operand->type.id == SW_VARCHAR || operand->type.id == SW_NULL))
         operand = sw_expr_cast(b, operand, sw_type_of(SW_DOUBLE), SW_CAST);
-    if (!operand || operand->type.id == SW_NULL)
-        return operand;
+    if (!operand)
+        return NULL;
     if (!sw_is_numeric(operand->type) && !sw_is_interval(operand->type))
         return sw_builder_fail(b, "%s has no sign; CAST it to a number",
                                sw_type_name(operand->type).text);

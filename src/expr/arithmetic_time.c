@@ -132,7 +132,7 @@ static sw_expr *settle(sw_builder *b, sw_arithmetic op, sw_expr *operand, sw_typ
     if (op >= SW_MULTIPLY)
         type = sw_type_of(SW_DOUBLE);
     else if (sw_is_interval(other))
-        type = sw_instant_type();
+        type = operand->type.id == SW_NULL ? other : sw_instant_type();
     else if (op == SW_ADD)
         type = sw_type_of(other.id == SW_DATE ? SW_INT : SW_INTERVAL);
     return sw_expr_cast(b, operand, type, SW_CAST);

@@ -31,7 +31,7 @@ SCALARS = {
         round(x); round(x, 1); round(x, -2); round(float(x), 2); floor(m); ceil(m); floor(x); ceil(x); floor(i)
         ceil(m, 1); floor(m, -1); sqrt(x); sqrt(i); exp(m); ln(x); ln(i); power(x, i); power(2, m); pmod(i, 4)
         pmod(i, -4); pmod(m, 2); pmod(x, 0.75); pmod(id, 7); round('2.5'); abs(ts - d)
-        m / 3; m / (1 + 2); m * CAST(3 AS INT); pmod(m, abs(2))""",
+        m / 3; m / (1 + 2); m * CAST(3 AS INT); pmod(m, abs(2)); NULL + NULL; m - -NULL; -(NULL + INTERVAL 1 DAY)""",
     "text": """concat(s, '-', i); concat_ws(',', s, i, d); concat_ws(s, 'a', NULL, 'b'); length(s); length(i); lower(s)
         upper(s); substr(s, 2); substr(s, i, 3); substr(s, -3, 2); substring(s, 0, k); substring(s FROM 2 FOR 3)
         substr(s, 2, i); trim(s); ltrim(s); rtrim(s); trim(BOTH 'x' FROM s); trim(LEADING 'xa' FROM s)
