@@ -91,11 +91,11 @@ sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_f
     sw_window_call call = sw_call_of(function, sw_type_of(function->result));
     call.sql = sw_sql_quote(b->sql, node->place, SW_QUOTED_BYTES);
     sw_context outer = b->context;
-    b->context =
-        node->over
-            ? (sw_context){"another window function", outer.forbids_aggregates,
-                           .is_in_items = outer.is_in_items, .follows_groups = outer.follows_groups}
-            : (sw_context){"an aggregate", "another aggregate", .follows_groups = false};
+    b->context = node->over
+                     ? (sw_context){"another window function", outer.forbids_aggregates,
+                                    .columns_first = outer.columns_first,
+                                    .follows_groups = outer.follows_groups}
+                     : (sw_context){"an aggregate", "another aggregate", .follows_groups = false};
     const sw_expr *packed = NULL;
     bool bound = call.sql && (!node->over || sw_bind_window(b, node->over, &call)) &&
                  sw_bind_arguments(b, node, &call, &packed);

@@ -176,8 +176,12 @@ static sw_expr *mark_folded(sw_binder *b, const sw_ast *node, sw_expr *expr)
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
 {
-    bool was_grouped = !b->ungrouped.name;
+    bool was_grouped = !b->ungrouped.name, columns_were_first = b->context.columns_first;
+    /* In `x DIV 9 AS x ... GROUP BY x DIV 9 HAVING x DIV 9 > 1`, HAVING means the key. */
+    if (b->key_count && b->context.follows_groups && !columns_were_first)
+        b->context.columns_first = sw_repeats_formula(b, node);
     sw_expr *expr = mark_folded(b, node, bind_node(b, node));
+    b->context.columns_first = columns_were_first;
     if (expr && was_grouped && sw_find_group_key(b, expr)) /* Then its columns may be read. */
         b->ungrouped.name = NULL;
     return expr;

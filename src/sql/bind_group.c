@@ -14,6 +14,30 @@ const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr)
     return NULL;
 }
 
+static bool are_alike(const sw_ast *a, const sw_ast *b)
+{
+    if (a->kind != b->kind || a->variant != b->variant || a->arg_count != b->arg_count || a->over ||
+        b->over || (a->name && b->name && strcasecmp(a->name, b->name) != 0) ||
+        !sw_expr_equal(&(sw_expr){SW_EXPR_CONSTANT, a->type, .value = a->value},
+                       &(sw_expr){SW_EXPR_CONSTANT, b->type, .value = b->value}))
+        return false;
+    for (size_t i = 0; i < a->arg_count; i++)
+        if (!are_alike(a->args[i], b->args[i]))
+            return false;
+    return true;
+}
+
+bool sw_repeats_formula(const sw_binder *b, const sw_ast *node)
+{
+    const sw_ast_select *select = b->select;
+    for (size_t i = 0; node->arg_count && i < select->group_by.count + select->item_count; i++)
+        if (are_alike(node, i < select->item_count
+                                ? select->items[i].expr
+                                : select->group_by.items[i - select->item_count].expr))
+            return true;
+    return false;
+}
+
 /* Keys that cannot tell rows apart, being constant or repeated, are left out. */
 static bool add_key(sw_binder *b, sw_step *step, sw_expr *expr, sw_place place)
 {

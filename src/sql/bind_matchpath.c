@@ -135,7 +135,7 @@ static bool bind_results(sw_binder *b, const sw_ast *node, const sw_path *path)
                        .catalog = b->catalog,
                        .query = b->query,
                        .inputs = b->inputs,
-                       .context = {place, place, .is_in_items = true},
+                       .context = {place, place, .columns_first = true},
                        .first_step = b->query->step_count,
                        .path = path};
     sw_builder *builder = &sql.builder;

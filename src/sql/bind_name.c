@@ -133,7 +133,7 @@ sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
     sw_expr *column = look_up(&b->inputs, node, &many_columns),
             *alias = look_up(&b->outputs, node, &many_aliases);
     bool is_gone = column && b->is_grouped && b->context.follows_groups &&
-                   !sw_find_group_key(b, column) && !b->context.is_in_items;
+                   !sw_find_group_key(b, column) && !b->context.columns_first;
     bool takes_alias = alias && (!column || is_gone || b->context.outputs_first);
     if (!column && !alias)
         return bind_other_name(b, node);

@@ -229,7 +229,7 @@ bool sw_bind_select(sw_binder *b)
         b->first_step = b->query->step_count;
     if (!sw_bind_group_keys(b))
         return false;
-    b->context = (sw_context){.is_in_items = true, .follows_groups = true};
+    b->context = (sw_context){.columns_first = true, .follows_groups = true};
     if (!sw_bind_items(b))
         return false;
     b->context = (sw_context){"HAVING", .follows_groups = true};

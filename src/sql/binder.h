@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const char *forbids_windows, *forbids_aggregates; /* The place's name, if it does. */
     bool outputs_first;                               /* As in ORDER BY. */
-    bool is_in_items;
+    bool columns_first;   /* Even those that grouping has done away with, as in the select list. */
     bool follows_groups;  /* It is computed after any grouping, whose step is still to come. */
     size_t visible_items; /* In GROUP BY: those of the select list whose aliases it may use. */
 } sw_context;
@@ -142,6 +142,9 @@ bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
 
 bool sw_bind_group_keys(sw_binder *b);
 const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr);
+
+/* Whether GROUP BY or the select list has the same formula. */
+bool sw_repeats_formula(const sw_binder *b, const sw_ast *node);
 
 /* NULL, with no failure, if no item has that alias. */
 sw_expr *sw_bind_item_by_alias(sw_binder *b, const sw_ast *name);
