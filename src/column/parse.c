@@ -179,6 +179,8 @@ static bool parse_datetime(sw_text text, sw_type type, sw_loss loss, int64_t *ou
     sw_moment moment;
     if (!sw_parse_moment(text, &moment))
         return false;
+    if (type.id == SW_TIMESTAMP && !type.is_instant && loss == SW_ALLOW_LOSS)
+        moment.micros += moment.offset; /* The clock's reading, as written. */
     if (!moment.has_offset && sw_zone_of(type))
         moment.micros = sw_saturate(sw_from_clock(
             (sw_type){SW_TIMESTAMP, .is_instant = true, .zone = type.zone}, moment.micros));

@@ -73,7 +73,8 @@ static bool take_offset(sw_text text, sw_moment *moment)
     if ((sw_text_take(&text, ':') || text.at < text.end) &&
         !take_field(&text, 0, 59, moment, &minutes))
         return false;
-    moment->micros += (int64_t)(hours * 60 + minutes) * (west ? 60 : -60) * SW_MICROS_PER_SECOND;
+    moment->offset = (int64_t)(hours * 60 + minutes) * (west ? -60 : 60) * SW_MICROS_PER_SECOND;
+    moment->micros -= moment->offset;
     return text.at == text.end;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     int64_t days;   /* The date as written. */
     int64_t micros; /* In UTC if the text has an offset. */
+    int64_t offset; /* That offset, in microseconds east of UTC. */
     unsigned nanos; /* Beyond the microseconds. */
     bool has_time, has_offset;
     bool truncated; /* It has digits beyond microseconds. */

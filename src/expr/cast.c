@@ -1,7 +1,7 @@
 /* CAST and TRY_CAST, as in Spark's ANSI mode. */
 #include "column/calendar.h"
 #include "column/decimal.h"
-#include "column/parse.h"
+#include "column/parse_time.h"
 #include "column/print.h"
 #include "expr/kernel.h"
 
@@ -108,6 +108,35 @@ static bool text_to_value(const spill_vector *in, sw_type from, spill_vector *ou
     return sw_parse_value(sw_text_of(&in->strings[row]), to, SW_ALLOW_LOSS, out, row);
 }
 
+/* A whole date may be followed by anything, after a space or a T. */
+static bool text_to_date(const spill_vector *in, sw_type from, spill_vector *out, sw_type to,
+                         size_t row)
+{
+    (void)from;
+    sw_text text = sw_text_trim(sw_text_of(&in->strings[row])), date = {text.at, text.at};
+    size_t dashes = 0;
+    for (; date.end < text.end && *date.end != ' ' && *date.end != 'T'; date.end++)
+        dashes += *date.end == '-' && date.end > date.at;
+    return sw_parse_value(dashes == 2 ? date : text, to, SW_ALLOW_LOSS, out, row);
+}
+
+/* For text such as `2024-01-02 03:04:05 Europe/Paris`. Any other text is SPILL_BAD_DATA. */
+static spill_status read_with_zone_name(sw_call *call, size_t row)
+{
+    sw_session *session = (sw_session *)call->expr->data;
+    sw_type to = call->expr->type;
+    if (!session || to.id != SW_TIMESTAMP || call->expr->args[0]->type.id != SW_VARCHAR)
+        return SPILL_BAD_DATA;
+    sw_text text = sw_text_trim(sw_text_of(&call->args->strings[row]));
+    const char *space = memrchr(text.at, ' ', sw_text_length(text));
+    sw_text reading = {text.at, space ? space : text.at};
+    sw_moment moment;
+    if (!space || !sw_parse_moment(reading, &moment) || !moment.has_time || moment.has_offset)
+        return SPILL_BAD_DATA;
+    SPILL_TRY(sw_find_zone(&session->zones, (sw_text){space + 1, text.end}, &to.zone, call->err));
+    return sw_parse_value(reading, to, SW_ALLOW_LOSS, &call->out, row) ? SPILL_OK : SPILL_BAD_DATA;
+}
+
 static bool counts_in_units(sw_type type, sw_type other)
 {
     return sw_is_numeric(type) || (type.id == SW_BOOLEAN && sw_is_numeric(other)) ||
@@ -118,7 +147,7 @@ static bool counts_in_units(sw_type type, sw_type other)
 static converter converter_for(sw_type from, sw_type to)
 {
     if (from.id == SW_VARCHAR)
-        return to.id == SW_NULL ? NULL : text_to_value;
+        return to.id == SW_NULL ? NULL : to.id == SW_DATE ? text_to_date : text_to_value;
     if ((sw_is_datetime(from) && sw_is_datetime(to)) ||
         (from.id == SW_INTERVAL && to.id == SW_INTERVAL))
         return time_to_time;
@@ -148,6 +177,11 @@ static spill_status convert(sw_call *call)
     for (size_t i = 0; i < call->rows; i++) {
         if (!sw_call_wants(call, i) || convert_row(call->args, from, &call->out, to, i))
             continue;
+        spill_status status = read_with_zone_name(call, i);
+        if (status != SPILL_BAD_DATA) {
+            SPILL_TRY(status);
+            continue;
+        }
         if (call->expr->variant == SW_CLAMPING_CAST && clamp(call->args, from, &call->out, i))
             continue;
         if (call->expr->variant != SW_TRY_CAST)
@@ -241,6 +275,7 @@ sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mod
                      .kernel =
                          sw_is_integer(from) && type.id == SW_DOUBLE ? integer_to_double : convert,
                      .role = keeps_order ? SW_KEEPS_ORDER : SW_NO_ROLE,
-                     .variant = (int)mode};
+                     .variant = (int)mode,
+                     .data = b->session};
     return sw_expr_finish(b, model, &operand, 1);
 }
