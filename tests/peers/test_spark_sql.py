@@ -4,8 +4,10 @@ import math
 import re
 from datetime import timedelta
 from pathlib import Path
+from random import Random
 
 import pytest
+from nesting import LEAVES, WINDOW_CLAUSE, nested
 
 ZONE = "America/New_York"
 ROWS = """
@@ -119,6 +121,12 @@ def compare(spillway, spark, tmp_path):
 @pytest.mark.parametrize("group", SCALARS)
 def test_scalar_functions(compare, group):
     compare(split(SCALARS[group]))
+
+
+@pytest.mark.parametrize("kind", LEAVES)
+def test_nested_expressions(compare, kind):
+    random = Random(kind)
+    compare([nested(random, kind, 3) for _ in range(40)], WINDOW_CLAUSE)
 
 
 def test_aggregates_in_groups(compare):
