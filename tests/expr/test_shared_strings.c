@@ -24,11 +24,12 @@ static const char *const expressions[] = {"s",
                                           "coalesce(nullif(s, trim(s)), substr(s, 5))"};
 
 static const char *const consumers[] = {
-    "SELECT id, e FROM r", "SELECT id, e FROM r ORDER BY e DESC, id",
+    "SELECT id, e FROM r",
+    "SELECT id, e FROM r ORDER BY e DESC, id",
     "SELECT e, count(*) AS n FROM r GROUP BY e ORDER BY e",
     "SELECT id, e FROM r QUALIFY rank() OVER (PARTITION BY e ORDER BY id % 7) = 1 ORDER BY id",
-    "SELECT id, lag(e, 70) OVER w AS a, max(e) OVER w AS b, count(DISTINCT e) OVER w AS c FROM r "
-    "WINDOW w AS (ORDER BY id % 11 ROWS 5 PRECEDING) ORDER BY id"};
+    "SELECT id, lag(e, 70) OVER () AS a, max(e) OVER (ROWS 5 PRECEDING) AS b FROM r",
+    "SELECT id, count(DISTINCT e) OVER (ORDER BY id % 11) AS n FROM r ORDER BY id"};
 
 static void write_tables(void)
 {
