@@ -5,9 +5,7 @@
 #define MAX_GROUP_BYTES (128 * SPILL_MIB)
 #define MAX_DICTIONARY_BYTES (4 * SPILL_MIB)
 #define OUTPUT_BYTES (64 * SPILL_KIB) /* Smaller writes are joined. */
-#define ENCODER_BYTES                                                           \
-    (4 * SPILL_KIB) /* A leaf's state, its first page and its part of a footer. \
-                     */
+#define ENCODER_BYTES (4 * SPILL_KIB) /* A leaf's state, first page and part of a footer. */
 #define FOOTER_IN_MEMORY (128 * SPILL_KIB)
 enum { GROUP_ROWS = 1 << 20, PAGE_ROWS = 1 << 15, MOST_SEGMENTS = 64 };
 
