@@ -5,6 +5,7 @@
 static const char *const expressions[] = {"s",
                                           "substr(s, 9)",
                                           "substr(s, 1, 20)",
+                                          "substr(s, id % 11, 13 + id % 7)",
                                           "substring(s, -15)",
                                           "trim(s)",
                                           "ltrim(s)",
