@@ -90,6 +90,19 @@ bool sw_parse_moment(sw_text text, sw_moment *out)
     return text.at == text.end || take_offset(text, out);
 }
 
+spill_status sw_parse_in_named_zone(sw_zones *zones, sw_text text, sw_type type, spill_vector *out,
+                                    size_t row, spill_error *err)
+{
+    text = sw_text_trim(text);
+    const char *space = memrchr(text.at, ' ', sw_text_length(text));
+    sw_text reading = {text.at, space ? space : text.at};
+    sw_moment moment;
+    if (!space || !sw_parse_moment(reading, &moment) || !moment.has_time || moment.has_offset)
+        return SPILL_BAD_DATA;
+    SPILL_TRY(sw_find_zone(zones, (sw_text){space + 1, text.end}, &type.zone, err));
+    return sw_parse_value(reading, type, SW_ALLOW_LOSS, out, row) ? SPILL_OK : SPILL_BAD_DATA;
+}
+
 /* In order, so that a range such as DAY TO SECOND is a run of this table. */
 static const struct {
     const char *name;

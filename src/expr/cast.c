@@ -120,21 +120,14 @@ static bool text_to_date(const spill_vector *in, sw_type from, spill_vector *out
     return sw_parse_value(dashes == 2 ? date : text, to, SW_ALLOW_LOSS, out, row);
 }
 
-/* For text such as `2024-01-02 03:04:05 Europe/Paris`. Any other text is SPILL_BAD_DATA. */
 static spill_status read_with_zone_name(sw_call *call, size_t row)
 {
     sw_session *session = (sw_session *)call->expr->data;
     sw_type to = call->expr->type;
     if (!session || to.id != SW_TIMESTAMP || call->expr->args[0]->type.id != SW_VARCHAR)
         return SPILL_BAD_DATA;
-    sw_text text = sw_text_trim(sw_text_of(&call->args->strings[row]));
-    const char *space = memrchr(text.at, ' ', sw_text_length(text));
-    sw_text reading = {text.at, space ? space : text.at};
-    sw_moment moment;
-    if (!space || !sw_parse_moment(reading, &moment) || !moment.has_time || moment.has_offset)
-        return SPILL_BAD_DATA;
-    SPILL_TRY(sw_find_zone(&session->zones, (sw_text){space + 1, text.end}, &to.zone, call->err));
-    return sw_parse_value(reading, to, SW_ALLOW_LOSS, &call->out, row) ? SPILL_OK : SPILL_BAD_DATA;
+    return sw_parse_in_named_zone(&session->zones, sw_text_of(&call->args->strings[row]), to,
+                                  &call->out, row, call->err);
 }
 
 static bool counts_in_units(sw_type type, sw_type other)

@@ -73,6 +73,9 @@ typedef struct {
     spill_error *err;
 } sw_builder;
 
+/* Records a failure of something that was done for a constant. */
+bool sw_builder_check(sw_builder *b, spill_status status);
+
 typedef enum { SW_ADD, SW_SUBTRACT, SW_MULTIPLY, SW_DIVIDE, SW_MODULO, SW_DIV } sw_arithmetic;
 
 /* The outcomes that make a comparison true. */

@@ -54,9 +54,6 @@ sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type ty
 /* Records a mistake in the query, and returns NULL. */
 sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
 
-/* Records a failure of something that was done for a constant. */
-bool sw_builder_check(sw_builder *b, spill_status status);
-
 /* Converts the operands to their common type, in place. */
 bool sw_unify(sw_builder *b, sw_expr **args, size_t count);
 

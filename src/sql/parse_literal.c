@@ -195,6 +195,25 @@ static bool name_type(const sw_parser *p, const char *name, sw_type *out)
     return is_known;
 }
 
+/* From after the type's name. */
+static bool read_datetime(sw_parser *p, sw_ast *node)
+{
+    const sw_token *token = p->token++;
+    if (read_value(text_of(token), SW_ALLOW_LOSS, node))
+        return true;
+    sw_builder *builder = &p->sql->builder;
+    spill_vector slot = sw_value_view(&node->value, node->type);
+    spill_status status = node->type.id == SW_TIMESTAMP
+                              ? sw_parse_in_named_zone(&builder->session->zones, text_of(token),
+                                                       node->type, &slot, 0, builder->err)
+                              : SPILL_BAD_DATA;
+    if (status != SPILL_BAD_DATA)
+        return sw_builder_check(builder, status);
+    return sw_sql_fail(p->sql, token->place, "this is not a valid %s; write it as '%s'",
+                       token[-1].text,
+                       node->type.id == SW_DATE ? "2024-01-31" : "2024-01-31 23:59:00");
+}
+
 static bool read_literal(sw_parser *p, sw_ast *node)
 {
     const sw_token *token = p->token;
@@ -209,10 +228,7 @@ static bool read_literal(sw_parser *p, sw_ast *node)
     if (sw_token_is(token, "INTERVAL"))
         return read_interval(p, node);
     if (name_type(p, token->text, &node->type))
-        return read_value(text_of(p->token++), SW_ALLOW_LOSS, node) ||
-               sw_sql_fail(p->sql, token[1].place, "this is not a valid %s; write it as '%s'",
-                           token->text,
-                           node->type.id == SW_DATE ? "2024-01-31" : "2024-01-31 23:59:00");
+        return read_datetime(p, node);
     node->value.is_null = sw_token_is(token, "NULL");
     node->value.integer = sw_token_is(token, "TRUE");
     node->type = sw_type_of(node->value.is_null ? SW_NULL : SW_BOOLEAN);

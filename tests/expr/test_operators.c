@@ -140,6 +140,8 @@ static void casts_round_truncate_and_print_as_in_spark(void **state)
         {"CAST('2024-01-02 03:04:05+01:00' AS TIMESTAMP_NTZ), CAST('2024-01-02 03:04:05 PST' AS "
          "TIMESTAMP_NTZ)",
          "2024-01-02 03:04:05,2024-01-02 03:04:05"},
+        {"TIMESTAMP '2024-07-02 03:04:05 Europe/Paris', TIMESTAMP '2024-01-02 03:04:05 GMT+3'",
+         "2024-07-02 01:04:05,2024-01-02 00:04:05"},
         {"to_date('2024-01-02 at noon'), TRY_CAST('2024-01 at noon' AS DATE)", "2024-01-02,"},
         {"TRY_CAST('1.5' AS INT), TRY_CAST(300 AS TINYINT), TRY_CAST('2023-02-29' AS DATE), "
          "TRY_CAST(99.95 AS DECIMAL(3,1)), TRY_CAST(1e19 AS BIGINT)",
