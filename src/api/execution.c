@@ -1,6 +1,7 @@
 #include "api/execution.h"
 
 #include "api/machine.h"
+#include "api/memory_advice.h"
 #include "column/calendar.h"
 #include "files/input.h"
 #include "files/overlap.h"
@@ -183,6 +184,8 @@ static spill_status make_plan(sw_execution *x)
                               query->threads ? query->threads : sw_machine_cores(),
                               sw_outputs_appetite(&x->outputs)};
     SPILL_TRY(sw_plan_create(&x->attempt, bound, &resources, &x->plan, x->err));
+    x->plan.forecast.on_growth = sw_warn_of_long_rows;
+    x->plan.forecast.user = x;
     tune(&x->plan.sizes, &query->tuning.sizes);
     x->job.sizes = x->plan.sizes;
     spill_options options = {.threads = x->plan.sizes.threads,
@@ -262,23 +265,6 @@ static spill_status open_budget(sw_execution *x)
     return SPILL_OK;
 }
 
-/* Where nothing was refused, the message has its own advice. */
-static void advise_on_memory(const sw_execution *x)
-{
-    enum { COPIES = 8 }; /* Of something large, as it goes through a plan. */
-    spill_error cause = *x->err;
-    size_t refused = x->budget ? spill_budget_refused(x->budget) : 0;
-    if (refused == SPILL_SYSTEM_REFUSED)
-        spill_error_set(x->err, "%s; set --memory below what the system allows this process",
-                        cause.message);
-    else if (refused)
-        spill_error_set(
-            x->err,
-            "%s; the query or its rows are too large for a cap of %s, so try --memory %zuMiB",
-            cause.message, spill_describe_size(x->cap).text,
-            spill_max(x->cap / SPILL_MIB * 4, refused / SPILL_MIB * COPIES));
-}
-
 spill_status sw_execution_begin(sw_execution *x, spillway_query *query, const char *sql)
 {
     *x = (sw_execution){0};
@@ -300,7 +286,7 @@ void sw_execution_end(sw_execution *x, spill_status status)
     if (!query)
         return;
     if (status == SPILL_NO_MEMORY)
-        advise_on_memory(x);
+        sw_advise_on_memory(x);
     spill_context_destroy(x->job.spill);
     if (x->input)
         x->input->destroy(x->input);

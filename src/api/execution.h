@@ -31,6 +31,7 @@ typedef struct {
     sw_plan plan;
     sw_job job;
     sw_reporter reporter;
+    size_t warned_of_row; /* The length that the last warning of long rows gave. */
 } sw_execution;
 
 /* Parses a copy of the SQL. It must then stay where it is, and be ended even after a failure. */

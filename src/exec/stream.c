@@ -24,6 +24,7 @@ struct sw_stream {
     sw_job *job;
     sw_source *source;
     sw_stage *stages;
+    sw_watcher *watcher;
     size_t row_bytes;
     bool claimed_all;
     oversized *oversized;
@@ -89,6 +90,11 @@ void sw_stream_add(sw_stream *stream, sw_stage *stage)
     stream->row_bytes = spill_max(stream->row_bytes, stage->row_bytes);
 }
 
+void sw_stream_watch(sw_stream *stream, sw_watcher *watcher)
+{
+    stream->watcher = watcher;
+}
+
 static bool is_oversized(const sw_stream *stream, const spill_block *block)
 {
     return block->rows > 1 && spill_block_bytes(block) > 3 * stream->job->sizes.piece_bytes;
@@ -152,6 +158,17 @@ static void claim_ahead(sw_stream *stream)
     }
 }
 
+/* Returns the block's size if that is far beyond a piece's, or else 0. */
+static size_t note_size(sw_stream *stream, const spill_block *block)
+{
+    sw_job *job = stream->job;
+    size_t bytes = spill_block_bytes(block);
+    if (bytes <= 2 * job->sizes.piece_bytes)
+        return 0;
+    job->largest_row = spill_max(job->largest_row, spill_block_longest_row(block));
+    return bytes;
+}
+
 static spill_status take_piece(sw_stream *stream, spill_block **block, const sw_stage **pending,
                                spill_error *err)
 {
@@ -172,11 +189,7 @@ static spill_status take_piece(sw_stream *stream, spill_block **block, const sw_
     stream->bytes_in_flight -= oldest->bytes;
     *block = oldest->block;
     *pending = oldest->pending;
-    size_t bytes = spill_block_bytes(*block);
-    stream->recent_bytes = bytes > 2 * stream->job->sizes.piece_bytes ? bytes : 0;
-    if (stream->recent_bytes)
-        stream->job->largest_row =
-            spill_max(stream->job->largest_row, spill_block_longest_row(*block));
+    stream->recent_bytes = note_size(stream, *block);
     return SPILL_OK;
 }
 
@@ -189,11 +202,22 @@ static spill_status take_part(sw_stream *stream, spill_block **block, const sw_s
         spill_block_rows_for(top->block, top->done, stream->job->sizes.piece_bytes, &bytes);
     rows = spill_min(rows, (top->block->rows + 1) / 2); /* So that splitting always ends. */
     *block = spill_block_slice(stream->job->budget, top->block, top->done, rows, err);
-    *pending = top->pending;
+    const sw_stage *stage = *pending = top->pending;
     top->done += rows;
     if (top->done == top->block->rows)
         pop_oversized(stream);
-    return *block ? advance(stream, block, pending, 0, err) : SPILL_NO_MEMORY;
+    if (!*block)
+        return SPILL_NO_MEMORY;
+    if (rows == 1 && stage && stage->apply_to_row) {
+        spill_block *row = *block;
+        *block = NULL;
+        spill_status status = stage->apply_to_row(stage, row, block, err);
+        spill_block_release(row);
+        SPILL_TRY(status);
+        *pending = stage->next;
+        note_size(stream, *block);
+    }
+    return advance(stream, block, pending, 0, err);
 }
 
 static spill_status push_oversized(sw_stream *stream, spill_block *block, const sw_stage *pending,
@@ -220,6 +244,8 @@ spill_status sw_stream_next(sw_stream *stream, spill_block **out, spill_error *e
             ((pending && block->rows) || is_oversized(stream, block))) {
             status = push_oversized(stream, block, pending, err);
         } else if (status == SPILL_OK && (!block || block->rows)) {
+            if (block && stream->watcher)
+                stream->watcher->see(stream->watcher, block);
             *out = block;
             return SPILL_OK;
         }

@@ -9,7 +9,7 @@
 
 #include "exec/job.h"
 
-/* Embed each of these three as the first member of its implementation. */
+/* Embed each of these four as the first member of its implementation. */
 
 typedef struct sw_work {
     /* On any thread. It may read its source, but only what the driver no longer changes. */
@@ -27,13 +27,22 @@ typedef struct sw_source {
 
 typedef struct sw_stage {
     /* On any thread, and on many at once. `*out` may have no rows. A stage that would make too much
-     * of several rows leaves it NULL, and gets them again in parts. */
+     * of the rows leaves it NULL, and gets them again in parts. */
     spill_status (*apply)(const struct sw_stage *stage, spill_block *block, size_t worker,
                           spill_block **out, spill_error *err);
+    /* Of such a stage, for a part that is a single row: makes it whatever its size. It runs on the
+     * driver, so that only one is under way. */
+    spill_status (*apply_to_row)(const struct sw_stage *stage, spill_block *row, spill_block **out,
+                                 spill_error *err);
     size_t row_bytes;   /* The fixed size of the widest row that it makes. */
     size_t piece_bytes; /* Set by the stream, like `next`. */
     struct sw_stage *next;
 } sw_stage;
+
+typedef struct sw_watcher {
+    /* On the driver, for each block that a stream delivers. */
+    void (*see)(struct sw_watcher *watcher, const spill_block *block);
+} sw_watcher;
 
 /* Work that is already done. Takes over `block`, even on failure. */
 SPILL_NODISCARD spill_status sw_work_of_block(spill_budget *budget, spill_block *block,
@@ -81,6 +90,9 @@ void sw_stream_destroy(sw_stream *stream);
 
 /* Borrows the stage. Call it before the first block is pulled. */
 void sw_stream_add(sw_stream *stream, sw_stage *stage);
+
+/* Borrows the watcher. A stream has at most one. */
+void sw_stream_watch(sw_stream *stream, sw_watcher *watcher);
 
 /* The next block, which has rows and is the caller's to release; NULL at the end. A failure is
  * reported in its turn, after every block before it. */

@@ -79,7 +79,7 @@ static size_t *list_outputs(layout *l, size_t *count)
 static spill_status add_projection(layout *l, size_t *next)
 {
     const sw_query *query = l->query;
-    sw_projection p = {.stage.apply = sw_projection_apply, .budget = l->arena->budget};
+    sw_projection p = sw_projection_of(l->arena->budget);
     sw_expr **computed = NULL;
     size_t first = *next;
     for (; *next < query->step_count && query->steps[*next].kind == SW_STEP_COMPUTE; ++*next) {
@@ -231,10 +231,9 @@ static spill_status add_derivation(layout *l, const sw_step *step, size_t next)
     if (!op)
         return SPILL_NO_MEMORY;
     memcpy(columns + derivation.inputs, kept, derivation.kept * sizeof *kept);
-    op->projection = (sw_projection){{.apply = sw_projection_apply},
-                                     l->arena->budget,
-                                     .kept = columns,
-                                     .kept_count = derivation.inputs + derivation.kept};
+    op->projection = sw_projection_of(l->arena->budget);
+    op->projection.kept = columns;
+    op->projection.kept_count = derivation.inputs + derivation.kept;
     if (!(op = add_operator(l, SW_OP_DERIVE, step)))
         return SPILL_NO_MEMORY;
     op->derivation = derivation;
@@ -346,10 +345,15 @@ spill_status sw_lay_out(sw_arena *arena, const size_t *needed_until, sw_plan *pl
     if (!l.slots || !l.column_of)
         return SPILL_NO_MEMORY;
     SPILL_TRY(add_scan(&l));
-    for (size_t next = 0;;) {
-        SPILL_TRY(add_projection(&l, &next));
-        if (next == query->step_count)
-            return SPILL_OK;
+    size_t next = 0;
+    SPILL_TRY(add_projection(&l, &next));
+    /* That ends the first stream, since a derivation's projection always follows a window. */
+    bool is_all = next == query->step_count;
+    SPILL_TRY(sw_forecast_open(arena, query, needed_until, is_all ? query->output_slots : l.slots,
+                               is_all ? query->output_count : l.count, next, &plan->forecast, err));
+    while (next < query->step_count) {
         SPILL_TRY(add_source(&l, &next));
+        SPILL_TRY(add_projection(&l, &next));
     }
+    return SPILL_OK;
 }

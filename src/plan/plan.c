@@ -53,6 +53,7 @@ spill_status sw_plan_open(sw_plan *plan, sw_job *job, sw_stream **out, spill_err
     sw_hasher *hasher = NULL;
     SPILL_TRY(table->scan(table, job, &plan->scan, &source, err));
     SPILL_TRY(sw_stream_create(job, source, &stream, err));
+    sw_stream_watch(stream, &plan->forecast.watcher);
     for (sw_operator *op = plan->operators; op < plan->operators + plan->operator_count; op++) {
         if (op->kind == SW_OP_PROJECT) {
             sw_stream_add(stream, &op->projection.stage);

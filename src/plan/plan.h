@@ -2,6 +2,7 @@
 #ifndef SW_PLAN_H
 #define SW_PLAN_H
 
+#include "plan/forecast.h"
 #include "relational/grouping.h"
 #include "relational/hashing.h"
 #include "relational/relational.h"
@@ -47,6 +48,7 @@ typedef struct {
     size_t operator_count;
     size_t most_columns; /* In any block. */
     sw_sizes sizes;
+    sw_forecast forecast;
 } sw_plan;
 
 typedef struct {

@@ -43,14 +43,30 @@ static spill_status project(const sw_projection *self, spill_block *wide, size_t
     return status;
 }
 
-spill_status sw_projection_apply(const sw_stage *stage, spill_block *block, size_t worker,
-                                 spill_block **out, spill_error *err)
+static spill_status project_within(const sw_stage *stage, spill_block *block, size_t room_left,
+                                   spill_block **out, spill_error *err)
 {
-    (void)worker;
     const sw_projection *self = (const sw_projection *)stage;
     spill_block *wide = spill_block_extend(self->budget, block, self->computed_count, err);
-    size_t room_left = block->rows > 1 ? 3 * stage->piece_bytes : SIZE_MAX;
     spill_status status = wide ? project(self, wide, &room_left, out, err) : SPILL_NO_MEMORY;
     spill_block_release(wide);
     return room_left ? status : SPILL_OK;
+}
+
+static spill_status apply(const sw_stage *stage, spill_block *block, size_t worker,
+                          spill_block **out, spill_error *err)
+{
+    (void)worker;
+    return project_within(stage, block, 3 * stage->piece_bytes, out, err);
+}
+
+static spill_status apply_to_row(const sw_stage *stage, spill_block *row, spill_block **out,
+                                 spill_error *err)
+{
+    return project_within(stage, row, SIZE_MAX, out, err);
+}
+
+sw_projection sw_projection_of(spill_budget *budget)
+{
+    return (sw_projection){{apply, .apply_to_row = apply_to_row}, .budget = budget};
 }

@@ -19,8 +19,8 @@ typedef struct {
     size_t kept_count;
 } sw_projection;
 
-spill_status sw_projection_apply(const sw_stage *stage, spill_block *block, size_t worker,
-                                 spill_block **out, spill_error *err);
+/* One that as yet computes and keeps nothing. */
+sw_projection sw_projection_of(spill_budget *budget);
 
 /* The order that --sorted-by promises. */
 typedef struct {

@@ -59,6 +59,21 @@ test_a_sliding_extreme_of_strings_of_a_mebibyte() {
         WINDOW w AS (ORDER BY id DIV 2 * -1 ROWS 40 PRECEDING)"
 }
 
+test_rows_that_a_query_makes_too_long_name_a_cap_that_is_enough_at_once() {
+    local lags message
+    lags=$(seq 20 | sed 's/.*/lag(s, &) OVER (ORDER BY -id) AS a&/' | paste -sd,)
+    "$spillway" -o t.csv 'SELECT id, rpad(string(id), 1048576, md5(string(id))) AS s FROM range(30)'
+    message=$("$spillway" -m 32MiB -o out.parquet "SELECT $lags FROM 't.csv'" 2>&1) && fail 'it ran'
+    [[ $message =~ come\ to\ 21.*again\ with\ --memory\ ([0-9]+MiB).*try\ --memory\ ([0-9]+MiB) ]] || fail "$message"
+    assert_equal "${BASH_REMATCH[2]}" "${BASH_REMATCH[1]}"
+    assert_equal "$("$spillway" -m "${BASH_REMATCH[1]}" -o out.parquet "SELECT $lags FROM 't.csv'" 2>&1)" ''
+}
+
+test_rows_that_grow_are_made_one_at_a_time() {
+    assert_equal "$("$spillway" -m 64MiB -j 8 "SELECT sum(length(s)) FROM
+        (SELECT rpad('x', if(id < 40, 1, 20000000)) AS s FROM range(60) LIMIT 60)" | tail -1)" 400000040
+}
+
 test_a_thousand_columns() {
     local columns='' i
     for ((i = 0; i < 1000; i++)); do
