@@ -9,6 +9,7 @@
 
 typedef struct {
     const char *sql, *output, *partition_by, *rejects;
+    bool keeps_pages; /* In memory, from where a dictionary goes to the lexicon. */
 } job;
 
 static const job windows = {
@@ -40,6 +41,9 @@ static const job formats[] = {
     {"SELECT id % 2 AS k, text, d38, input_file_name() f FROM 'in/*/*.parquet' WHERE id < 70",
      "out/rows", .partition_by = "k"},
     {"SELECT * FROM 'in/nested.parquet' ORDER BY -id", .output = "out/rows.parquet"},
+    {"SELECT s, substr(s, 3) part, md5(s || n), length(rpad(s, if(n = 9, 7000, 1))) FROM "
+     "'in/repeats.parquet' ORDER BY s, n",
+     "out/rows.parquet", .keeps_pages = true},
     {"SELECT * FROM 'in/t.jsonl.gz'", "out/rows.tsv.zst", .rejects = "out/rejects.csv"},
     {"SELECT s, n FROM 'in/t.tsv.zst' ORDER BY s, n", .output = "out/rows.jsonl.gz"},
 };
@@ -54,6 +58,8 @@ static void write_table(void)
     copy_file(FIXTURES "pyarrow_v2.parquet", "in/p=1/a.parquet");
     copy_file(FIXTURES "pyarrow_delta.parquet", "in/p=2/a.parquet");
     copy_file(FIXTURES "duckdb_nested.parquet", "in/nested.parquet");
+    new_query("output", "in/repeats.parquet", NULL);
+    must_run("SELECT id AS n, 'a string that repeats ' || id % 3 AS s FROM range(400)");
     new_query("output", "in/t.jsonl.gz", NULL);
     must_run("SELECT * FROM t");
     new_query("output", "in/t.tsv.zst", NULL);
@@ -72,6 +78,8 @@ static spillway_query *query_with(const job *j, spill_faults *faults, const char
                                     : NULL,
                   j->rejects ? j->rejects : j->partition_by, NULL);
     make_tiny(query);
+    if (j->keeps_pages)
+        query->tuning.sizes.reading = 0;
     query->tuning.faults = faults;
     return query;
 }
