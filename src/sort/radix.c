@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_DIGIT_BITS = 11, SPARE_BITS = 5, FEW = 24 };
+enum { MAX_DIGIT_BITS = 11, SPARE_BITS = 5, FEW = 24, FETCH_AHEAD = 16 };
 
 static void insertion_sort(uint64_t *words, size_t count)
 {
@@ -26,10 +26,16 @@ SPILL_INLINE void counts_to_starts(uint32_t *counts, size_t size)
     }
 }
 
+/* The targets outgrow the first cache, and stores that miss it wait in line unless fetched. */
 SPILL_INLINE void scatter(const uint64_t *restrict from, uint64_t *restrict to, size_t count,
                           uint32_t *restrict starts, unsigned shift, uint64_t mask)
 {
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (; i + FETCH_AHEAD < count; i++) {
+        __builtin_prefetch(&to[starts[from[i + FETCH_AHEAD] >> shift & mask]], 1);
+        to[starts[from[i] >> shift & mask]++] = from[i];
+    }
+    for (; i < count; i++)
         to[starts[from[i] >> shift & mask]++] = from[i];
 }
 
