@@ -18,9 +18,24 @@ static size_t fill_with_repeats(char *text)
     return size;
 }
 
+/* Rising numbers of one width, with a jump now and then. */
+static size_t fill_with_series(char *text)
+{
+    size_t size = random_below(MOST), width = 4 + random_below(14);
+    uint64_t number[3] = {random_bits(), random_bits(), random_bits()};
+    uint64_t step = UINT64_C(1) << random_below(30);
+    for (size_t at = 0; at < size; at += width) {
+        memcpy(text + at, number, spill_min(width, size - at));
+        *number += one_in(100) ? random_bits() : step + 1;
+    }
+    return size;
+}
+
+/* The padding is what follows in `packed`, as in a file, and so may look like more elements. */
 static void assert_decoders_agree(const char *packed, size_t packed_size, size_t size)
 {
-    uint8_t *from = memcpy(must(calloc(1, packed_size + SPILL_PADDING)), packed, packed_size);
+    size_t padded_size = packed_size + SPILL_PADDING;
+    uint8_t *from = memcpy(must(malloc(padded_size)), packed, padded_size);
     uint8_t *ours = must(calloc(1, size + SPILL_PADDING));
     char theirs[MOST];
     size_t made = size;
@@ -35,11 +50,14 @@ static void assert_decoders_agree(const char *packed, size_t packed_size, size_t
 static void blocks_decode_or_fail_as_in_the_library(void **state)
 {
     (void)state;
-    char text[MOST], packed[2 * MOST];
+    char text[MOST], packed[2 * MOST] = {0};
     seed_random(3);
-    for (size_t round = 0; round < 5000; round++) {
-        size_t size = fill_with_repeats(text), packed_size = sizeof packed;
+    for (size_t round = 0; round < 10000; round++) {
+        size_t size = round % 2 ? fill_with_series(text) : fill_with_repeats(text);
+        size_t packed_size = sizeof packed - SPILL_PADDING;
         assert_int_equal(snappy_compress(text, size, packed, &packed_size), SNAPPY_OK);
+        for (size_t i = 0; i < SPILL_PADDING; i++)
+            packed[packed_size + i] = (char)random_bits();
         assert_decoders_agree(packed, packed_size, size);
         assert_decoders_agree(packed, random_below(packed_size), size);
         packed[random_below(packed_size)] = (char)random_bits();

@@ -9,6 +9,8 @@
 
 enum { LITERAL, NEAR_MATCH, MATCH, FAR_MATCH };
 enum { SHORT = 16, LONGEST_INLINE_LITERAL = 60 };
+/* Bytes of output: a series that paid, and how far to go before looking for one if none did. */
+enum { GOOD_SERIES = 128, SERIES_REST = 1024 };
 
 typedef struct {
     const uint8_t *from, *end;
@@ -26,13 +28,43 @@ typedef struct {
 #define TAGS_64(t) TAGS_16(t), TAGS_16((t) + 16), TAGS_16((t) + 32), TAGS_16((t) + 48)
 static const uint16_t tags[256] = {TAGS_64(0), TAGS_64(64), TAGS_64(128), TAGS_64(192)};
 
-/* Stops at an element that is long, overlaps its source or is invalid. It may pass either end by
- * less than the padding. */
-SPILL_INLINE void decode_short_elements(cursor *c)
+typedef uint8_t short_bytes __attribute__((vector_size(SHORT), aligned(1)));
+
+/* Numbers that rise steadily give a *series*: the same short literal and near match over and over,
+ * with only the literal's bytes changing. Its strides are known, so no step waits for a tag. */
+SPILL_INLINE void decode_series(cursor *c)
+{
+    const uint8_t *from = c->from, first = *from;
+    uint8_t *to = c->to, match[2];
+    size_t literal = 1 + first / 4U;
+    if (first % 4 != LITERAL || literal >= SHORT)
+        return;
+    memcpy(match, from + 1 + literal, sizeof match);
+    size_t length = literal + (tags[*match] & 255U), distance = match[1] + (tags[*match] & ~255U);
+    if (*match % 4 != NEAR_MATCH || length > SHORT || distance < length ||
+        distance > (size_t)(to - c->start))
+        return;
+    short_bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    short_bytes in_literal = (short_bytes)(places < (uint8_t)literal);
+    size_t stride = 1 + literal + sizeof match;
+    while (stride <= (size_t)(c->end - from) && to < c->limit && *from == first &&
+           memcmp(from + 1 + literal, match, sizeof match) == 0) {
+        *(short_bytes *)to = (*(const short_bytes *)(from + 1) & in_literal) |
+                             (*(const short_bytes *)(to - distance) & ~in_literal);
+        to += length;
+        from += stride;
+    }
+    c->from = from;
+    c->to = to;
+}
+
+/* Stops at `pause`, or at an element that is long, overlaps its source or is invalid. It may pass
+ * either end by less than the padding. */
+SPILL_INLINE void decode_short_elements(cursor *c, const uint8_t *pause)
 {
     const uint8_t *from = c->from;
     uint8_t *to = c->to;
-    while (from < c->end && to < c->limit) {
+    while (from < c->end && to < pause) {
         uint32_t word;
         memcpy(&word, from, sizeof word);
         size_t tag = word & 255, kind = tag % 4, length = tags[tag] & 255U;
@@ -88,13 +120,21 @@ bool pq_snappy_decode(const uint8_t *from, size_t packed_size, uint8_t *to, size
     spill_input header = {from, .end = from + packed_size};
     if (spill_take_varint(&header) != size || header.damaged)
         return false;
-    for (cursor c = {header.at, header.end, to, to, to + size};;) {
-        decode_short_elements(&c);
-        if (c.from >= c.end || c.to >= c.limit)
-            return c.from == c.end && c.to == c.limit;
-        if (!decode_element(&c))
-            return false;
+    cursor c = {header.at, header.end, to, to, to + size};
+    for (size_t rest = SERIES_REST; c.from < c.end && c.to < c.limit;) {
+        const uint8_t *before = c.to;
+        decode_series(&c);
+        rest = c.to - before >= GOOD_SERIES ? 1 : spill_min(rest + rest / 2 + 1, SERIES_REST);
+        const uint8_t *pause = to + spill_min((size_t)(c.to - to) + rest, size);
+        for (;;) {
+            decode_short_elements(&c, pause);
+            if (c.from >= c.end || c.to >= pause)
+                break;
+            if (!decode_element(&c))
+                return false;
+        }
     }
+    return c.from == c.end && c.to == c.limit;
 }
 
 spill_status pq_snappy_store(const void *data, size_t size, spill_bytes *out, spill_error *err)
