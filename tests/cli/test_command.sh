@@ -96,9 +96,10 @@ test_a_signal_is_heard_between_rows_that_take_long() {
 
 test_a_killed_run_leaves_the_older_output_and_no_spill_file() {
     local signal pid
-    for signal in TERM KILL; do
+    for signal in INT TERM KILL; do
         echo old >out.csv
-        "$spillway" -m 32M --spill-dir . --progress --overwrite -o out.csv \
+        # A shell starts its background jobs with SIGINT ignored.
+        env --default-signal=INT "$spillway" -m 32M --spill-dir . --progress --overwrite -o out.csv \
             'SELECT rank() OVER (ORDER BY id * 7919 % 1000003) FROM range(100000000000)' 2>progress &
         pid=$!
         until grep -qE '[KM]iB spilled' progress; do
