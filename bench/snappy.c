@@ -85,8 +85,8 @@ static void measure(spill_budget *budget, page_kind kind, const char *name)
         uint64_t start = spill_nanoseconds();
         require(snappy_compress(page, PAGE, packed, &size) == SNAPPY_OK);
         start = note_time(&best[LIBRARY_ENCODES][p], start);
-        require(kind > SHUFFLED ||
-                pq_snappy_encode_words(page, PAGE, PAGE / sizeof(int64_t), &own, &err) == SPILL_OK);
+        require(pq_snappy_encode(kind <= SHUFFLED ? PQ_SNAPPY_INTEGERS : PQ_SNAPPY_SPARSE, page,
+                                 PAGE, PAGE / sizeof(int64_t), &own, &err) == SPILL_OK);
         start = note_time(&best[SPILLWAY_ENCODES][p], start);
         require(snappy_uncompress(packed, size, back, &made) == SNAPPY_OK);
         start = note_time(&best[LIBRARY_DECODES][p], start);
@@ -100,12 +100,9 @@ static void measure(spill_budget *budget, page_kind kind, const char *name)
             total += best[step][p];
         speeds[step] = 1e3 * PAGES * PAGE / (double)total;
     }
-    printf("| %s | %.0f | %.0f |", name, speeds[LIBRARY_DECODES], speeds[SPILLWAY_DECODES]);
-    if (kind <= SHUFFLED)
-        printf(" %.0f (%.2f) | %.0f (%.2f) |\n", speeds[LIBRARY_ENCODES], (double)size / PAGE,
-               speeds[SPILLWAY_ENCODES], (double)own.size / PAGE);
-    else
-        puts(" | |"); /* The library encodes these. */
+    printf("| %s | %.0f | %.0f | %.0f (%.2f) | %.0f (%.2f) |\n", name, speeds[LIBRARY_DECODES],
+           speeds[SPILLWAY_DECODES], speeds[LIBRARY_ENCODES], (double)size / PAGE,
+           speeds[SPILLWAY_ENCODES], (double)own.size / PAGE);
     spill_buffer_release(own.buffer);
 }
 

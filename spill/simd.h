@@ -65,4 +65,32 @@ SPILL_INLINE uint64_t spill_find_either(const char *text, char a, char b)
 #endif
 }
 
+/* How many of 64 bytes agree before the first that differs. */
+SPILL_INLINE size_t spill_shared_prefix_plainly(const uint8_t *a, const uint8_t *b)
+{
+    size_t length = 0;
+    while (length < 64 && a[length] == b[length])
+        length++;
+    return length;
+}
+
+SPILL_INLINE size_t spill_shared_prefix(const uint8_t *a, const uint8_t *b)
+{
+#ifdef __SSE2__
+    for (size_t half = 0; half < 64; half += 32) {
+        uint32_t same = 0;
+        for (size_t i = 0; i < 32; i += 16)
+            same |= (uint32_t)_mm_movemask_epi8(
+                        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + half + i)),
+                                       _mm_loadu_si128((const void *)(b + half + i))))
+                    << i;
+        if (~same)
+            return half + (size_t)__builtin_ctz(~same);
+    }
+    return 64;
+#else
+    return spill_shared_prefix_plainly(a, b);
+#endif
+}
+
 #endif

@@ -186,11 +186,39 @@ static void the_library_reads_encoded_words(void **state)
             memcpy(text + size, &(uint64_t){base + (random_bits() >> (one_in(50) ? 0 : shift))},
                    sizeof base);
         packed.size = 0;
-        assert_ok(pq_snappy_encode_words(text, size, count, &packed, &test_error));
+        assert_ok(pq_snappy_encode(PQ_SNAPPY_INTEGERS, text, size, count, &packed, &test_error));
         assert_int_equal(snappy_uncompress(packed.buffer->data, packed.size, back, &made),
                          SNAPPY_OK);
         assert_true(made == size && memcmp(back, text, size) == 0);
         assert_true(count < 1000 || shift < 48 || packed.size < size * 3 / 4);
+    }
+    free(text);
+    spill_buffer_release(packed.buffer);
+    spill_budget_destroy(packed.budget);
+}
+
+/* Pieces that are new, or repeat earlier bytes from any distance and for any length. */
+static void the_library_reads_sparsely_encoded_bytes(void **state)
+{
+    (void)state;
+    enum { ROOM = 200000 };
+    spill_bytes packed = {0};
+    assert_ok(spill_budget_create(4 * SPILL_MIB, NULL, &packed.budget, &test_error));
+    char *text = must(calloc(2, ROOM)), *back = text + ROOM;
+    for (size_t round = 0; round < 300; round++) {
+        size_t size = random_below(one_in(2) ? 200 : ROOM), made = ROOM;
+        size_t longest = (size_t)2 << random_below(17), reach = (size_t)1 << random_below(18);
+        for (size_t at = 0; at < size;) {
+            size_t distance = at && !one_in(3) ? 1 + random_below(spill_min(at, reach)) : 0;
+            for (size_t end = spill_min(at + 1 + random_below(longest), size); at < end; at++)
+                text[at] = (char)(distance ? (uint8_t)text[at - distance] : random_bits());
+        }
+        packed.size = 0;
+        assert_ok(pq_snappy_encode(PQ_SNAPPY_SPARSE, text, size, 0, &packed, &test_error));
+        assert_int_equal(snappy_uncompress(packed.buffer->data, packed.size, back, &made),
+                         SNAPPY_OK);
+        assert_true(made == size && memcmp(back, text, size) == 0);
+        assert_true(size < 50000 || longest != 256 || reach > 1024 || packed.size < size * 3 / 4);
     }
     free(text);
     spill_buffer_release(packed.buffer);
@@ -205,6 +233,7 @@ int main(void)
 
         in_scratch(a_streamed_page_reads_or_fails_as_in_the_library),
         in_scratch(a_match_beyond_the_window_of_a_stream_is_still_found),
-        cmocka_unit_test(the_library_reads_encoded_words)};
+        cmocka_unit_test(the_library_reads_encoded_words),
+        cmocka_unit_test(the_library_reads_sparsely_encoded_bytes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

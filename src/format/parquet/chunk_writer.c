@@ -157,8 +157,13 @@ static spill_status try_dictionary(page_builder *d)
     return SPILL_OK;
 }
 
+static bool holds_values(const pq_page_writer *page)
+{
+    return !page->is_dictionary && page->encoding != PQ_RLE_DICTIONARY;
+}
+
 /* Takes the oldest pending page, which is stored. Snappy is slowest on what it barely shrinks. If
- * it has saved less than a sixth of a page, the next pages of that kind skip it. */
+ * it has saved little of a page, the next pages of that kind skip it. */
 static spill_status collect_page(pq_chunk_writer *chunk, spill_error *err)
 {
     pq_page_writer *page = chunk->pending;
@@ -170,7 +175,8 @@ static spill_status collect_page(pq_chunk_writer *chunk, spill_error *err)
         (page->encoding == PQ_RLE_DICTIONARY) == (chunk->state == PQ_WITH_DICTIONARY);
     if (page->snappy_saved_little && is_of_present_kind && !page->is_dictionary)
         chunk->history.pages_to_skip = SNAPPY_SKIP_PAGES;
-    chunk->words = chunk->words ? chunk->words : page->words_choice;
+    if (!chunk->method && holds_values(page))
+        chunk->method = page->method;
     sw_write_item *stored = page->stored;
     stored->next = page->is_dictionary ? chunk->pages : NULL;
     *(page->is_dictionary || !chunk->pages ? &chunk->pages : &chunk->last_page->next) = stored;
@@ -199,7 +205,7 @@ static spill_status add_pending(pq_chunk_writer *chunk, const pq_page_writer *mo
     page->is_text = chunk->leaf.element->physical == PQ_BYTE_ARRAY && page->encoding == PQ_PLAIN;
     page->compression = encoder->compression;
     page->deflaters = encoder->deflaters;
-    page->words_choice = chunk->words;
+    page->method = holds_values(page) ? chunk->method : PQ_SNAPPY_LIBRARY;
     page->skips_snappy = chunk->history.pages_to_skip && !page->is_dictionary;
     chunk->history.pages_to_skip -= page->skips_snappy;
     *(chunk->pending ? &chunk->last_pending->next : &chunk->pending) = page;
@@ -262,6 +268,7 @@ static spill_status build_page(page_builder *d)
     pq_page_writer page = {.plain = d->bytes,
                            .entries = entries->entries,
                            .words = has_words ? entries->count : 0,
+
                            .encoding = d->encoding};
     return add_pending(chunk, &page, d->encoder);
 }

@@ -34,7 +34,7 @@ typedef struct {
     bool encoding_is_chosen;
     unsigned encodings; /* A bit for each that was used. */
     pq_leaf_history history;
-    pq_words_choice words;
+    pq_snappy_method method; /* For pages without the dictionary. */
     pq_dictionary_builder dictionary;
     pq_statistics statistics;
 

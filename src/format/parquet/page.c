@@ -2,7 +2,7 @@
 
 #include "format/parquet/decompress.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 
 /* The header of one type of page. All three begin with the number of entries. */
 static void read_details(pq_input *input, int type, pq_page *page)
@@ -66,7 +66,7 @@ static bool verify_and_copy(pq_reader *reader, const pq_page *page, pq_extent pa
     for (; pq_left(&input) && pq_need(&input, 1); input.at = input.end) {
         uint64_t at = pq_tell(&input);
         if (page->has_checksum)
-            sum = libdeflate_crc32(sum, input.at, pq_buffered(&input));
+            sum = crc32_gzip_refl(sum, input.at, pq_buffered(&input));
         if (at < copied &&
             !pq_body_write(reader, body, at, input.at, spill_min(pq_buffered(&input), copied - at)))
             break;

@@ -1,10 +1,9 @@
 #include "format/parquet/page_writer.h"
 
 #include "format/parquet/field_ids.h"
-#include "format/parquet/snappy.h"
 #include "format/parquet/thrift.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <string.h>
 
 /* A page's stored bytes. An uncompressed Snappy block has its own header before the plain bytes. */
@@ -17,8 +16,8 @@ typedef struct {
 static void put_header(thrift_writer *w, const pq_page_writer *page, const stored_body *stored)
 {
     bool is_dictionary = page->is_dictionary;
-    uint32_t sum = libdeflate_crc32(libdeflate_crc32(0, stored->prefix, stored->prefix_size),
-                                    stored->rest->buffer->data, stored->rest->size);
+    uint32_t sum = crc32_gzip_refl(crc32_gzip_refl(0, stored->prefix, stored->prefix_size),
+                                   (const uint8_t *)stored->rest->buffer->data, stored->rest->size);
     thrift_begin(w, THRIFT_ITEM);
     thrift_put_integer(w, PQ_PAGE_TYPE, THRIFT_I32,
                        is_dictionary ? PQ_DICTIONARY_PAGE : PQ_DATA_PAGE);
@@ -37,28 +36,39 @@ static void put_header(thrift_writer *w, const pq_page_writer *page, const store
     thrift_end(w);
 }
 
-/* `pq_snappy_encode_words` is chosen if its result is at most a tenth larger than the library's. */
-static spill_status try_words(pq_page_writer *page, size_t to_beat)
+static spill_status encode_by(pq_page_writer *page, pq_snappy_method method, spill_bytes *out)
 {
+    return pq_snappy_encode(method, page->plain.buffer->data, page->plain.size, page->words, out,
+                            &page->err);
+}
+
+/* Chooses the fastest method whose result is at most a tenth larger than the library's. */
+static spill_status choose_method(pq_page_writer *page, size_t by_library)
+{
+    static const pq_snappy_method methods[] = {PQ_SNAPPY_INTEGERS, PQ_SNAPPY_SPARSE,
+                                               PQ_SNAPPY_LIBRARY};
     spill_bytes trial = {.budget = page->plain.budget};
-    spill_status status = pq_snappy_encode_words(page->plain.buffer->data, page->plain.size,
-                                                 page->words, &trial, &page->err);
-    page->words_choice = trial.size <= to_beat + to_beat / 10 ? PQ_WORDS_CHOSEN : PQ_WORDS_REJECTED;
+    spill_status status = SPILL_OK;
+    for (size_t i = page->words ? 0 : 1; (page->method = methods[i]) != PQ_SNAPPY_LIBRARY; i++) {
+        trial.size = 0;
+        status = encode_by(page, page->method, &trial);
+        if (status != SPILL_OK || trial.size <= by_library + by_library / 10)
+            break;
+    }
     spill_buffer_release(trial.buffer);
     return status;
 }
 
+/* The library must save a sixth to be worth its time, and the faster methods a twelfth. */
 static spill_status compress_with_snappy(pq_page_writer *page, spill_bytes *out)
 {
-    const char *data = page->plain.buffer->data;
+    if (!page->words && page->method == PQ_SNAPPY_INTEGERS) /* A page of NULLs. */
+        page->method = PQ_SNAPPY_SPARSE;
+    SPILL_TRY(encode_by(page, page->method ? page->method : PQ_SNAPPY_LIBRARY, out));
     size_t size = page->plain.size;
-    SPILL_TRY(page->words && page->words_choice == PQ_WORDS_CHOSEN
-                  ? pq_snappy_encode_words(data, size, page->words, out, &page->err)
-                  : pq_snappy_encode(data, size, out, &page->err));
-    page->snappy_saved_little = out->size > size - size / 6;
-    bool tries =
-        page->words && page->words_choice == PQ_WORDS_UNTRIED && !page->snappy_saved_little;
-    return tries ? try_words(page, out->size) : SPILL_OK;
+    page->snappy_saved_little =
+        out->size > size - size / (page->method > PQ_SNAPPY_LIBRARY ? 12 : 6);
+    return page->method || page->snappy_saved_little ? SPILL_OK : choose_method(page, out->size);
 }
 
 /* `packed` gets the compressed bytes, if there are any. */

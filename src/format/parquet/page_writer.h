@@ -3,10 +3,8 @@
 #ifndef SW_PARQUET_PAGE_WRITER_H
 #define SW_PARQUET_PAGE_WRITER_H
 
+#include "format/parquet/snappy.h"
 #include "format/write_queue.h"
-
-/* Whether Snappy pages of plain 64-bit integers go through `pq_snappy_encode_words`. */
-typedef enum { PQ_WORDS_UNTRIED, PQ_WORDS_CHOSEN, PQ_WORDS_REJECTED } pq_words_choice;
 
 typedef struct pq_page_writer {
     spill_task task;
@@ -20,7 +18,7 @@ typedef struct pq_page_writer {
     sw_compression compression;
     sw_deflater **deflaters;
     bool skips_snappy;
-    pq_words_choice words_choice; /* It is settled if it was untried, and Snappy pays. */
+    pq_snappy_method method; /* If it was unchosen and Snappy pays, this page chooses it. */
 
     sw_write_item *stored;
     size_t header_size;

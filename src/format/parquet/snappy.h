@@ -28,13 +28,19 @@ void pq_snappy_decode_some(pq_snappy_cursor *progress);
 enum { PQ_SNAPPY_HEADER_BYTES = 16 };
 size_t pq_snappy_begin(uint8_t *to, size_t size, size_t literal);
 
-/* Appends a block, by the library. */
-SPILL_NODISCARD spill_status pq_snappy_encode(const void *data, size_t size, spill_bytes *out,
-                                              spill_error *err);
+/* Ways to encode. All but the library find only some of the matches, and are faster for that. */
+typedef enum {
+    PQ_SNAPPY_UNCHOSEN,
+    PQ_SNAPPY_LIBRARY,
+    PQ_SNAPPY_SPARSE,   /* Looks for a match at every third byte. */
+    PQ_SNAPPY_INTEGERS, /* Finds the high bytes that 64-bit integers share. */
 
-/* Appends a block for data that ends with `count` 64-bit integers, of which there is at least one.
- * It finds only what their high bytes share, but several times as fast. */
-SPILL_NODISCARD spill_status pq_snappy_encode_words(const void *data, size_t size, size_t count,
-                                                    spill_bytes *out, spill_error *err);
+} pq_snappy_method;
+
+/* Appends a block. The data is followed by SPILL_PADDING bytes. For PQ_SNAPPY_INTEGERS it ends with
+ * `words` of them, of which there is at least one. */
+SPILL_NODISCARD spill_status pq_snappy_encode(pq_snappy_method method, const void *data,
+                                              size_t size, size_t words, spill_bytes *out,
+                                              spill_error *err);
 
 #endif
