@@ -14,6 +14,7 @@ enum { SW_MOST_OPEN_FOLDERS = 64 };
 typedef struct {
     size_t fixed, per_column, per_thread;
     size_t least_per_leaf; /* But not without this too, for each column or part of a nested one. */
+    size_t per_spare_thread; /* For each thread beyond the number of columns. */
 } sw_memory_request;
 
 /* How the planner divided the budget. */

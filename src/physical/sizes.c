@@ -43,7 +43,9 @@ enum { SEARCH_PARTS = 16 };
 static size_t format_memory(sw_memory_request request, size_t columns, size_t threads,
                             size_t usable)
 {
-    return spill_min(request.fixed + request.per_column * columns + request.per_thread * threads,
+    size_t spare_threads = threads - spill_min(columns, threads);
+    return spill_min(request.fixed + request.per_column * columns + request.per_thread * threads +
+                         request.per_spare_thread * spare_threads,
                      spill_min(usable / MOST_FORMAT_PARTS, usable / FORMAT_PARTS + FORMAT_BASE));
 }
 

@@ -63,6 +63,23 @@ static void a_column_may_outgrow_its_dictionary_and_a_footer_its_memory(void **s
     free(expected);
 }
 
+static void row_groups_that_are_encoded_at_once_keep_their_order(void **state)
+{
+    (void)state;
+    static const char *const codecs[] = {"snappy", "zstd"};
+    for (size_t i = 0; i < SPILL_COUNT(codecs); i++) {
+        new_query("output", "t.parquet", "compression", codecs[i], "threads", "3", "memory", "2GiB",
+                  NULL);
+        must_run("SELECT id * 3 AS n FROM range(4500000)");
+        new_query(NULL);
+        assert_contains(plan_of("SELECT n FROM 't.parquet' WHERE n BETWEEN 4000000 AND 5000000"),
+                        "1 of 5 row groups");
+        assert_string_equal(output_of("SELECT count(*) AS n, count_if(n <> 3 * "
+                                      "monotonically_increasing_id()) AS moved FROM 't.parquet'"),
+                            "n,moved\n4500000,0\n");
+    }
+}
+
 static void repeats_and_steps_take_few_bytes(void **state)
 {
     (void)state;
@@ -140,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         with_query(every_type_comes_back_under_every_codec_and_budget),
         with_query(a_column_may_outgrow_its_dictionary_and_a_footer_its_memory),
+        with_query(row_groups_that_are_encoded_at_once_keep_their_order),
         with_query(repeats_and_steps_take_few_bytes),
         with_query(plain_integers_shrink_and_come_back_under_snappy),
         with_query(a_copy_of_julian_dates_in_nested_columns_is_gregorian),

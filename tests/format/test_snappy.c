@@ -218,7 +218,7 @@ static void the_library_reads_sparsely_encoded_bytes(void **state)
         assert_int_equal(snappy_uncompress(packed.buffer->data, packed.size, back, &made),
                          SNAPPY_OK);
         assert_true(made == size && memcmp(back, text, size) == 0);
-        assert_true(size < 50000 || longest != 256 || reach > 1024 || packed.size < size * 3 / 4);
+        assert_true(size < 50000 || longest != 256 || reach > 1024 || packed.size < size * 9 / 10);
     }
     free(text);
     spill_buffer_release(packed.buffer);

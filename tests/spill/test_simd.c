@@ -37,9 +37,22 @@ static void separators_are_found_alike(void **state)
     }
 }
 
+static void shared_prefixes_are_measured_alike(void **state)
+{
+    (void)state;
+    uint8_t a[65] = {0}, b[65];
+    for (size_t shared = 0; shared <= 64; shared++) {
+        memset(b, 0, sizeof b);
+        b[shared] = b[shared + (64 - shared) / 2] = 0x80;
+        assert_int_equal(spill_shared_prefix(a, b), shared);
+        assert_int_equal(spill_shared_prefix_plainly(a, b), shared);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(bits_of_every_width_and_count_unpack_alike),
-                                       cmocka_unit_test(separators_are_found_alike)};
+                                       cmocka_unit_test(separators_are_found_alike),
+                                       cmocka_unit_test(shared_prefixes_are_measured_alike)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,8 +140,8 @@ static void put_chunks(chunk_lister *l, const pq_element *element, size_t depth)
         put_chunks(l, l->next++, depth + 1);
 }
 
-void pq_put_row_group(thrift_writer *writer, const pq_layout *layout, uint64_t offset,
-                      uint64_t rows)
+void pq_put_row_group(thrift_writer *writer, const pq_layout *layout,
+                      const pq_column_writer *columns, uint64_t offset, uint64_t rows)
 {
     static const int codecs[] = {[SW_ZSTD] = PQ_ZSTD, [SW_SNAPPY] = PQ_SNAPPY, [SW_GZIP] = PQ_GZIP};
     chunk_lister l = {.w = writer, .codec = codecs[layout->compression], .offset = offset};
@@ -149,7 +149,7 @@ void pq_put_row_group(thrift_writer *writer, const pq_layout *layout, uint64_t o
     thrift_begin(writer, THRIFT_ITEM);
     thrift_put_list(writer, PQ_GROUP_COLUMNS, THRIFT_STRUCT, count_leaves(layout));
     for (size_t c = 0; c < layout->count; c++) {
-        const pq_column_writer *column = &layout->columns[c];
+        const pq_column_writer *column = &columns[c];
         l.next = column->beneath;
         l.chunk = column->chunks;
         put_chunks(&l, &column->top, 0);

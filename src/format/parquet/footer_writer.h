@@ -16,8 +16,8 @@ void pq_put_footer_start(thrift_writer *writer, const pq_layout *layout, uint64_
                          uint64_t groups);
 
 /* The columns' chunks have ended, and lie one after another from `offset`. */
-void pq_put_row_group(thrift_writer *writer, const pq_layout *layout, uint64_t offset,
-                      uint64_t rows);
+void pq_put_row_group(thrift_writer *writer, const pq_layout *layout,
+                      const pq_column_writer *columns, uint64_t offset, uint64_t rows);
 
 /* With the writer that put the start. */
 void pq_put_footer_end(thrift_writer *writer, const pq_layout *layout);
