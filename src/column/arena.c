@@ -72,8 +72,28 @@ void *sw_arena_push(sw_arena *arena, void *array_at, size_t *count, size_t item_
     return array + (*count)++ * item_size;
 }
 
+typedef struct sw_arena_cleanup {
+    struct sw_arena_cleanup *next;
+    void (*release)(void *);
+    void *item;
+} cleanup;
+
+spill_status sw_arena_own(sw_arena *arena, void *item, void (*release)(void *), spill_error *err)
+{
+    cleanup *added = SW_NEW(arena, cleanup, 1, err);
+    if (!added) {
+        release(item);
+        return SPILL_NO_MEMORY;
+    }
+    *added = (cleanup){.next = arena->cleanups, .release = release, .item = item};
+    arena->cleanups = added;
+    return SPILL_OK;
+}
+
 void sw_arena_clear(sw_arena *arena)
 {
+    for (const cleanup *c = arena->cleanups; c; c = c->next)
+        c->release(c->item);
     while (arena->chunks) {
         void **chunk = arena->chunks;
         arena->chunks = *chunk;

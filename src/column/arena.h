@@ -10,6 +10,7 @@ typedef struct {
     void *chunks;
     char *next;
     size_t remaining;
+    struct sw_arena_cleanup *cleanups;
 } sw_arena;
 
 /* All of these return NULL, with `err` set, when memory is short. */
@@ -30,6 +31,10 @@ void *sw_arena_push(sw_arena *arena, void *array_at, size_t *count, size_t item_
 #define SW_PUSH(arena, array, count, err) \
     sw_arena_push(arena, &(array), &(count), sizeof(__typeof__(*(array))), err)
 #define SW_NEW(arena, type, count, err) ((type *)sw_arena_array(arena, count, sizeof(type), err))
+
+/* Has `release(item)` called when the arena is cleared, or at once on failure. */
+SPILL_NODISCARD spill_status sw_arena_own(sw_arena *arena, void *item, void (*release)(void *),
+                                          spill_error *err);
 
 /* The arena can be used again afterwards. */
 void sw_arena_clear(sw_arena *arena);

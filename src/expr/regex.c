@@ -14,9 +14,11 @@
 
 enum { TEST, EXTRACT, REPLACE };
 
-/* Where PCRE2 gets memory: from the arena if there is one, never to be freed; else the budget. */
+/* A larger compiled pattern is interpreted, so that machine code stays small. */
+enum { LARGEST_JIT_PATTERN = 4096 };
+
+/* Where PCRE2 gets memory. */
 typedef struct {
-    sw_arena *arena;
     spill_budget *budget;
     spill_error *err;
     bool failed;
@@ -39,16 +41,15 @@ typedef struct {
 static void *allocate(size_t size, void *opaque)
 {
     memory_source *from = opaque;
-    void *memory = from->arena ? sw_arena_array(from->arena, 1, size, from->err)
-                               : spill_alloc(from->budget, size, from->err);
+    void *memory = spill_alloc(from->budget, size, from->err);
     from->failed |= !memory;
     return memory;
 }
 
 static void release(void *memory, void *opaque)
 {
-    if (!((memory_source *)opaque)->arena)
-        spill_free(memory);
+    (void)opaque;
+    spill_free(memory);
 }
 
 static spill_status explain(const memory_source *from, int code, const spill_string *pattern)
@@ -158,12 +159,19 @@ static spill_status prepare(matcher *m, const spill_string *pattern)
     return m->match ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
+static int match_with(matcher *m, sw_text text, const char *from, uint32_t options)
+{
+    return pcre2_match(m->code, (PCRE2_SPTR)text.at, sw_text_length(text), (size_t)(from - text.at),
+                       PCRE2_NO_UTF_CHECK | options, m->match, m->context);
+}
+
 static spill_status search(matcher *m, sw_text text, const char *from, bool *found)
 {
     if (m->call->expr->cancelled && *m->call->expr->cancelled)
         return spill_fail(m->call->err, SPILL_CANCELLED, "cancelled");
-    int result = pcre2_match(m->code, (PCRE2_SPTR)text.at, sw_text_length(text),
-                             (size_t)(from - text.at), PCRE2_NO_UTF_CHECK, m->match, m->context);
+    int result = match_with(m, text, from, 0);
+    if (result < PCRE2_ERROR_NOMATCH && !m->from.failed) /* Machine code has only a small stack. */
+        result = match_with(m, text, from, PCRE2_NO_JIT);
     *found = result >= 0;
     m->last_end = *found ? pcre2_get_ovector_pointer(m->match)[1] : 0;
     return result < PCRE2_ERROR_NOMATCH ? explain(&m->from, result, m->pattern) : SPILL_OK;
@@ -326,19 +334,46 @@ static spill_status match_rows(sw_call *call)
     return status;
 }
 
+static void free_code(void *code)
+{
+    pcre2_code_free(code);
+}
+
+/* PCRE2 maps the machine code itself, so as much of the budget is set aside. Where the system
+ * allows no such code, PCRE2 interprets the pattern. */
+static spill_status compile_to_machine_code(sw_arena *arena, const memory_source *from,
+                                            pcre2_code *code)
+{
+    size_t size;
+    pcre2_pattern_info(code, PCRE2_INFO_SIZE, &size);
+    if (size > LARGEST_JIT_PATTERN)
+        return SPILL_OK;
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size);
+    return !from->failed && sw_arena_bytes(arena, size, from->err) ? SPILL_OK : SPILL_NO_MEMORY;
+}
+
+/* Matching takes memory from its own context, so the code uses this one only to be freed. */
+static spill_status compile_constant(sw_builder *b, const spill_string *pattern, pcre2_code **out)
+{
+    memory_source from = {.budget = b->arena->budget, .err = b->err};
+    pcre2_general_context *general = pcre2_general_context_create(allocate, release, &from);
+    spill_status status = compile(&from, general, pattern, out);
+    pcre2_general_context_free(general);
+    SPILL_TRY(status);
+    SPILL_TRY(sw_arena_own(b->arena, *out, free_code, b->err));
+    return compile_to_machine_code(b->arena, &from, *out);
+}
+
 static sw_expr *build(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
                       size_t count)
 {
     if (!sw_take_signature(b, function, args, count))
         return NULL;
     pcre2_code *fixed = NULL;
-    if (args[1]->kind == SW_EXPR_CONSTANT) {
-        /* Matching takes memory from its own context, so the code never uses this one again. */
-        memory_source from = {.arena = b->arena, .budget = b->arena->budget, .err = b->err};
-        pcre2_general_context *general = pcre2_general_context_create(allocate, release, &from);
-        if (!sw_builder_check(b, compile(&from, general, &args[1]->value.string, &fixed)))
-            return NULL;
-    }
+    if (args[1]->kind == SW_EXPR_CONSTANT &&
+        !sw_builder_check(b, compile_constant(b, &args[1]->value.string, &fixed)))
+        return NULL;
     sw_expr model = {.kind = SW_EXPR_CALL,
                      .type = sw_type_of(function->result),
                      .kernel = match_rows,
