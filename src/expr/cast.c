@@ -4,6 +4,7 @@
 #include "column/print.h"
 #include "expr/cast_text.h"
 
+#include <float.h>
 #include <math.h>
 
 /* One row; false if the value has no counterpart. */
@@ -181,6 +182,17 @@ static spill_status integer_to_double(sw_call *call)
     return SPILL_OK;
 }
 
+/* Both numbers are exact as doubles, so the division rounds only once. */
+static spill_status short_decimal_to_double(sw_call *call)
+{
+    const int64_t *restrict values = call->args->ints;
+    double *restrict results = call->out.doubles,
+                     unit = (double)sw_power_of_ten(call->expr->args[0]->type.scale);
+    for (size_t i = 0, rows = call->rows; i < rows; i++)
+        results[i] = (double)values[i] / unit;
+    return SPILL_OK;
+}
+
 static spill_status value_to_text(sw_call *call)
 {
     for (size_t i = 0; i < call->rows; i++) {
@@ -231,8 +243,11 @@ static sw_expr *call_converter(sw_builder *b, sw_expr *operand, sw_type type, sw
         (sw_is_datetime(from) && sw_is_datetime(type) && !sw_zone_changes(type.zone));
     sw_expr model = {.kind = SW_EXPR_CALL,
                      .type = type,
-                     .kernel =
-                         sw_is_integer(from) && type.id == SW_DOUBLE ? integer_to_double : convert,
+                     .kernel = type.id != SW_DOUBLE  ? convert
+                               : sw_is_integer(from) ? integer_to_double
+                               : from.id == SW_DECIMAL && from.precision <= DBL_DIG
+                                   ? short_decimal_to_double
+                                   : convert,
                      .role = keeps_order ? SW_KEEPS_ORDER : SW_NO_ROLE,
                      .variant = (int)mode,
                      .data = b->session};

@@ -101,9 +101,7 @@ static spill_status take_field(sw_call *call, size_t row)
     field wanted = (field)call->expr->variant;
     int64_t value = call->args->ints[row], *out = &call->out.ints[row];
     sw_type_id from = call->expr->args[0]->type.id;
-    if (row && value == call->args->ints[row - 1] && sw_call_wants(call, row - 1))
-        *out = out[-1]; /* Dates often come in runs. */
-    else if (from == SW_DATE)
+    if (from == SW_DATE)
         *out = field_of_date(wanted, value);
     else if (from == SW_MONTHS)
         *out = wanted == YEAR ? value / 12 : value % 12;

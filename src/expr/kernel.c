@@ -14,9 +14,33 @@ spill_status sw_call_alloc(sw_call *call, size_t size, char **out)
     return *out ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
+/* A block has few dates, so a function of one alone copies its earlier results. */
+static spill_status each_date(sw_call *call)
+{
+    enum { DAYS = 2048 };
+    uint32_t after_last[DAYS] = {
+        0}; /* By the date's low bits: one more than a row with a result. */
+    const int64_t *dates = call->args->ints;
+    int64_t *results = call->out.ints;
+    for (size_t row = 0, rows = call->rows; row < rows; row++) {
+        uint32_t *known = &after_last[(uint64_t)dates[row] % DAYS];
+        if (*known && dates[*known - 1] == dates[row] && !spill_is_null(&call->out, row)) {
+            results[row] = results[*known - 1];
+        } else if (sw_call_wants(call, row)) {
+            SPILL_TRY(call->expr->row_kernel(call, row));
+            *known = spill_is_null(&call->out, row) ? 0 : (uint32_t)row + 1;
+        }
+    }
+    return SPILL_OK;
+}
+
 spill_status sw_each_row(sw_call *call)
 {
+    const sw_expr *expr = call->expr;
     memset(call->out.values, 0, call->rows * spill_kind_width(call->out.kind));
+    if (expr->arg_count == 1 && expr->args[0]->type.id == SW_DATE &&
+        call->out.kind == SPILL_INT64 && !expr->sees_nulls)
+        return each_date(call);
     for (size_t row = 0; row < call->rows; row++)
         if (sw_call_wants(call, row))
             SPILL_TRY(call->expr->row_kernel(call, row));

@@ -55,6 +55,36 @@ static const char *find_member(const sw_tokenizer *t, sw_field field)
     }
 }
 
+/* The value after the key at `at`, if that spells the name with no escape and no space. */
+static const char *skip_plain_key(const char *at, const char *name)
+{
+    if (*at++ != '"')
+        return NULL;
+    for (; *name == *at && (uint8_t)*name > '"' && *name != '\\'; name++)
+        at++;
+    return !*name && at[0] == '"' && at[1] == ':' ? sw_json_skip_spaces(at + 2) : NULL;
+}
+
+static sw_field field_between(const sw_tokenizer *t, const char *value, const char *end)
+{
+    return (sw_field){(uint32_t)(value - t->chunk->text),
+                      *value == 'n' ? 0 : (uint32_t)(end - value)};
+}
+
+/* The common case: the member is the expected column's, and valid. */
+static bool take_expected(const sw_tokenizer *t, const char **at, sw_field *row, size_t column)
+{
+    if (column >= t->table->column_count || row[column].offset)
+        return false;
+    const char *value = skip_plain_key(*at, t->table->columns[column].name);
+    const char *end = value ? sw_json_skip_value(value, 1) : NULL;
+    if (!end)
+        return false;
+    row[column] = field_between(t, value, end);
+    *at = sw_json_skip_spaces(end);
+    return true;
+}
+
 /* Every value has a key before it, so an offset of 0 marks a field that is not filled. */
 static spill_status take_member(sw_tokenizer *t, const char **at, sw_field *row,
                                 size_t *next_column)
@@ -78,8 +108,7 @@ static spill_status take_member(sw_tokenizer *t, const char **at, sw_field *row,
         SPILL_TRY(t->on_unknown_key(t, key, t->at));
     } else if (c != SW_NO_COLUMN) {
         sw_field earlier = row[c];
-        row[c] = (sw_field){(uint32_t)(value - t->chunk->text),
-                            *value == 'n' ? 0 : (uint32_t)(end - value)};
+        row[c] = field_between(t, value, end);
         if (earlier.offset > row[c].offset)
             return fail_syntax(t, find_member(t, earlier), "this key is repeated");
         /* An earlier key had taken the column. In another letter case it finds a place of its own;
@@ -100,7 +129,10 @@ static spill_status take_object(sw_tokenizer *t, const char **at)
     *at = sw_json_skip_spaces(*at + 1);
     size_t next_column = 0;
     for (bool more = **at != '}'; more; *at = sw_json_skip_spaces(*at + more)) {
-        SPILL_TRY(take_member(t, at, row, &next_column));
+        if (take_expected(t, at, row, next_column))
+            next_column++;
+        else
+            SPILL_TRY(take_member(t, at, row, &next_column));
         more = **at == ',';
     }
     if (**at != '}')
