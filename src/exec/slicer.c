@@ -23,6 +23,13 @@ spill_status sw_slicer_next(sw_slicer *slicer, size_t max_rows, spill_block **ou
     return *out ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
+void sw_slicer_put(sw_slicer *slicer, spill_block *block)
+{
+    SW_ASSERT(!slicer->block);
+    slicer->block = block;
+    slicer->from = 0;
+}
+
 void sw_slicer_close(sw_slicer *slicer)
 {
     spill_block_release(slicer->block);

@@ -16,6 +16,10 @@ typedef struct {
 /* The caller releases `*out`. It is NULL at the end, and the slicer is then closed. */
 SPILL_NODISCARD spill_status sw_slicer_next(sw_slicer *slicer, size_t max_rows, spill_block **out,
                                             spill_error *err);
+
+/* Takes over a block, which may be NULL, to hand on before any of the stream's. None may be left.
+ */
+void sw_slicer_put(sw_slicer *slicer, spill_block *block);
 void sw_slicer_close(sw_slicer *slicer);
 
 #endif

@@ -107,3 +107,11 @@ spill_status sw_spool_reach(sw_spool *spool, int64_t position, spill_error *err)
     }
     return SPILL_OK;
 }
+
+spill_status sw_spool_open_buffer(sw_spool *spool, sw_cursor *cursor, sw_job *job, size_t columns,
+                                  spill_error *err)
+{
+    sw_spool_options options = {.columns = columns, .buffer_bytes = job->sizes.io_bytes};
+    SPILL_TRY(sw_spool_open_with(spool, job, NULL, options, err));
+    return sw_cursor_open(cursor, spool, 0, columns, err);
+}

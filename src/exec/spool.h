@@ -71,7 +71,12 @@ static inline int64_t sw_spool_end(const sw_spool *spool)
 SPILL_NODISCARD spill_status sw_cursor_open(sw_cursor *cursor, sw_spool *spool, size_t column,
                                             size_t count, spill_error *err);
 
-/* The same on the listed columns, in any order. */
+/* Opens a spool that is filled by hand and then read once, and its cursor on all columns. It moves
+ * bytes in requests as large as a sort's. */
+SPILL_NODISCARD spill_status sw_spool_open_buffer(sw_spool *spool, sw_cursor *cursor, sw_job *job,
+                                                  size_t columns, spill_error *err);
+
+/* Like `sw_cursor_open`, on the listed columns in any order. */
 SPILL_NODISCARD spill_status sw_cursor_open_on(sw_cursor *cursor, sw_spool *spool,
                                                const size_t *columns, size_t count,
                                                spill_error *err);

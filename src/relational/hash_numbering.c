@@ -3,9 +3,6 @@
 #include "exec/spool.h"
 #include "relational/key_lookup.h"
 
-/* With more keys, a lookup costs about as much as sorting the row. */
-enum { MOST_USEFUL_KEYS = 1 << 25 };
-
 typedef struct {
     sw_source source;
     sw_job *job;
@@ -45,8 +42,7 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
     while (n->lookup && !n->output.block) {
         sw_looked_up next;
         SPILL_TRY(sw_key_lookup_next(n->lookup, &n->input, &next, err));
-        n->output.block = next.kept;
-        n->output.from = 0;
+        sw_slicer_put(&n->output, next.kept);
         spill_status status = !next.rows       ? start_others(n, err)
                               : next.left_over ? sw_spool_append(&n->left_over, next.left_over, err)
                                                : SPILL_OK;
@@ -87,15 +83,13 @@ spill_status sw_hash_numbering_create(sw_job *job, sw_stream *input,
                                  .key_count = numbering->key_count,
                                  .payload_words = 1,
                                  .visit = visit,
-                                 .most_useful = MOST_USEFUL_KEYS,
+                                 .most_useful = SW_MOST_KEYS_WORTH_FINDING,
                                  .may_index = true,
                                  .kept = numbering->kept,
                                  .kept_count = numbering->kept_count,
                                  .adds_values = true};
     spill_status status = sw_key_lookup_create(job, options, &n->lookup, err);
     if (status == SPILL_OK)
-        status = sw_spool_open(&n->left_over, job, NULL, numbering->columns, 0, err);
-    if (status == SPILL_OK)
-        status = sw_cursor_open(&n->cursor, &n->left_over, 0, numbering->columns, err);
+        status = sw_spool_open_buffer(&n->left_over, &n->cursor, job, numbering->columns, err);
     return sw_source_if_opened(&n->source, status, out);
 }

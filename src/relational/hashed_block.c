@@ -62,7 +62,12 @@ static spill_status list_rows(sw_hashed_block *self, spill_error *err)
     uint64_t *headers = (uint64_t *)self->results;
     sw_hash_keys(self->layout, rows, headers);
     order_by_partition(self, headers, (uint32_t)rows.rows);
-    sw_store_keys(self->layout, rows, headers, self->places, self->keys);
+    for (size_t end = rows.rows; rows.from < end;
+         rows.from += rows.rows) { /* Each stays in cache. */
+        rows.rows = spill_min(end - rows.from, SW_KEY_BATCH);
+        sw_store_keys(self->layout, rows, headers + rows.from, self->places + rows.from,
+                      self->keys);
+    }
     return SPILL_OK;
 }
 

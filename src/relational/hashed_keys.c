@@ -30,6 +30,29 @@ SPILL_INLINE uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+/* Rows that came from one dictionary entry, Parquet's or the job's, point to the same text. So the
+ * address serves as a code, and recent codes keep their hashes. */
+static void mix_strings(const spill_string *strings, size_t count, uint64_t *restrict hashes)
+{
+    enum { RECENT_BITS = 8 };
+    struct {
+        const spill_string *string;
+        uint64_t hash;
+    } recent[1 << RECENT_BITS] = {0}, *known;
+    for (const spill_string *s = strings; s < strings + count; s++, hashes++) {
+        if (!spill_string_is_long(s)) {
+            *hashes = mix(mix(*hashes, s->head), s->tail);
+            continue;
+        }
+        known = &recent[s->tail * SPILL_GOLDEN >> (64 - RECENT_BITS)];
+        if (!known->string || known->string->tail != s->tail || known->string->head != s->head) {
+            known->string = s;
+            known->hash = spill_hash_string(s);
+        }
+        *hashes = mix(*hashes, known->hash);
+    }
+}
+
 static void mix_column(const spill_vector key, size_t count, uint64_t *restrict hashes)
 {
     if (key.kind == SPILL_INT64) {
@@ -39,12 +62,7 @@ static void mix_column(const spill_vector key, size_t count, uint64_t *restrict 
         for (size_t i = 0; i < count; i++)
             hashes[i] = mix(hashes[i], (uint64_t)sw_double_ordinal(key.doubles[i]));
     } else if (key.kind == SPILL_STRING) {
-        for (size_t i = 0; i < count; i++) {
-            const spill_string *string = &key.strings[i];
-            hashes[i] = spill_string_is_long(string)
-                            ? mix(hashes[i], spill_hash_string(string))
-                            : mix(mix(hashes[i], string->head), string->tail);
-        }
+        mix_strings(key.strings, count, hashes);
     } else {
         for (size_t i = 0; i < count; i++)
             hashes[i] = mix(mix(hashes[i], (uint64_t)key.wides[i]), (uint64_t)(key.wides[i] >> 64));

@@ -336,8 +336,7 @@ static spill_status open_parts(sw_hash_aggregation *h, spill_error *err)
     size_t partitions;
     sw_key_lookup_tables(h->lookup, &partitions);
     h->partition_bits = (unsigned)__builtin_ctzll(partitions);
-    SPILL_TRY(sw_spool_open(&h->waiting, h->job, NULL, spec->kept_count + 1, 0, err));
-    return sw_cursor_open(&h->cursor, &h->waiting, 0, spec->kept_count + 1, err);
+    return sw_spool_open_buffer(&h->waiting, &h->cursor, h->job, spec->kept_count + 1, err);
 }
 
 spill_status sw_hashing_divert(sw_job *job, sw_stream *input, const sw_hashing *hashing,

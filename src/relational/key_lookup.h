@@ -81,9 +81,12 @@ bool sw_key_lookup_is_full(const sw_key_lookup *lookup);
 /* While no block is under way: the partitions' tables, of which there are a power of two. */
 const sw_key_table *sw_key_lookup_tables(const sw_key_lookup *lookup, size_t *count);
 
-/* In morsels: what the rounds hold. */
+/* With more keys, a lookup costs about as much as sorting the row. */
+enum { SW_MOST_KEYS_WORTH_FINDING = 1 << 25 };
+
+/* In morsels: what the rounds hold, and the write buffers of the owner's spool. */
 static inline size_t sw_lookup_morsels(size_t depth)
 {
-    return depth;
+    return depth + 1;
 }
 #endif

@@ -315,12 +315,27 @@ spill_status sw_find_keys(sw_key_table *table, const uint64_t *keys, size_t coun
                           uint64_t **payloads, uint32_t *numbers, spill_error *err)
 {
     SW_ASSERT(count <= SW_KEY_BATCH);
-    size_t words = table->layout->words;
     table->rows += count;
-    return table->indexed ? find_indexed(table, keys, count, payloads, err)
-           : words == 2   ? find(table, keys, count, 2, payloads, numbers, err)
-           : words == 3   ? find(table, keys, count, 3, payloads, numbers, err)
-                          : find(table, keys, count, words, payloads, numbers, err);
+    if (table->indexed)
+        return find_indexed(table, keys, count, payloads, err);
+    switch (table->layout->words) { /* Comparing keys is far faster in a loop of known length. */
+    case 2:
+        return find(table, keys, count, 2, payloads, numbers, err);
+    case 3:
+        return find(table, keys, count, 3, payloads, numbers, err);
+    case 4:
+        return find(table, keys, count, 4, payloads, numbers, err);
+    case 5:
+        return find(table, keys, count, 5, payloads, numbers, err);
+    case 6:
+        return find(table, keys, count, 6, payloads, numbers, err);
+    case 7:
+        return find(table, keys, count, 7, payloads, numbers, err);
+    case 8:
+        return find(table, keys, count, 8, payloads, numbers, err);
+    default:
+        return find(table, keys, count, table->layout->words, payloads, numbers, err);
+    }
 }
 
 /* Of n rows among k keys, about n * n / 2k repeat one. */

@@ -10,8 +10,6 @@
 #include "exec/spool.h"
 #include "relational/key_lookup.h"
 
-/* With more keys, a lookup costs about as much as it saves. */
-enum { MOST_USEFUL_KEYS = 1 << 25 };
 /* A full table is tested on so many rows at a time. It is given up if more than one in KEPT_PARTS
  * survives, since the lookups then cost more than sorting the dropped rows would. */
 enum { TRIAL_ROWS = 1 << 20, KEPT_PARTS = 3 };
@@ -173,13 +171,11 @@ spill_status sw_top_n_prefilter_create(sw_job *job, sw_stream *input,
                                  .payload_words = prefilter->places + 1,
                                  .visit = visit,
                                  .user = t,
-                                 .most_useful = MOST_USEFUL_KEYS,
+                                 .most_useful = SW_MOST_KEYS_WORTH_FINDING,
                                  .takes_all_memory = true,
                                  .may_index = true};
     spill_status status = sw_key_lookup_create(job, options, &t->lookup, err);
     if (status == SPILL_OK)
-        status = sw_spool_open(&t->waiting, job, NULL, prefilter->columns, 0, err);
-    if (status == SPILL_OK)
-        status = sw_cursor_open(&t->cursor, &t->waiting, 0, prefilter->columns, err);
+        status = sw_spool_open_buffer(&t->waiting, &t->cursor, job, prefilter->columns, err);
     return sw_source_if_opened(&t->source, status, out);
 }
