@@ -68,6 +68,10 @@ SPILL_NODISCARD spill_status sw_work_if_filled(spill_budget *budget, spill_block
                                                spill_status status, sw_work **out,
                                                spill_error *err);
 
+/* A barrier without rows. */
+SPILL_NODISCARD spill_status sw_work_of_barrier(spill_budget *budget, sw_work **out,
+                                                spill_error *err);
+
 /* Hands out work that was being prepared, or destroys it if that failed. */
 static inline spill_status sw_work_if_prepared(sw_work *work, spill_status status, sw_work **out)
 {

@@ -70,6 +70,7 @@ typedef struct sw_table {
     bool is_stream;      /* Its rows are gone once they are read, as a pipe's are. */
     bool is_read_once;   /* One attempt may scan it only once. Every stream is so. */
     sw_memory_request memory_request;
+    uint64_t stored_bytes; /* Of its files. */
 
     /* About how many rows it has, if a scan of a few columns is cheap and can take a span; else 0.
      */

@@ -43,3 +43,13 @@ spill_status sw_work_if_filled(spill_budget *budget, spill_block *block, spill_s
     spill_block_release(block);
     return status;
 }
+
+spill_status sw_work_of_barrier(spill_budget *budget, sw_work **out, spill_error *err)
+{
+    spill_block *empty = spill_block_create(budget, 0, 0, err);
+    if (!empty)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_work_of_block(budget, empty, out, err));
+    (*out)->is_barrier = true;
+    return SPILL_OK;
+}
