@@ -14,21 +14,15 @@
 /* One table can cause two: for a late column, and for a late value. */
 enum { MOST_GUESSED_RESTARTS = 2 };
 
-static spill_status open_table(void *user, const char *name, bool is_path, sw_table **out,
+static spill_status open_table(void *user, const sw_ast_from *from, sw_opened_table *out,
                                spill_error *err)
 {
-    return sw_inputs_open(&((sw_execution *)user)->inputs, name, is_path, out, err);
+    return sw_inputs_open(&((sw_execution *)user)->inputs, from, out, err);
 }
 
 static bool keep_binding(void *user)
 {
     return sw_report_progress(&((sw_execution *)user)->reporter);
-}
-
-static spill_status fail_option(const sw_sql *sql, const char *option)
-{
-    spill_error cause = *sql->builder.err;
-    return spill_fail(sql->builder.err, sql->builder.status, "%s: %s", option, cause.message);
 }
 
 static spill_status open_session(sw_execution *x)
@@ -75,16 +69,17 @@ static spill_status parse(sw_execution *x)
             return sql.builder.status;
     sw_column *declared = NULL;
     sql.double_quotes = SW_QUOTES_NAMES; /* The options below hold no strings. */
-    if ((sql.text = query->schema) &&
+    x->inputs.source = sql;
+    if ((sql.text = query->input.schema) &&
         !sw_parse_schema(&sql, &declared, &x->inputs.reading.declared_count))
-        return fail_option(&sql, "--schema");
+        return sw_fail_in_option(&sql, "--schema");
     x->inputs.reading.declared = declared;
-    if ((sql.text = query->sorted_by) && !sw_parse_columns(&sql, true, &x->catalog.sorted_by))
-        return fail_option(&sql, "--sorted-by");
+    if ((sql.text = query->input.sorted_by) && !sw_parse_columns(&sql, true, &x->catalog.sorted_by))
+        return sw_fail_in_option(&sql, "--sorted-by");
     if ((sql.text = query->partition_by) &&
         !sw_parse_columns(&sql, false, &x->catalog.partition_by))
-        return fail_option(&sql, "--partition-by");
-    return SPILL_OK;
+        return sw_fail_in_option(&sql, "--partition-by");
+    return sw_inputs_check_options(&x->inputs, x->err);
 }
 
 static void tune(sw_sizes *sizes, const sw_sizes *forced)
@@ -127,7 +122,9 @@ spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out
 {
     SPILL_TRY(bind(x, bound));
     SPILL_TRY(sw_find_split(&x->attempt, *bound, out, x->err));
-    if (!out->source)
+    for (size_t t = 0; t < out->source_count; t++)
+        out->sources[t].stream = sw_inputs_stream_number(&x->inputs, out->sources[t].table->table);
+    if (!out->source_count)
         return spill_fail(
             x->err, SPILL_BAD_CALL,
             "only a query over an Arrow stream can be split; name that table in FROM%s",
@@ -144,10 +141,15 @@ static spill_status bind_task(sw_execution *x, sw_query **out)
     if (split.obstacle)
         return spill_fail(x->err, SPILL_BAD_CALL,
                           "the query cannot be split, since %s; set task to whole", split.obstacle);
+    if (x->query->task == SW_TASK_KEYS && split.has_branches)
+        return spill_fail(
+            x->err, SPILL_BAD_CALL,
+            "the query has no computed keys; split its rows by the columns that are given");
     if (x->query->task == SW_TASK_KEYS)
         return sw_narrow_to_keys(&x->attempt, *out, &split, x->err);
     SPILL_TRY(bind(x, out));
-    return split.ordering ? sw_leave_ordering(&x->attempt, *out, x->err) : SPILL_OK;
+    return split.ordering ? sw_leave_ordering(&x->attempt, *out, split.has_branches, x->err)
+                          : SPILL_OK;
 }
 
 static spill_status make_plan(sw_execution *x)
@@ -263,8 +265,8 @@ static spill_status open_budget(sw_execution *x)
         (spill_scratch_space){query->spill_folders.count ? query->spill_folders.items[0] : NULL,
                               query->spill_limit, .faults = query->tuning.faults};
     x->inputs.reading =
-        (sw_read_options){.format = query->input_format,
-                          .text = query->text,
+        (sw_read_options){.format = query->input.format,
+                          .text = query->input.text,
                           .rejects = query->rejects_path ? &x->outputs.rejects : NULL,
                           .overhead = reserve,
                           .scratch = &x->scratch,
@@ -273,8 +275,7 @@ static spill_status open_budget(sw_execution *x)
                           .on_stall = sw_report_progress,
                           .warn = sw_report_warning,
                           .user = &x->reporter};
-    x->inputs.reading.text.nulls = query->nulls.items;
-    x->inputs.reading.text.null_count = query->nulls.count;
+
     SPILL_TRY(spill_budget_create(x->cap - reserve, query->tuning.faults, &x->budget, x->err));
     x->arena.budget = x->attempt.budget = x->budget;
     return SPILL_OK;

@@ -13,17 +13,27 @@ typedef struct sw_input sw_input;
 typedef struct {
     spillway_query *query;
     sw_arena *arena;
-    sw_outputs *outputs; /* None of them may overlap an input. */
-    sw_read_options reading;
-    sw_numbering numbering; /* Of the Arrow streams. */
+    sw_outputs *outputs;     /* None of them may overlap an input. */
+    sw_read_options reading; /* For a table with no options of its own. */
+    sw_sql source;           /* For parsing those. */
+    sw_numbering numbering;  /* Of the Arrow streams. */
     sw_input **items;
     size_t count;
 } sw_inputs;
 
+/* Says in which option's text parsing has failed. */
+spill_status sw_fail_in_option(const sw_sql *sql, const char *option);
+
 /* As a catalog's `open`. */
-SPILL_NODISCARD spill_status sw_inputs_open(sw_inputs *inputs, const char *name, bool is_path,
-                                            sw_table **out, spill_error *err);
+SPILL_NODISCARD spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from,
+                                            sw_opened_table *out, spill_error *err);
 void sw_inputs_close(sw_inputs *inputs);
+
+/* Fails if a table option names no table, or does not suit its table. */
+SPILL_NODISCARD spill_status sw_inputs_check_options(const sw_inputs *inputs, spill_error *err);
+
+/* Which of the query's streams an open table reads, in the order in which they were added. */
+size_t sw_inputs_stream_number(const sw_inputs *inputs, const sw_table *table);
 
 /* Tells the tables in which the column may yet turn up to expect it; `*added` if any does now. */
 SPILL_NODISCARD spill_status sw_inputs_expect(sw_inputs *inputs, sw_unknown_column column,

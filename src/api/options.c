@@ -65,6 +65,25 @@ static spill_status add_table(setting s, spillway_query *query)
     return add_text(s, &query->tables);
 }
 
+static spill_status add_table_option(setting s, spillway_query *query)
+{
+    if (!sw_table_option_owner(s.value))
+        return refuse(s, "NAME.OPTION=VALUE, such as u.delimiter=;");
+    sw_input_options trial = {0};
+    spill_status status = sw_apply_table_option(&trial, s.value, s.err);
+    sw_free_input_options(&trial);
+    return status == SPILL_OK ? add_text(s, &query->table_options) : status;
+}
+
+static spill_status add_null(setting s, sw_text_options *text)
+{
+    sw_strings list = {text->nulls, text->null_count};
+    spill_status status = add_with(set_any_text, s, &list);
+    text->nulls = list.items;
+    text->null_count = list.count;
+    return status;
+}
+
 static spill_status add_variable(setting s, spillway_query *query)
 {
     size_t length = sw_variable_name_length(s.value);
@@ -304,11 +323,18 @@ static spill_status set_output_option(setting s, spillway_query *query)
     return set_query_option(s, query);
 }
 
-static spill_status set_text_option(setting s, spillway_query *query)
+spill_status sw_set_input_option(sw_input_options *options, const char *name, const char *value,
+                                 bool *is_known, spill_error *err)
 {
-    sw_text_options *text = &query->text;
+    setting s = {name, value, err};
+    sw_text_options *text = &options->text;
+    *is_known = true;
+    if (is(s, "input-format"))
+        return set_format(s, "csv|tsv|hive|jsonl|parquet", &options->format);
+    if (is(s, "sorted-by"))
+        return set_text(s, &options->sorted_by);
     if (is(s, "schema"))
-        return set_text(s, &query->schema);
+        return set_text(s, &options->schema);
     if (is(s, "delimiter"))
         return set_delimiter(s, &text->delimiter);
     if (is(s, "quote"))
@@ -329,27 +355,28 @@ static spill_status set_text_option(setting s, spillway_query *query)
     if (is(s, "allow-missing-columns"))
         return set_flag(s, &text->allows_missing_columns);
     if (is(s, "null"))
-        return add_with(set_any_text, s, &query->nulls);
+        return add_null(s, text);
     if (is(s, "date-format"))
         return set_date_format(s, &text->date_format);
     if (is(s, "decimal-mark"))
         return set_decimal_mark(s, &text->decimal_mark);
     if (is(s, "encoding"))
         return set_encoding(s, &text->encoding);
-    if (is(s, "rejects"))
-        return set_text(s, &query->rejects_path);
-    return set_output_option(s, query);
+    *is_known = false;
+    return SPILL_OK;
 }
 
 static spill_status set_input_option(setting s, spillway_query *query)
 {
     if (is(s, "table"))
         return add_table(s, query);
-    if (is(s, "input-format"))
-        return set_format(s, "csv|tsv|hive|jsonl|parquet", &query->input_format);
-    if (is(s, "sorted-by"))
-        return set_text(s, &query->sorted_by);
-    return set_text_option(s, query);
+    if (is(s, "table-option"))
+        return add_table_option(s, query);
+    if (is(s, "rejects"))
+        return set_text(s, &query->rejects_path);
+    bool is_known;
+    SPILL_TRY(sw_set_input_option(&query->input, s.name, s.value, &is_known, s.err));
+    return is_known ? SPILL_OK : set_output_option(s, query);
 }
 
 spill_status sw_set_option(spillway_query *query, const char *name, const char *value)

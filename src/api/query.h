@@ -2,7 +2,7 @@
 #ifndef SW_API_QUERY_H
 #define SW_API_QUERY_H
 
-#include "format/format.h"
+#include "api/options.h"
 #include "sql/bind.h"
 
 #include <spillway.h>
@@ -42,13 +42,13 @@ struct spillway_query {
     sw_extension *extensions;
     size_t stream_count, extension_count;
 
-    sw_strings tables;    /* Each NAME=PATH. */
-    sw_strings variables; /* See sql/variable.h. */
-    sw_strings spill_folders, nulls;
-    char *output, *schema, *stats_path, *rejects_path, *sorted_by, *partition_by, *time_zone;
+    sw_strings tables;        /* Each NAME=PATH. */
+    sw_strings variables;     /* See sql/variable.h. */
+    sw_strings table_options; /* Each NAME.OPTION=VALUE. */
+    sw_strings spill_folders;
+    char *output, *stats_path, *rejects_path, *partition_by, *time_zone;
     bool overwrite, overwrite_partitions, append, no_sync, keep_order, whole_process;
-    sw_format_id input_format;
-    sw_text_options text;
+    sw_input_options input;
     sw_write_options writing;
     bool names_compression;
     uint64_t memory, spill_limit, threads; /* 0 for the default. */

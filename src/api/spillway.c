@@ -36,13 +36,11 @@ void spillway_query_destroy(spillway_query *query)
     free_strings(&query->tables);
     free_strings(&query->variables);
     free_strings(&query->spill_folders);
-    free_strings(&query->nulls);
-    char *texts[] = {query->output,        query->schema,
-                     query->stats_path,    query->rejects_path,
-                     query->sorted_by,     query->partition_by,
-                     query->time_zone,     query->text.date_format,
-                     query->text.encoding, query->writing.null_text,
-                     query->answer,        query->stats};
+    free_strings(&query->table_options);
+    sw_free_input_options(&query->input);
+    char *texts[] = {query->output,       query->stats_path, query->rejects_path,
+                     query->partition_by, query->time_zone,  query->writing.null_text,
+                     query->answer,       query->stats};
     for (size_t i = 0; i < SPILL_COUNT(texts); i++)
         free(texts[i]);
     free(query);

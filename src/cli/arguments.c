@@ -27,6 +27,8 @@ const char cli_help[] =
     "                          default: by the ending and the content; text may be .gz or .zst\n"
     "      --sorted-by 'k, ts DESC'\n"
     "                          the input is in this order: no sort; verified while reading\n"
+    "      --table-option NAME.OPTION=VALUE\n"
+    "                          one of those two or of the next, for one table: u.delimiter=';'\n"
     "Text input, where detection is not enough\n"
     "      --schema 'a BIGINT, b DECIMAL(9,2)'\n"
     "                          types for some or all columns; their names if there is no header\n"
@@ -73,7 +75,10 @@ const char cli_help[] =
     "  -h, --help, --version\n"
     "\n"
     "SQL, as in Spark: [WITH] SELECT [DISTINCT] FROM input [WHERE] [GROUP BY] [HAVING] [WINDOW]\n"
-    "                  [QUALIFY] [UNION ALL [BY NAME] ...] [ORDER BY] [LIMIT] [OFFSET]; VALUES\n"
+    "                  [QUALIFY] [UNION|INTERSECT|EXCEPT ...] [ORDER BY] [LIMIT] [OFFSET]; VALUES\n"
+    "  joins       INNER LEFT RIGHT FULL SEMI ANTI CROSS NATURAL ASOF, with ON or USING\n"
+    "  subqueries  scalar, IN and EXISTS\n"
+    "  reshaping   ROLLUP, CUBE and GROUPING SETS, with grouping and grouping_id; PIVOT; UNPIVOT\n"
     "  frames      ROWS RANGE GROUPS, with EXCLUDE\n"
     "  ranking     row_number rank dense_rank percent_rank cume_dist ntile\n"
     "  values      lag lead first_value last_value nth_value first last, with IGNORE NULLS\n"
@@ -91,7 +96,7 @@ const char cli_help[] =
     "              current_date current_timestamp from_utc_timestamp to_utc_timestamp\n"
     "  input       input_file_name monotonically_increasing_id\n"
     "  tables      sessionize matchpath noop noopstreaming, as in FROM sessionize(TABLE(t)\n"
-    "              PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES)\n"
+    "              PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES); read_files\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
 
@@ -104,6 +109,7 @@ typedef struct {
 /* Long flags are matched whole: an abbreviation would break as soon as a flag is added. */
 static const flag flags[] = {
     {"table", 't', true},
+    {"table-option", 0, true},
     {"file", 'f', true},
     {"output", 'o', true},
     {"overwrite", 0, false},

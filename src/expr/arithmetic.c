@@ -204,7 +204,7 @@ static sw_expr *numeric_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *lef
     return sw_expr_binary(b, floating, (int)op, type, left, right);
 }
 
-sw_expr *sw_expr_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *left, sw_expr *right)
+static sw_expr *build(sw_builder *b, sw_arithmetic op, sw_expr *left, sw_expr *right)
 {
     static const char *const symbols[] = {"+", "-", "*", "/", "%", "DIV"};
     if (!left || !right)
@@ -255,4 +255,20 @@ sw_expr *sw_expr_plus(sw_builder *b, sw_expr *operand)
     if (operand->type.id != SW_VARCHAR && operand->type.id != SW_NULL)
         return sw_builder_fail(b, "%s takes no sign; remove it", sw_type_name(operand->type).text);
     return sw_expr_cast(b, operand, sw_type_of(SW_DOUBLE), SW_CAST);
+}
+
+/* A FLOAT rounds much, and so may a DECIMAL that has run out of digits. */
+static bool is_plain_difference(const sw_expr *expr)
+{
+    return expr->kind == SW_EXPR_CALL && expr->arg_count == 2 &&
+           (sw_is_numeric(expr->type) || sw_is_interval(expr->type)) && expr->type.id != SW_FLOAT &&
+           (expr->type.id != SW_DECIMAL || expr->type.precision < SW_MAX_DIGITS);
+}
+
+sw_expr *sw_expr_arithmetic(sw_builder *b, sw_arithmetic op, sw_expr *left, sw_expr *right)
+{
+    sw_expr *result = build(b, op, left, right);
+    if (result && op == SW_SUBTRACT && is_plain_difference(result))
+        result->role = SW_SUBTRACTS;
+    return result;
 }

@@ -29,12 +29,14 @@ typedef enum {
     SW_TESTS_NULL,
     SW_NEGATES,
     SW_KEEPS_ORDER,
-    SW_PICKS_EXTREME, /* greatest and least. */
-    SW_PASSES_VALUE,  /* Gives its operand, at most trimmed or in another letter case. */
-    SW_CUTS,          /* substr. */
-    SW_FIXES_WIDTH,   /* Gives text of one width, as lpad and md5 do. */
-    SW_PRINTS,        /* A cast to text. */
-    SW_PACKS_PAIR,    /* See aggregate/pair.h. The variant counts the keys, which come first. */
+    SW_PICKS_EXTREME,   /* greatest and least. */
+    SW_PASSES_VALUE,    /* Gives its operand, at most trimmed or in another letter case. */
+    SW_CUTS,            /* substr. */
+    SW_FIXES_WIDTH,     /* Gives text of one width, as lpad and md5 do. */
+    SW_PRINTS,          /* A cast to text. */
+    SW_SUBTRACTS,       /* Its operands and its result count in one unit, and it barely rounds. */
+    SW_TAKES_MAGNITUDE, /* abs. */
+    SW_PACKS_PAIR,      /* See aggregate/pair.h. The variant counts the keys, which come first. */
 } sw_expr_role;
 
 typedef struct sw_call sw_call;
@@ -129,6 +131,9 @@ sw_expr *sw_expr_is_null(sw_builder *b, sw_expr *operand);
 
 /* `kind` is SW_EXPR_AND or SW_EXPR_OR. */
 sw_expr *sw_expr_logic(sw_builder *b, sw_expr_kind kind, sw_expr **args, size_t count);
+
+/* The AND of some conditions. NULL, with no failure, if there are none. */
+sw_expr *sw_all_of(sw_builder *b, sw_expr **conditions, size_t count);
 sw_expr *sw_expr_case(sw_builder *b, sw_expr **args, size_t count);
 
 sw_expr *sw_expr_if(sw_builder *b, sw_expr *condition, sw_expr *then, sw_expr *otherwise);

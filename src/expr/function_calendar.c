@@ -315,7 +315,7 @@ const sw_scalar_function sw_calendar_functions[] = {
     {"date_part", 2, 2, .build = extract},
     {"trunc", 2, 2, truncate_day, "ds", SW_DATE, .build = truncation},
     {"date_trunc", 2, 2, truncate_moment, "st", SW_TIMESTAMP, .build = truncation},
-    {"datediff", 2, 2, add_days, "d", SW_INT, .variant = -1},
+    {"datediff", 2, 2, add_days, "d", SW_INT, .variant = -1, .role = SW_SUBTRACTS},
     {"date_add", 2, 2, add_days, "di", .variant = 1},
     {"date_sub", 2, 2, add_days, "di", .variant = -1},
     {"add_months", 2, 2, add_months, .signature = "di"},

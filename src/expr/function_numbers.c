@@ -187,7 +187,7 @@ static sw_expr *positive_remainder(sw_builder *b, const sw_scalar_function *func
 }
 
 const sw_scalar_function sw_number_functions[] = {
-    {"abs", 1, 1, absolute_value, .build = absolute},
+    {"abs", 1, 1, absolute_value, .role = SW_TAKES_MAGNITUDE, .build = absolute},
     {"sign", 1, 1, real_function, "r", SW_DOUBLE, .variant = SIGN},
     {"sqrt", 1, 1, real_function, "r", SW_DOUBLE, .variant = ROOT},
     {"exp", 1, 1, real_function, "r", SW_DOUBLE, .variant = EXPONENTIAL},

@@ -49,6 +49,13 @@ sw_expr *sw_expr_logic(sw_builder *b, sw_expr_kind kind, sw_expr **args, size_t 
     return sw_expr_finish(b, (sw_expr){.kind = kind, .type = sw_type_of(SW_BOOLEAN)}, args, count);
 }
 
+sw_expr *sw_all_of(sw_builder *b, sw_expr **conditions, size_t count)
+{
+    return count > 1 ? sw_expr_logic(b, SW_EXPR_AND, conditions, count)
+           : count   ? *conditions
+                     : NULL;
+}
+
 sw_expr *sw_expr_case(sw_builder *b, sw_expr **args, size_t count)
 {
     SW_ASSERT(count % 2 == 1);

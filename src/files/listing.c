@@ -22,7 +22,7 @@ enum { MAX_RESTARTS = 50 }; /* Of a listing that commits keep overlapping. */
 
 typedef struct {
     const char *path;
-    uint64_t device, inode, identity;
+    uint64_t device, inode, identity, bytes;
 } found_file;
 
 typedef struct {
@@ -80,6 +80,7 @@ static spill_status add_file(walker *w, const struct stat *status)
     w->files[w->count++] = (found_file){.path = path,
                                         .device = status->st_dev,
                                         .inode = status->st_ino,
+                                        .bytes = (uint64_t)status->st_size,
                                         .identity = sw_file_identity(AT_FDCWD, w->path)};
     return path ? SPILL_OK : SPILL_NO_MEMORY;
 }
@@ -370,6 +371,7 @@ static spill_status hand_over(walker *w, sw_arena *arena, sw_listing *out)
         if (!(out->paths[i] = sw_arena_text(arena, path, strlen(path), w->err)))
             return SPILL_NO_MEMORY;
         out->identities[i] = w->files[i].identity;
+        out->bytes += w->files[i].bytes;
     }
     out->count = w->count;
     return SPILL_OK;
@@ -382,10 +384,11 @@ spill_status sw_list_files(sw_arena *arena, const char *path, const atomic_bool 
     if (out->root_bytes >= PATH_MAX)
         return sw_fail_open(path, ENAMETOOLONG, err);
     struct stat kind;
-    bool exists = stat(path, &kind) == 0;
+    bool exists = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &kind) : stat(path, &kind)) == 0;
     out->is_single =
         strcmp(path, "-") == 0 || (exists ? !S_ISDIR(kind.st_mode) : !strpbrk(path, WILDCARDS "{"));
     if (out->is_single) {
+        out->bytes = exists ? (uint64_t)kind.st_size : 0;
         char **only = SW_PUSH(arena, out->paths, out->count, err);
         return only && (*only = sw_arena_text(arena, path, strlen(path), err)) ? SPILL_OK
                                                                                : SPILL_NO_MEMORY;

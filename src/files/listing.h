@@ -7,6 +7,7 @@
 typedef struct {
     char **paths; /* In name order. */
     size_t count;
+    uint64_t bytes;       /* Of them all. */
     uint64_t *identities; /* As a file list's. NULL for a single file. */
     bool is_single;       /* The path names one file, or a pipe. */
     size_t root_bytes;    /* Of each path. The `key=value` folders after them are columns. */

@@ -58,7 +58,7 @@ SPILLWAY_API void spillway_query_destroy(spillway_query *query);
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
  *     the query  var (adds one), time-zone, double-quotes, load (adds one)
- *     input      table (adds one), input-format, sorted-by
+ *     input      table (adds one), table-option (adds one), input-format, sorted-by
  *     its text   schema, delimiter, quote, escape, header, no-header, skip-lines, empty-rows,
  *                null (adds one), decimal-mark, date-format, encoding, allow-missing-columns,
  *                rejects
@@ -182,6 +182,10 @@ SPILLWAY_API spillway_status spillway_query_describe(spillway_query *query, cons
  *     keys             rows that agree on these must go to one run; null stands for a computed key
  *     order, limit     the ORDER BY and LIMIT that are left to the caller. Each key of `order` has
  *                      `descending` and `nulls_first`; `limit` may be null
+ *     tables           each stream that the query reads: its `stream`, by the order in which they
+ *                      were added; `broadcast`, if every run must get all its rows; and its own
+ *                      first three members and `keys`, which above are those of the first. Rows of
+ *                      two streams whose keys agree must go to one run too
  *
  * These options serve those runs:
  *

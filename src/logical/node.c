@@ -81,6 +81,20 @@ static void visit_calls(const sw_node *node, sw_slot_visitor *visit, void *user)
     }
 }
 
+static void visit_join(const sw_join_node *join, sw_slot_visitor *visit, void *user)
+{
+    if (join->condition)
+        sw_visit_expr_reads(join->condition, visit, user);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t k = 0; k < join->key_count; k++)
+            sw_visit_expr_reads(join->keys[k].sides[side], visit, user);
+        if (join->bounds[side].low) {
+            sw_visit_expr_reads(join->bounds[side].low, visit, user);
+            sw_visit_expr_reads(join->bounds[side].high, visit, user);
+        }
+    }
+}
+
 void sw_visit_reads(const sw_node *node, sw_slot_visitor *visit, void *user)
 {
     switch (node->kind) {
@@ -90,6 +104,9 @@ void sw_visit_reads(const sw_node *node, sw_slot_visitor *visit, void *user)
         break;
     case SW_NODE_FILTER:
         sw_visit_expr_reads(node->condition, visit, user);
+        break;
+    case SW_NODE_JOIN:
+        visit_join(&node->join, visit, user);
         break;
     case SW_NODE_WINDOW:
     case SW_NODE_AGGREGATE:
@@ -104,6 +121,7 @@ void sw_visit_reads(const sw_node *node, sw_slot_visitor *visit, void *user)
         break;
     case SW_NODE_ORDER_BY:
     case SW_NODE_SORT:
+    case SW_NODE_RESTORE_ORDER:
         visit_keys(node->sort.keys, visit, user);
         break;
     case SW_NODE_TOP_N_PREFILTER:

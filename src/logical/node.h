@@ -3,7 +3,7 @@
  * Every column that exists anywhere in a query has a *slot*: a number of its own. A node passes on
  * all its input's slots and adds those that it *makes*, so no node lists the columns that it only
  * carries. UNION_ALL and CTE_SCAN are the exceptions: they copy the slots that they list into new
- * ones, and pass on nothing else.
+ * ones, and pass on nothing else. A JOIN passes on the slots of both its inputs.
  *
  * Rows have a *logical order*: their file's, a subquery's ORDER BY, or in a union their branch's
  * and then their own. It decides every tie. Rows need not flow in it: see optimize/place_sorts.c.
@@ -15,8 +15,12 @@
 #include "expr/expr.h"
 #include "function/derivation.h"
 #include "function/table_function.h"
+#include "logical/join.h"
 
 #define SW_NO_LIMIT UINT64_MAX
+
+/* In a chain of inner joins that may be reordered. */
+enum { SW_MOST_JOINED = 64 };
 
 /* Each names the member of `sw_node` that describes it. */
 typedef enum {
@@ -31,6 +35,7 @@ typedef enum {
     SW_NODE_VERIFY_ORDER,   /* `order`. Fails unless the rows are in it. */
     SW_NODE_DERIVE,         /* `derive`. Makes each derivation's outputs in turn. */
     SW_NODE_TABLE_FUNCTION, /* `table_function`. Makes its added columns. */
+    SW_NODE_JOIN,           /* `join`. Makes a mark, if it began as a mark join. */
     SW_NODE_UNION_ALL,      /* `copy`. */
     SW_NODE_CTE,            /* `name`. Its rows are computed once, for several CTE_SCANs. */
     SW_NODE_CTE_SCAN,       /* `copy`. */
@@ -45,6 +50,7 @@ typedef enum {
 
     /* ...and adds these, which say how it is reached. */
     SW_NODE_SORT,            /* `sort`, with no offset. */
+    SW_NODE_RESTORE_ORDER,   /* `sort`, by the positions of the inputs of joins. */
     SW_NODE_LIMIT,           /* `sort`, with no keys. */
     SW_NODE_TOP_N_PREFILTER, /* `top_n`. */
     SW_NODE_HASH_AGGREGATE,  /* `calls`. An AGGREGATE or a WINDOW whose input is in any order. */
@@ -107,6 +113,11 @@ typedef struct {
     sw_keys keys;
     uint64_t offset, limit;
     size_t position; /* Of an ORDER_BY: the slot that numbers its input, for optimize/split.c. */
+
+    /* Of a RESTORE_ORDER. */
+    const bool
+        *is_disordered; /* Whether the joins have left it anything to do. NULL if they will. */
+    bool serves_number; /* It goes if the NUMBER above it does. */
 } sw_sort_node;
 
 typedef struct {
@@ -148,7 +159,11 @@ typedef struct sw_node {
         sw_range_node range;
         sw_values_node values;
         sw_expr **exprs;
-        sw_expr *condition;
+        struct {
+            sw_expr *condition;
+            bool is_lenient; /* It passes all of a block on which it fails. */
+        };
+        sw_join_node join;
         sw_calls_node calls;
         sw_order_node order;
         sw_sort_node sort;

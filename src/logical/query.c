@@ -37,6 +37,19 @@ sw_node *sw_node_above(sw_builder *b, sw_query *query, sw_node *input, sw_node m
     return sw_node_create(b, query, model);
 }
 
+sw_node *sw_join_node_create(sw_builder *b, sw_query *query, sw_node *left, sw_node *right,
+                             sw_join_node join)
+{
+    sw_node **inputs = right ? sw_builder_array(b, 2, sizeof(sw_node *)) : NULL;
+    if (!inputs)
+        return NULL;
+    inputs[0] = left;
+    inputs[1] = right;
+    return sw_node_create(
+        b, query,
+        (sw_node){.kind = SW_NODE_JOIN, .inputs = inputs, .input_count = 2, .join = join});
+}
+
 static sw_query_table *entry_for(sw_builder *b, sw_query *query, sw_table *table)
 {
     for (size_t i = 0; i < query->table_count; i++)

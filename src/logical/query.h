@@ -48,6 +48,10 @@ sw_node *sw_node_create(sw_builder *b, sw_query *query, sw_node model);
 /* A copy of `model` with that one input. */
 sw_node *sw_node_above(sw_builder *b, sw_query *query, sw_node *input, sw_node model);
 
+/* `left` may be NULL, to be set later. */
+sw_node *sw_join_node_create(sw_builder *b, sw_query *query, sw_node *left, sw_node *right,
+                             sw_join_node join);
+
 sw_node *sw_scan_create(sw_builder *b, sw_query *query, sw_table *table);
 
 /* A CTE_SCAN that as yet copies no slot. */

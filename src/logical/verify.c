@@ -1,27 +1,32 @@
 /* The verifier, which test builds run after every pass. Slots flow only along a *segment* of the
- * tree: from a leaf, a union or a CTE scan up to the next of those. */
+ * tree: from a leaf, a union or a CTE scan up to the next of those. A join continues its left
+ * side's. */
 #include "logical/query.h"
 
 typedef struct {
     const sw_query *query;
     size_t *segment_of_slot; /* 0 until it is made. */
     size_t *segment_of_node;
-    size_t segment; /* Of the rows that are being read. */
+    size_t segment;       /* Of the rows that are being read. */
+    size_t right_segment; /* At a join, that of its right side; otherwise the same. */
     bool reads_unknown;
 } verifier;
 
 static void check_read(void *user, size_t slot)
 {
     verifier *v = user;
-    v->reads_unknown |= slot >= v->query->slot_count || v->segment_of_slot[slot] != v->segment;
+    v->reads_unknown |=
+        slot >= v->query->slot_count ||
+        (v->segment_of_slot[slot] != v->segment && v->segment_of_slot[slot] != v->right_segment);
 }
 
 static spill_status verify_inputs(const sw_node *node, spill_error *err)
 {
     bool is_leaf =
         node->kind == SW_NODE_SCAN || node->kind == SW_NODE_RANGE || node->kind == SW_NODE_VALUES;
-    SW_CHECK(err, node->kind == SW_NODE_UNION_ALL ? node->input_count > 1
-                                                  : node->input_count == !is_leaf);
+    SW_CHECK(err, node->kind == SW_NODE_UNION_ALL
+                      ? node->input_count > 1
+                      : node->input_count == (node->kind == SW_NODE_JOIN ? 2 : !is_leaf));
     SW_CHECK(err, node->consumer_count == 1 || node->kind == SW_NODE_CTE);
     SW_CHECK(err, (node->kind == SW_NODE_RESULT) == !node->consumer);
     for (size_t i = 0; i < node->input_count; i++) {
@@ -47,12 +52,22 @@ static spill_status verify_copies(verifier *v, const sw_node *node, spill_error 
     return SPILL_OK;
 }
 
+static void move_slots(verifier *v, size_t from, size_t to)
+{
+    for (size_t slot = 0; slot < v->query->slot_count; slot++)
+        v->segment_of_slot[slot] = v->segment_of_slot[slot] == from ? to : v->segment_of_slot[slot];
+}
+
 static spill_status verify_node(verifier *v, const sw_node *node, spill_error *err)
 {
     SPILL_TRY(verify_inputs(node, err));
     bool begins_segment = !node->input_count || sw_copies_slots(node);
     v->segment = v->segment_of_node[node->index] =
         begins_segment ? node->index + 1 : v->segment_of_node[node->inputs[0]->index];
+    v->right_segment =
+        node->kind == SW_NODE_JOIN ? v->segment_of_node[node->inputs[1]->index] : v->segment;
+    if (node->kind == SW_NODE_JOIN && sw_gives_pairs(&node->join))
+        move_slots(v, v->right_segment, v->segment);
     if (sw_copies_slots(node))
         SPILL_TRY(verify_copies(v, node, err));
     else if (node->kind != SW_NODE_PROJECT)

@@ -166,6 +166,8 @@ static void mark_node(walker *w, const sw_node *node)
 {
     if (node->kind == SW_NODE_FILTER)
         mark_expr(w, node->condition, 0, &(size_t){SW_NONE});
+    if (node->kind == SW_NODE_JOIN && node->join.condition)
+        mark_expr(w, node->join.condition, 0, &(size_t){SW_NONE});
     if (node->kind == SW_NODE_ORDER_BY)
         mark_keys(w, node->sort.keys, 0);
     if (node->kind == SW_NODE_PARTITION)

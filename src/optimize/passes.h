@@ -19,7 +19,11 @@ sw_pass sw_prune;
 /* Finds which of each table's columns the query orders or prints. */
 sw_pass sw_find_column_uses;
 
-/* Moves conditions towards the scans, and tells each scan of those that let it skip rows. */
+/* Reorders inner joins that would make a needless cross product. */
+sw_pass sw_order_joins;
+
+/* Moves conditions towards the scans, and tells each scan of those that let it skip rows. Gives
+ * each join its keys, its bounds and its build side. */
 sw_pass sw_push_filters;
 
 /* Leaves a wide table's other columns out of its windows' sorts, and reads them afterwards. */

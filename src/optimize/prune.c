@@ -69,6 +69,9 @@ static bool prune_node(sw_node *node, bool *is_read)
     case SW_NODE_DERIVE:
         drop_unread_derivations(node, is_read);
         return node->made.count;
+    case SW_NODE_RESTORE_ORDER:
+        return !node->sort.serves_number || node->consumer->kind == SW_NODE_NUMBER;
+    case SW_NODE_JOIN:
     case SW_NODE_RANGE:
     case SW_NODE_VALUES:
     case SW_NODE_AGGREGATE:

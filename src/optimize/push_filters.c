@@ -10,23 +10,12 @@
  * Moving must not make a query fail. In `WHERE r = 1 AND 10 / k > 1`, the division would meet rows
  * that `r = 1` was to remove, so it stays. It still goes down as a *hint*: a copy that filters
  * nothing, but lets the scan skip rows. A scan reads the rows for which a hint fails. */
-#include "optimize/conditions.h"
 #include "optimize/passes.h"
-
-typedef struct {
-    sw_expr *expr;
-    const sw_node *filter; /* That it came from. NULL in a hint. */
-} conjunct;
-
-/* The last is evaluated first. */
-typedef struct {
-    conjunct *items;
-    size_t count;
-} conjuncts;
+#include "optimize/pushdown.h"
 
 /* What each scan of a CTE wants of it. */
 typedef struct {
-    conjuncts *items;
+    sw_conjuncts *items;
     size_t count;
 } cte_conditions;
 
@@ -34,25 +23,30 @@ typedef struct {
     sw_builder *builder;
     sw_query *query;
     sw_rewriter rewriter;
-    conjuncts *arriving;  /* By node. */
-    cte_conditions *ctes; /* By node. */
+    sw_conjuncts *arriving; /* By node. */
+    cte_conditions *ctes;   /* By node. */
+    uint64_t *sizes;        /* By node. */
 } pusher;
 
-static bool add(pusher *p, conjuncts *list, conjunct item)
+bool sw_add_conjunct(sw_builder *b, sw_conjuncts *list, sw_conjunct item)
 {
-    conjunct *added = SW_BUILDER_PUSH(p->builder, list->items, list->count);
+    sw_conjunct *added = SW_BUILDER_PUSH(b, list->items, list->count);
     if (added)
         *added = item;
     return added;
 }
 
 /* BETWEEN stays whole: its two comparisons have one text. */
-static bool split(pusher *p, const sw_node *filter, sw_expr *expr, conjuncts *list)
+bool sw_split_conjuncts(sw_builder *b, const sw_node *filter, sw_expr *expr, sw_conjuncts *list)
 {
-    if (expr->kind != SW_EXPR_AND || expr->args[0]->sql == expr->sql)
-        return add(p, list, (conjunct){.expr = expr, .filter = filter});
+    if (expr->kind != SW_EXPR_AND || (expr->sql && expr->args[0]->sql == expr->sql))
+        return sw_add_conjunct(
+            b, list,
+            (sw_conjunct){.expr = expr,
+                          .filter = filter,
+                          .is_lenient = filter->kind == SW_NODE_FILTER && filter->is_lenient});
     for (size_t i = expr->arg_count; i-- > 0;)
-        if (!split(p, filter, expr->args[i], list))
+        if (!sw_split_conjuncts(b, filter, expr->args[i], list))
             return false;
     return true;
 }
@@ -105,7 +99,9 @@ static sw_expr *below(pusher *p, const sw_node *node, size_t input, sw_expr *exp
     case SW_NODE_FETCH:
     case SW_NODE_DERIVE:
     case SW_NODE_TABLE_FUNCTION:
+    case SW_NODE_JOIN:
     case SW_NODE_SORT:
+    case SW_NODE_RESTORE_ORDER:
     case SW_NODE_LIMIT:
     case SW_NODE_TOP_N_PREFILTER:
     case SW_NODE_HASH_AGGREGATE:
@@ -116,37 +112,44 @@ static sw_expr *below(pusher *p, const sw_node *node, size_t input, sw_expr *exp
 }
 
 /* Puts the conjuncts, first to last, above the node: one filter for each that they came from. */
-static bool place(pusher *p, sw_node *node, conjuncts stopped)
+static bool place(pusher *p, sw_node *node, sw_conjuncts stopped)
 {
     sw_node *top = node;
     for (size_t i = 0; i < stopped.count && top;) {
         sw_expr **parts = NULL;
         size_t count = 0;
-        for (const sw_node *from = stopped.items[i].filter;
-             i < stopped.count && stopped.items[i].filter == from; i++) {
+        sw_conjunct first = stopped.items[i];
+        for (; i < stopped.count && stopped.items[i].filter == first.filter &&
+               stopped.items[i].is_lenient == first.is_lenient;
+             i++) {
             if (!SW_BUILDER_PUSH(p->builder, parts, count))
                 return false;
             parts[count - 1] = stopped.items[i].expr;
         }
         sw_node filter = {.kind = SW_NODE_FILTER,
-                          .condition = sw_combine(p->builder, SW_EXPR_AND, parts, count)};
+                          .condition = sw_combine(p->builder, SW_EXPR_AND, parts, count),
+                          .is_lenient = first.is_lenient};
         top = filter.condition ? sw_node_above(p->builder, p->query, top, filter) : NULL;
     }
     return !stopped.count || sw_replace_node(node, top);
 }
 
 /* Rewrites the list for one input, in place, and adds to `stopped` what cannot filter there. */
-static bool descend(pusher *p, const sw_node *node, size_t input, conjuncts *list,
-                    conjuncts *stopped)
+static bool descend(pusher *p, const sw_node *node, size_t input, sw_conjuncts *list,
+                    sw_conjuncts *stopped)
 {
     for (size_t i = list->count; i-- > 0;) {
-        conjunct *item = &list->items[i];
+        sw_conjunct *item = &list->items[i];
         bool may_filter = item->filter;
-        sw_expr *moved = below(p, node, input, item->expr, &may_filter);
-        may_filter = may_filter && moved && !(stopped->count && sw_can_fail(moved));
-        if (item->filter && !may_filter && !add(p, stopped, *item))
+        bool is_too_late =
+            item->is_set_late && node->kind == SW_NODE_CTE_SCAN; /* It may have begun. */
+        sw_expr *moved = is_too_late ? NULL : below(p, node, input, item->expr, &may_filter);
+        may_filter =
+            may_filter && moved && (item->is_lenient || !(stopped->count && sw_can_fail(moved)));
+        if (item->filter && !may_filter && !sw_add_conjunct(p->builder, stopped, *item))
             return false;
-        *item = (conjunct){.expr = moved, .filter = may_filter ? item->filter : NULL};
+        item->expr = moved;
+        item->filter = may_filter ? item->filter : NULL;
     }
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -157,27 +160,27 @@ static bool descend(pusher *p, const sw_node *node, size_t input, conjuncts *lis
 }
 
 /* If any branch cannot take every conjunct, all stay above the union too. */
-static bool push_into_branches(pusher *p, sw_node *node, conjuncts list)
+static bool push_into_branches(pusher *p, sw_node *node, sw_conjuncts list)
 {
     bool any_stopped = false;
     for (size_t input = 0; input < node->input_count; input++) {
-        conjuncts *own = &p->arriving[node->inputs[input]->index], stopped = {0};
+        sw_conjuncts *own = &p->arriving[node->inputs[input]->index], stopped = {0};
         for (size_t i = 0; i < list.count; i++)
-            if (!add(p, own, list.items[i]))
+            if (!sw_add_conjunct(p->builder, own, list.items[i]))
                 return false;
         if (!descend(p, node, input, own, &stopped))
             return false;
         any_stopped |= stopped.count > 0;
     }
-    conjuncts stopped = {0};
+    sw_conjuncts stopped = {0};
     for (size_t i = list.count; any_stopped && i-- > 0;)
-        if (list.items[i].filter && !add(p, &stopped, list.items[i]))
+        if (list.items[i].filter && !sw_add_conjunct(p->builder, &stopped, list.items[i]))
             return false;
     return place(p, node, stopped);
 }
 
 /* The conjuncts that read just `slot`, or all if that is SW_NONE, first to last. */
-static sw_expr **exprs_of(pusher *p, conjuncts list, size_t slot, size_t *count)
+static sw_expr **exprs_of(pusher *p, sw_conjuncts list, size_t slot, size_t *count)
 {
     sw_expr **exprs = sw_builder_array(p->builder, list.count, sizeof(sw_expr *));
     *count = 0;
@@ -187,7 +190,7 @@ static sw_expr **exprs_of(pusher *p, conjuncts list, size_t slot, size_t *count)
     return exprs;
 }
 
-static bool tell_scan(pusher *p, sw_node *scan, conjuncts list)
+static bool tell_scan(pusher *p, sw_node *scan, sw_conjuncts list)
 {
     sw_scan_request *request = &scan->scan.request;
     request->conditions = (const sw_expr **)exprs_of(p, list, SW_NONE, &request->condition_count);
@@ -208,7 +211,7 @@ static sw_expr *wanted_by_any(pusher *p, cte_conditions scans, size_t slot)
 
 /* A CTE need give only the rows that some scan wants. For `k = 1 AND x > 3` and `k = 2`, that OR
  * cannot pass a window on k, so the OR for each single column goes too: `k = 1 OR k = 2`. */
-static bool tell_cte(pusher *p, const sw_node *cte, conjuncts list)
+static bool tell_cte(pusher *p, const sw_node *cte, sw_conjuncts list)
 {
     cte_conditions *scans = &p->ctes[cte->index];
     if (!SW_BUILDER_PUSH(p->builder, scans->items, scans->count))
@@ -220,21 +223,22 @@ static bool tell_cte(pusher *p, const sw_node *cte, conjuncts list)
     for (size_t i = 0; i < scans->count; i++)
         for (size_t k = 0; k < scans->items[i].count; k++)
             nodes += scans->items[i].items[k].expr->nodes;
-    conjuncts *arriving = &p->arriving[cte->index];
+    sw_conjuncts *arriving = &p->arriving[cte->index];
     sw_expr *any = nodes <= SW_MOST_COMBINED_NODES ? wanted_by_any(p, *scans, SW_NONE) : NULL;
     if (any)
-        add(p, arriving, (conjunct){.expr = any, .filter = sw_can_fail(any) ? NULL : cte});
+        sw_add_conjunct(p->builder, arriving,
+                        (sw_conjunct){.expr = any, .filter = sw_can_fail(any) ? NULL : cte});
     for (size_t i = 0; any && i < list.count; i++) {
         size_t slot = sw_only_slot(list.items[i].expr);
         sw_expr *hint = slot == SW_NONE ? NULL : wanted_by_any(p, *scans, slot);
         if (hint)
-            add(p, arriving, (conjunct){.expr = hint});
+            sw_add_conjunct(p->builder, arriving, (sw_conjunct){.expr = hint});
     }
     return p->builder->status == SPILL_OK;
 }
 
 /* As in a union's branch whose constant is not the one that the query asks for. */
-static bool rules_out_all(pusher *p, conjuncts list)
+static bool rules_out_all(pusher *p, sw_conjuncts list)
 {
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i].filter && sw_is_never_true(p->builder, list.items[i].expr))
@@ -244,7 +248,7 @@ static bool rules_out_all(pusher *p, conjuncts list)
 
 static bool push_through(pusher *p, sw_node *node)
 {
-    conjuncts list = p->arriving[node->index], stopped = {0};
+    sw_conjuncts list = p->arriving[node->index], stopped = {0};
     bool is_empty =
         node->kind != SW_NODE_CTE && node->kind != SW_NODE_FILTER && rules_out_all(p, list);
     if (is_empty) { /* A LIMIT 0 takes the place of the filters, and nothing below it runs. */
@@ -259,8 +263,14 @@ static bool push_through(pusher *p, sw_node *node)
     }
     if (node->kind == SW_NODE_UNION_ALL)
         return push_into_branches(p, node, list);
+    if (node->kind == SW_NODE_JOIN) {
+        sw_conjuncts *inputs[] = {&p->arriving[node->inputs[0]->index],
+                                  &p->arriving[node->inputs[1]->index]};
+        return sw_push_into_join(&p->rewriter, p->query, node, p->sizes, list, inputs, &stopped) &&
+               place(p, node, stopped);
+    }
     if (node->kind == SW_NODE_FILTER) {
-        if (!split(p, node, node->condition, &list))
+        if (!sw_split_conjuncts(p->builder, node, node->condition, &list))
             return false;
         sw_replace_node(node, node->inputs[0]);
     } else if (!descend(p, node, 0, &list, &stopped) || !place(p, node, stopped)) {
@@ -279,9 +289,10 @@ bool sw_push_filters(sw_builder *b, sw_query *query)
 {
     pusher p = {.builder = b,
                 .query = query,
-                .arriving = sw_builder_array(b, query->node_count, sizeof(conjuncts)),
-                .ctes = sw_builder_array(b, query->node_count, sizeof(cte_conditions))};
-    if (!p.arriving || !p.ctes || !sw_rewriter_open(&p.rewriter, b, query))
+                .arriving = sw_builder_array(b, query->node_count, sizeof(sw_conjuncts)),
+                .ctes = sw_builder_array(b, query->node_count, sizeof(cte_conditions)),
+                .sizes = sw_estimate_sizes(b, query)};
+    if (!p.arriving || !p.sizes || !p.ctes || !sw_rewriter_open(&p.rewriter, b, query))
         return false;
     for (size_t i = query->node_count; i-- > 0;)
         if (!push_through(&p, query->nodes[i]))

@@ -8,6 +8,10 @@ typedef struct {
     sw_keys keys;
     bool ties_logical; /* Rows that agree on all the keys are in logical order. */
     bool logical;      /* All rows are. */
+
+    /* If not NULL, all rows are in logical order unless some join sets this before the first. */
+    bool *is_disordered;
+    bool is_likely_logical;
 } sw_row_order;
 
 /* Whether rows that agree on the first `key_count` keys are in logical order. */

@@ -1,9 +1,11 @@
 /* A query can be split by the keys that all its windows, groups and table functions partition by.
- * Only a tree without branches is split, so its list of nodes is the order in which rows flow. */
+ * In a tree without branches, the list of nodes is the order in which rows flow. For any other,
+ * see optimize/shard.c. */
 #include "optimize/split.h"
 
 #include "logical/printer.h"
 #include "optimize/passes.h"
+#include "optimize/shard.h"
 
 static const sw_expr *expr_of(const sw_query *query, size_t slot)
 {
@@ -74,26 +76,47 @@ static void note_order(const sw_node *node, bool *is_renumbered, sw_split *split
         node->kind == SW_NODE_TABLE_FUNCTION && !node->table_function.function->keeps_rows;
 }
 
+static bool split_chain(sw_builder *b, sw_query *query, sw_split *split)
+{
+    bool is_renumbered = false;
+    for (size_t n = 0; n < query->node_count && !split->obstacle; n++) {
+        note_keys(b, query, query->nodes[n], split);
+        note_order(query->nodes[n], &is_renumbered, split);
+    }
+    sw_slots *columns = &split->sources->keys;
+    columns->items = sw_builder_array(b, split->keys.count, sizeof(size_t));
+    for (size_t k = 0; columns->items && k < split->keys.count; k++)
+        columns->items[columns->count++] =
+            sw_find_slot(query->nodes[0]->made, split->keys.items[k]);
+    return b->status == SPILL_OK;
+}
+
+static bool split_tree(sw_builder *b, sw_query *query, sw_split *split)
+{
+    return sw_run_pass(b, query, sw_order_joins) && sw_run_pass(b, query, sw_push_filters) &&
+           sw_find_shards(b, query, split);
+}
+
 spill_status sw_find_split(sw_arena *arena, sw_query *query, sw_split *out, spill_error *err)
 {
     sw_builder b = {.arena = arena, .session = query->session, .err = err};
-    *out = (sw_split){0};
-    if (!sw_run_pass(&b, query, sw_prune) || !sw_run_pass(&b, query, sw_find_readers))
+    *out = (sw_split){.sources = sw_builder_array(&b, query->table_count, sizeof *out->sources)};
+    if (!out->sources || !sw_run_pass(&b, query, sw_share_scans) ||
+        !sw_run_pass(&b, query, sw_prune) || !sw_run_pass(&b, query, sw_find_readers))
         return b.status;
-    for (size_t t = 0; t < query->table_count && !out->source; t++)
+    for (size_t t = 0; t < query->table_count; t++)
         if (query->tables[t]->table->has_positions)
-            out->source = query->tables[t];
+            out->sources[out->source_count++].table = query->tables[t];
     for (size_t n = 0; n < query->node_count; n++)
-        if (sw_copies_slots(query->nodes[n]))
-            out->obstacle = "it has a UNION ALL, or a WITH that is used twice";
-    bool is_renumbered = false;
-    for (size_t n = 0; n < query->node_count && !out->obstacle; n++) {
-        note_keys(&b, query, query->nodes[n], out);
-        note_order(query->nodes[n], &is_renumbered, out);
-    }
-    if (out->obstacle)
-        *out = (sw_split){.source = out->source, .obstacle = out->obstacle};
-    return b.status;
+        out->has_branches |= query->nodes[n]->input_count > 1 || sw_copies_slots(query->nodes[n]);
+    /* Pruning may have removed the only use of a table. */
+    out->has_branches |= out->source_count > 1 || query->nodes[0]->kind != SW_NODE_SCAN;
+    if (!out->source_count || !(out->has_branches ? split_tree : split_chain)(&b, query, out))
+        return b.status;
+    for (size_t t = 0; out->obstacle && t < out->source_count; t++)
+        out->sources[t] = (sw_split_source){.table = out->sources[t].table};
+    out->ordering = out->obstacle ? NULL : out->ordering;
+    return SPILL_OK;
 }
 
 static const char *truth(bool value)
@@ -101,10 +124,11 @@ static const char *truth(bool value)
     return value ? "true" : "false";
 }
 
-static void print_ordering(sw_printer *p, const sw_node *node)
+static void print_ordering(sw_printer *p, const sw_split *split)
 {
+    const sw_node *node = split->ordering;
     sw_print(p, "\"order\": [");
-    for (size_t k = 0; node && k <= node->sort.keys.count; k++) {
+    for (size_t k = 0; node && k <= node->sort.keys.count + split->has_branches; k++) {
         sw_sort_key key = k < node->sort.keys.count ? node->sort.keys.items[k]
                                                     : (sw_sort_key){.nulls_first = true};
         sw_print(p, "%s{\"descending\": %s, \"nulls_first\": %s}", k ? ", " : "",
@@ -122,31 +146,43 @@ static bool is_read(const sw_query_table *source, size_t column)
                         column) != SW_NONE;
 }
 
+static void print_source(sw_printer *p, const sw_split_source *source)
+{
+    const sw_query_table *table = source->table;
+    size_t position = sw_position_column(table->table);
+    sw_print(p, "\"columns\": [");
+    for (size_t i = 0; i < table->request.count && table->request.columns[i] < position; i++)
+        sw_print(p, "%s%zu", i ? ", " : "", table->request.columns[i]);
+    sw_print(p, "], \"reads_position\": %s, \"reads_file_name\": %s, \"keys\": [",
+             truth(is_read(table, position)),
+             truth(is_read(table, sw_file_name_column(table->table))));
+    for (size_t k = 0; k < source->keys.count; k++) {
+        sw_print(p, "%s", k ? ", " : "");
+        if (source->keys.items[k] != SW_NONE)
+            sw_print(p, "%zu", source->keys.items[k]);
+        else
+            sw_print(p, "null");
+    }
+    sw_print(p, "]");
+}
+
 spill_status sw_print_split(const sw_query *query, const sw_split *split, spill_bytes *out,
                             spill_error *err)
 {
     sw_printer p = {.query = query, .out = out, .err = err};
-    const sw_query_table *source = split->source;
-    size_t position = sw_position_column(source->table);
-    sw_print(&p, "{\"columns\": [");
-    for (size_t i = 0; i < source->request.count && source->request.columns[i] < position; i++)
-        sw_print(&p, "%s%zu", i ? ", " : "", source->request.columns[i]);
+    sw_print(&p, "{");
+    print_source(&p, split->sources);
     const char *quote = split->obstacle ? "\"" : "";
-    sw_print(&p, "], \"reads_position\": %s, \"reads_file_name\": %s, \"obstacle\": %s%s%s, ",
-             truth(is_read(source, position)),
-             truth(is_read(source, sw_file_name_column(source->table))), quote,
-             split->obstacle ? split->obstacle : "null", quote);
-    sw_print(&p, "\"keys\": [");
-    for (size_t k = 0; k < split->keys.count; k++) {
-        size_t column = sw_find_slot(query->nodes[0]->made, split->keys.items[k]);
-        sw_print(&p, "%s", k ? ", " : "");
-        if (column != SW_NONE)
-            sw_print(&p, "%zu", column);
-        else
-            sw_print(&p, "null");
+    sw_print(&p, ", \"obstacle\": %s%s%s, ", quote, split->obstacle ? split->obstacle : "null",
+             quote);
+    print_ordering(&p, split);
+    for (size_t t = 0; t < split->source_count; t++) {
+        const sw_split_source *source = &split->sources[t];
+        sw_print(&p, "%s{\"stream\": %zu, \"broadcast\": %s, ", t ? ", " : ", \"tables\": [",
+                 source->stream, truth(source->is_replicated));
+        print_source(&p, source);
+        sw_print(&p, "}%s", t + 1 == split->source_count ? "]" : "");
     }
-    sw_print(&p, "], ");
-    print_ordering(&p, split->ordering);
     sw_print(&p, "}\n");
     return p.status;
 }
@@ -166,7 +202,8 @@ spill_status sw_narrow_to_keys(sw_arena *arena, sw_query *query, const sw_split 
     query->root->inputs[0] = split->keyed_rows ? split->keyed_rows : scan;
     query->root->result.count = query->output_count = 0;
     for (size_t c = 0; c < scan->made.count; c++)
-        if (query->read_until[scan->made.items[c]] || c >= sw_position_column(split->source->table))
+        if (query->read_until[scan->made.items[c]] ||
+            c >= sw_position_column(split->sources->table->table))
             add_output(&b, query, scan->made.items[c]);
     for (size_t k = 0; k < split->keys.count; k++)
         add_output(&b, query, split->keys.items[k]);
@@ -174,8 +211,32 @@ spill_status sw_narrow_to_keys(sw_arena *arena, sw_query *query, const sw_split 
     return b.status;
 }
 
+/* The position in the first input, as a slot of the node's. A run numbers only its own joined rows,
+ * but it has all that come from one row of that input. */
+static size_t first_position(sw_builder *b, sw_query *query, sw_node *top)
+{
+    size_t count = 1;
+    for (const sw_node *node = top; node->input_count; node = node->inputs[0])
+        count++;
+    sw_node **path = sw_builder_array(b, count, sizeof(sw_node *));
+    if (!path)
+        return SW_NONE;
+    for (size_t i = 0; i < count; i++)
+        path[i] = i ? path[i - 1]->inputs[0] : top;
+    const sw_node *scan = path[count - 1];
+    size_t slot = scan->made.items[sw_position_column(scan->scan.source->table)];
+    while (count-- && slot != SW_NONE) {
+        if (path[count]->kind == SW_NODE_AGGREGATE)
+            slot = sw_add_group_position(b, query, path[count], slot);
+        else if (path[count]->kind == SW_NODE_CTE_SCAN)
+            slot = sw_cte_scan_slot(b, query, path[count], slot);
+    }
+    return slot;
+}
+
 /* With a limit the node stays, since no run need give more rows than that. */
-spill_status sw_leave_ordering(sw_arena *arena, sw_query *query, spill_error *err)
+spill_status sw_leave_ordering(sw_arena *arena, sw_query *query, bool has_branches,
+                               spill_error *err)
 {
     sw_builder b = {.arena = arena, .session = query->session, .err = err};
     const sw_node *node = query->root;
@@ -183,6 +244,9 @@ spill_status sw_leave_ordering(sw_arena *arena, sw_query *query, spill_error *er
         node = node->inputs[0];
     for (size_t k = 0; k < node->sort.keys.count; k++)
         add_output(&b, query, node->sort.keys.items[k].column);
+    size_t first = has_branches ? first_position(&b, query, node->inputs[0]) : SW_NONE;
+    if (first != SW_NONE)
+        add_output(&b, query, first);
     add_output(&b, query, node->sort.position);
     if (node->sort.limit == SW_NO_LIMIT)
         sw_replace_node(node, node->inputs[0]);

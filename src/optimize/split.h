@@ -5,12 +5,24 @@
 
 #include "logical/query.h"
 
+/* A table that has positions. */
 typedef struct {
-    const sw_query_table *source; /* The table that has positions; NULL if none has. */
-    const char *obstacle;         /* NULL if there is none. */
-    sw_slots keys;
-    sw_node *keyed_rows;     /* The input of the first node with keys. It has those slots. */
+    const sw_query_table *table;
+    size_t stream; /* Its number, which the caller sets for printing. */
+    bool is_replicated;
+    sw_slots keys; /* Columns' numbers. SW_NONE stands for a computed key. */
+} sw_split_source;
+
+typedef struct {
+    sw_split_source *sources;
+    size_t source_count;
+    const char *obstacle;    /* NULL if there is none. */
     const sw_node *ordering; /* The ORDER_BY that is left to the caller, if any. */
+    bool has_branches;
+
+    /* Without branches, keys may be computed. */
+    sw_slots keys;
+    sw_node *keyed_rows; /* The input of the first node with keys. It has those slots. */
 } sw_split;
 
 /* Prunes the query. */
@@ -25,6 +37,7 @@ SPILL_NODISCARD spill_status sw_narrow_to_keys(sw_arena *arena, sw_query *query,
                                                const sw_split *split, spill_error *err);
 
 /* Makes a new binding of a query whose split has an ordering the task `part`. */
-SPILL_NODISCARD spill_status sw_leave_ordering(sw_arena *arena, sw_query *query, spill_error *err);
+SPILL_NODISCARD spill_status sw_leave_ordering(sw_arena *arena, sw_query *query, bool has_branches,
+                                               spill_error *err);
 
 #endif

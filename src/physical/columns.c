@@ -47,6 +47,14 @@ sw_type *sw_types_of(sw_planner *planner, sw_slots slots)
     return types;
 }
 
+uint8_t *sw_plain_widths_of(sw_planner *planner, sw_slots slots)
+{
+    uint8_t *widths = sw_builder_array(&planner->builder, slots.count, sizeof *widths);
+    for (size_t i = 0; widths && i < slots.count; i++)
+        widths[i] = sw_type_plain_width(planner->query->slots[slots.items[i]].type);
+    return widths;
+}
+
 static bool give(sw_planner *planner, sw_operator *op, bool only_needed)
 {
     sw_slots input = op->inputs[0]->columns, made = op->node->made;

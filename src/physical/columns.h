@@ -22,6 +22,7 @@ sw_sort_key *sw_columns_of_keys(sw_planner *planner, sw_keys keys);
 sw_window_call *sw_columns_of_calls(sw_planner *planner, const sw_node *node,
                                     const sw_sort_key *keys);
 sw_type *sw_types_of(sw_planner *planner, sw_slots slots);
+uint8_t *sw_plain_widths_of(sw_planner *planner, sw_slots slots);
 
 /* The operator gives all its input's columns, then those that its node makes. */
 bool sw_give_all(sw_planner *planner, sw_operator *op);

@@ -69,19 +69,27 @@ static subtree add_up_cte(sw_operator *cte, const sw_node *scan, totals *all)
 static subtree add_up(sw_operator *op, totals *all)
 {
     const sw_node *node = op->node;
+    sw_memory_need need = need_of(op, all->threads);
     subtree below = {0};
     if (!node->input_count)
         all->most_waiting = most_of(all->most_waiting, all->waiting);
     for (size_t i = 0; i < node->input_count; i++) {
         subtree input = node->kind == SW_NODE_CTE_SCAN ? add_up_cte(op->inputs[i], node, all)
                                                        : add_up(op->inputs[i], all);
+        if (need.pulls_all_inputs) { /* Either may do its work while the other is giving rows. */
+            below.peak =
+                most_of(sum_of(below.peak, input.giving), sum_of(below.giving, input.peak));
+            below.giving = sum_of(below.giving, input.giving);
+            continue;
+        }
         below.peak = most_of(below.peak, input.peak);
         /* A later branch does all its work while the union is giving rows. */
-        below.giving = most_of(below.giving, i ? input.peak : input.giving);
+        below.giving =
+            most_of(below.giving, i && node->kind == SW_NODE_UNION_ALL ? input.peak : input.giving);
     }
-    sw_memory_need need = need_of(op, all->threads);
     all->brief = most_of(all->brief, need.brief);
     subtree own = {.giving = need.is_blocking ? need.giving : sum_of(below.giving, need.giving)};
+    own.giving = most_of(own.giving, need.least_giving);
     own.peak = most_of(most_of(below.peak, own.giving), sum_of(below.giving, need.taking));
     return own;
 }

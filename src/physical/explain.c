@@ -1,5 +1,5 @@
 /* The plan as text and its figures as JSON. Operators come in the order in which rows flow, and the
- * branches of a union and the body of a CTE are indented. */
+ * sides of a join, the branches of a union and the body of a CTE are indented. */
 #include "physical/plan.h"
 
 #include <inttypes.h>
@@ -22,7 +22,10 @@ static void print_tree(sw_printer *p, const sw_operator *op, bool has_run)
         if (input->consumer != node) /* An earlier scan has printed this CTE. */
             continue;
         bool is_indented = node->input_count > 1 || input->kind == SW_NODE_CTE;
-        if (is_indented) {
+        if (node->kind == SW_NODE_JOIN) {
+            sw_print_label(p, i ? "right" : "left");
+            sw_print(p, "side");
+        } else if (is_indented) {
             sw_print_label(p, node->input_count > 1 ? "branch" : "with");
             if (node->input_count > 1)
                 sw_print(p, "%zu", i + 1);

@@ -25,6 +25,10 @@ typedef struct {
     sw_memory_use taking; /* If it is blocking: while it takes its input. */
     sw_memory_use brief;  /* What only one operator of a plan has at a time. */
     bool is_blocking;     /* It takes all its input before it gives a row. */
+
+    /* Of a join. */
+    sw_memory_use least_giving; /* With its inputs: what it needs if it turns out to be blocking. */
+    bool pulls_all_inputs;      /* In turn, block by block. */
 } sw_memory_need;
 
 /* In morsels: what the cursors of one operator hold of spilled blocks. */

@@ -22,6 +22,8 @@
     X(SW_NODE_CTE, sw_cte_operator)                         \
     X(SW_NODE_CTE_SCAN, sw_cte_scan_operator)               \
     X(SW_NODE_SORT, sw_sort_operator)                       \
+    X(SW_NODE_JOIN, sw_join_operator)                       \
+    X(SW_NODE_RESTORE_ORDER, sw_restore_order_operator)     \
     X(SW_NODE_CLUSTER, sw_cluster_operator)                 \
     X(SW_NODE_LIMIT, sw_limit_operator)                     \
     X(SW_NODE_TOP_N_PREFILTER, sw_top_n_prefilter_operator) \

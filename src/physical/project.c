@@ -40,10 +40,12 @@ static bool plan(sw_operator *op, sw_planner *planner)
     const sw_node *node = op->node;
     sw_projection *p = &((project *)op)->projection;
     *p = sw_projection_of(planner->builder.arena->budget);
-    if (node->kind == SW_NODE_FILTER)
+    if (node->kind == SW_NODE_FILTER) {
         p->condition = node->condition;
-    else
+        p->is_lenient = node->is_lenient;
+    } else {
         p->computed = node->exprs;
+    }
     p->computed_count = node->made.count;
     if (!sw_give_all(planner, op))
         return false;
@@ -75,6 +77,8 @@ static void explain_filter(const sw_operator *op, sw_printer *p)
 {
     sw_print_label(p, "filter");
     sw_print_expr(p, op->node->condition);
+    if (op->node->is_lenient)
+        sw_print(p, ", early; it fails only after the join");
 }
 
 static spill_status open(sw_operator *op, sw_job *job, sw_stream **out, spill_error *err)

@@ -12,14 +12,12 @@ bool sw_plan_sort(sw_planner *planner, const sw_operator *op, sw_keys keys, uint
                   sw_sort_spec *out)
 {
     sw_slots columns = op->inputs[0]->columns;
-    uint8_t *widths = sw_builder_array(&planner->builder, columns.count, sizeof *widths);
-    for (size_t c = 0; widths && c < columns.count; c++)
-        widths[c] = sw_type_plain_width(planner->query->slots[columns.items[c]].type);
+
     *out = (sw_sort_spec){.ordering = {.keys = sw_columns_of_keys(planner, keys),
                                        .key_count = keys.count,
                                        .limit = limit},
                           .columns = columns.count,
-                          .plain_widths = widths};
+                          .plain_widths = sw_plain_widths_of(planner, columns)};
     return planner->builder.status == SPILL_OK;
 }
 

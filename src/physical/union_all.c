@@ -55,12 +55,7 @@ static spill_status raise_positions(union_all *self, spill_block **block, spill_
 static spill_status end_branch(union_all *self, sw_work **out, spill_error *err)
 {
     sw_operator_close(self->op.inputs[self->branches_done++]);
-    spill_block *empty = spill_block_create(self->job->budget, 0, 0, err);
-    if (!empty)
-        return SPILL_NO_MEMORY;
-    SPILL_TRY(sw_work_of_block(self->job->budget, empty, out, err));
-    (*out)->is_barrier = true;
-    return SPILL_OK;
+    return sw_work_of_barrier(self->job->budget, out, err);
 }
 
 static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)

@@ -43,7 +43,9 @@ static spill_status project(const sw_projection *self, spill_block *wide, size_t
         return SPILL_NO_MEMORY;
     size_t count;
     spill_status status = sw_select(self->budget, self->condition, &input, rows, &count, err);
-    if (status == SPILL_OK)
+    if (status == SPILL_BAD_DATA && self->is_lenient)
+        status = keep_rows(self, wide, NULL, wide->rows, out, err);
+    else if (status == SPILL_OK)
         status = keep_rows(self, wide, rows, count, out, err);
     spill_free(rows);
     return status;

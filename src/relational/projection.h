@@ -14,6 +14,7 @@ typedef struct {
     sw_expr *const *computed;
     size_t computed_count;
     const sw_expr *condition; /* May be NULL. */
+    bool is_lenient;          /* If the condition fails on a block, all its rows pass. */
     const size_t *kept;
     size_t kept_count;
 } sw_projection;

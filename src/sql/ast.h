@@ -4,6 +4,7 @@
 #define SW_SQL_AST_H
 
 #include "function/call.h"
+#include "logical/join.h"
 #include "sql/source.h"
 
 typedef enum {
@@ -26,10 +27,15 @@ typedef enum {
     SW_AST_CAST,
     SW_AST_CALL,
     SW_AST_ELEMENT, /* qualifier[operand].name */
+    SW_AST_ROW,     /* Several expressions in parentheses. */
+    SW_AST_SUBQUERY,
+    SW_AST_EXISTS,
+    SW_AST_IN_SUBQUERY, /* Its operands are what stands before IN. */
 } sw_ast_kind;
 
 typedef struct sw_ast_window sw_ast_window;
 
+typedef struct sw_ast_select sw_ast_select;
 typedef struct sw_ast sw_ast;
 
 typedef struct {
@@ -52,6 +58,7 @@ struct sw_ast {
     sw_ast **args;
     size_t arg_count;
     size_t depth;
+    const sw_ast_select *subquery;
 
     /* Of a call. */
     bool is_distinct, ignores_nulls;
@@ -87,8 +94,6 @@ typedef struct {
     const char *alias;
 } sw_ast_item;
 
-typedef struct sw_ast_select sw_ast_select;
-
 /* A subquery named by WITH. Later ones hide earlier ones. */
 typedef struct sw_named_query {
     struct sw_named_query *earlier;
@@ -103,6 +108,22 @@ typedef struct {
     sw_place place; /* Of its first word. */
 } sw_ast_branch;
 
+/* Each member, like the first two here, is a list. */
+typedef struct {
+    sw_ast *columns;                   /* After FOR. */
+    sw_ast *value_names;               /* Of UNPIVOT. */
+    sw_ast_item *aggregates, *members; /* The second follow IN. */
+    size_t aggregate_count, member_count;
+    bool includes_nulls;
+} sw_ast_pivot;
+
+/* An option of read_files, as it is written. */
+typedef struct {
+    const char *name, *value;
+} sw_ast_option;
+
+typedef enum { SW_UNION, SW_INTERSECT, SW_EXCEPT } sw_set_operation;
+
 typedef struct sw_ast_from {
     enum {
         SW_FROM_NOTHING,
@@ -111,8 +132,11 @@ typedef struct sw_ast_from {
         SW_FROM_RANGE,
         SW_FROM_SUBQUERY,
         SW_FROM_FUNCTION,
-        SW_FROM_UNION,
-        SW_FROM_VALUES
+        SW_FROM_SET_OPERATION,
+        SW_FROM_VALUES,
+        SW_FROM_JOIN,
+        SW_FROM_PIVOT,
+        SW_FROM_UNPIVOT
     } kind;
     sw_place place;
     const char *name;
@@ -122,11 +146,17 @@ typedef struct sw_ast_from {
     const char *alias;
     sw_ast *column_aliases; /* Its operands are names. May be NULL. */
 
-    /* Of a table function. */
-    struct sw_ast_from *input;
-    sw_ast_window *keys; /* NULL if it names none. */
+    sw_ast_option *options; /* Of a path. */
+    size_t option_count;
 
-    /* Of UNION ALL. */
+    struct sw_ast_from *input; /* Of a table function or a pivot, or a join's left side. */
+    sw_ast_window *keys;       /* Of a table function. NULL if it names none. */
+    struct sw_ast_join *join;
+    sw_ast_pivot *pivot;
+
+    /* Of a set operation. Only a union has more than two branches. */
+    sw_set_operation operation;
+    bool keeps_copies; /* ALL. */
     sw_ast_branch *branches;
     size_t branch_count;
     bool by_name;
@@ -135,6 +165,24 @@ typedef struct sw_ast_from {
     sw_ast **rows;
     size_t row_count;
 } sw_ast_from;
+
+typedef struct sw_ast_join {
+    sw_join_kind kind;
+    bool is_natural, is_asof;
+    sw_ast_from right;
+    sw_ast *on, *using_names; /* Either may be NULL. */
+} sw_ast_join;
+
+/* A grouping set, as indexes into GROUP BY's keys. */
+typedef struct {
+    size_t *keys;
+    size_t count;
+} sw_ast_set;
+
+typedef struct {
+    sw_ast_set *items;
+    size_t count;
+} sw_ast_sets;
 
 struct sw_ast_select {
     sw_ast_item *items;
@@ -145,6 +193,8 @@ struct sw_ast_select {
     sw_ast_window *windows;
     size_t window_count;
     sw_ast_keys group_by, order_by;
+    bool is_grouped;  /* It has GROUP BY, if only with (). */
+    sw_ast_sets sets; /* None in a plain GROUP BY. */
 };
 
 const sw_ast_select *sw_parse_query(sw_sql *sql);

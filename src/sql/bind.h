@@ -21,8 +21,13 @@ typedef struct {
 } sw_unknown_column;
 
 typedef struct {
-    /* The table for a name or a path, which stays the catalog's. SPILL_BAD_CALL gets a caret. */
-    spill_status (*open)(void *user, const char *name, bool is_path, sw_table **out,
+    sw_table *table;       /* It stays the catalog's. */
+    sw_ast_keys sorted_by; /* Its own such option. */
+} sw_opened_table;
+
+typedef struct {
+    /* For a name or a path. SPILL_BAD_CALL gets a caret. */
+    spill_status (*open)(void *user, const sw_ast_from *from, sw_opened_table *out,
                          spill_error *err);
     void *user;
     sw_null_order null_order;

@@ -11,6 +11,8 @@ static bool set_argument(sw_binder *b, const sw_ast *node, sw_expr *argument, sw
             return sw_sql_locate(b->sql, node->filter->place);
         argument = sw_expr_only_if(builder, condition, argument);
     }
+    if (b->aggregate_filter && !node->over)
+        argument = sw_expr_only_if(builder, b->aggregate_filter, argument);
     if (!argument)
         return sw_sql_locate(b->sql, node->place);
     sw_label(argument, call->sql);
@@ -56,8 +58,8 @@ static bool bind_aggregate(sw_binder *b, const sw_ast *node, size_t count, sw_wi
     sw_call_take_choice(call, &choice);
     *packed = choice.is_packed ? choice.args[0] : NULL;
     bool counts_rows = call->function->choose == sw_choose_count && !call->is_distinct &&
-                       !node->filter && choice.argument->kind == SW_EXPR_CONSTANT &&
-                       !choice.argument->value.is_null;
+                       !node->filter && !b->aggregate_filter &&
+                       choice.argument->kind == SW_EXPR_CONSTANT && !choice.argument->value.is_null;
     if (counts_rows)
         call->function = &sw_count_rows;
     return counts_rows || set_argument(b, node, choice.argument, call);

@@ -75,13 +75,17 @@ static sw_expr *result_in_group(sw_binder *b, sw_window_call *call)
     if (call->is_distinct && b->distinct_values.made.count < MOST_HASHED_DISTINCT &&
         !keep_first_values(b, call))
         return NULL;
-    if (!call->is_distinct && call->function->method != SW_QUANTILE)
-        return result_of(b, &b->groups, call);
-    call->keys = b->groups.calls.group_by.items;
-    call->partition_keys = b->groups.calls.group_by.count;
+    bool is_window = call->is_distinct || call->function->method == SW_QUANTILE;
+    if (is_window) {
+        call->keys = b->groups.calls.group_by.items;
+        call->partition_keys = b->groups.calls.group_by.count;
+    }
     sw_builder *builder = &b->sql->builder;
-    sw_expr *result = result_of(b, &b->group_windows, call);
-    if (call->function->choose != sw_choose_count) /* Without rows there is no first one. */
+    sw_expr *result = result_of(b, is_window ? &b->group_windows : &b->groups, call);
+    /* Without rows there is no first one, and a correlated subquery has no group. */
+    bool counts = call->function->choose == sw_choose_count || call->function == &sw_count_rows ||
+                  call->function == sw_window_function_named("count_if");
+    if (!counts || !(is_window || sw_is_correlated(b)))
         return result;
     return sw_call_named(builder, "coalesce",
                          (sw_expr *[]){result, sw_expr_integer(builder, SW_BIGINT, 0)}, 2);

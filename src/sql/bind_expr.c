@@ -137,6 +137,14 @@ static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
                            "* stands only in a select list or in count(*); name a column");
     if (node->kind == SW_AST_ELEMENT)
         return sw_bind_element(b, node);
+    if (node->kind == SW_AST_ROW)
+        return sw_sql_fail(b->sql, node->place,
+                           "a list in parentheses stands only as keys, or before IN and a "
+                           "subquery; compare its members one by one");
+    if (node->subquery)
+        return sw_bind_subquery(b, node);
+    if (node->kind == SW_AST_CALL && sw_is_grouping_function(node->name))
+        return sw_bind_grouping_function(b, node);
     if (node->kind == SW_AST_CALL) {
         const sw_window_function *function =
             sw_find_window_function(&b->catalog->loaded, node->name);
@@ -188,7 +196,7 @@ sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
     /* In `x DIV 9 AS x ... GROUP BY x DIV 9 HAVING x DIV 9 > 1`, HAVING means the key. */
     if (b->key_count && b->context.follows_groups && !columns_were_first)
         b->context.columns_first = sw_repeats_formula(b, node);
-    sw_expr *expr = mark_folded(b, node, bind_node(b, node));
+    sw_expr *expr = sw_as_set_key(b, mark_folded(b, node, bind_node(b, node)));
     b->context.columns_first = columns_were_first;
     if (expr && was_grouped && sw_find_group_key(b, expr)) /* Then its columns may be read. */
         b->ungrouped.name = NULL;

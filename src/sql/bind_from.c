@@ -3,13 +3,12 @@
 
 enum { MAX_NESTING = 1001 };
 
-/* Rows are pulled through one call inside another, so this bounds the stack. */
-static bool check_nesting(sw_binder *b, size_t nesting, sw_place place)
+bool sw_check_nesting(sw_binder *b, size_t nesting, sw_place place)
 {
     b->statement->deepest = spill_max(b->statement->deepest, nesting);
     return nesting <= MAX_NESTING ||
            sw_sql_fail(b->sql, place,
-                       "the query has more than %d subqueries and table functions; split it",
+                       "the query has more than %d subqueries, joins and table functions; split it",
                        MAX_NESTING - 1);
 }
 
@@ -41,15 +40,15 @@ static bool bind_range(sw_binder *b, const sw_ast_from *from)
         return false;
     b->rows = (sw_relation){.node = sw_node_create(&b->sql->builder, b->query, range),
                             .file_name = SW_NONE};
-    return b->rows.node && sw_bind_input_order(b, "range") && sw_number_rows(b);
+    return b->rows.node && sw_bind_input_order(b, "range", (sw_ast_keys){0}) && sw_number_rows(b);
 }
 
 static bool bind_table(sw_binder *b, const sw_ast_from *from)
 {
     sw_builder *builder = &b->sql->builder;
-    sw_table *table = NULL;
-    builder->status = b->catalog->open(b->catalog->user, from->name, from->kind == SW_FROM_PATH,
-                                       &table, builder->err);
+    sw_opened_table opened = {0};
+    builder->status = b->catalog->open(b->catalog->user, from, &opened, builder->err);
+    sw_table *table = opened.table;
     if (builder->status == SPILL_BAD_CALL)
         sw_sql_locate(b->sql, from->place);
     sw_node *scan = builder->status == SPILL_OK && sw_check_slot_count(b, table->column_count)
@@ -66,7 +65,7 @@ static bool bind_table(sw_binder *b, const sw_ast_from *from)
     for (size_t c = 0; c + table->has_file_names + table->has_positions < table->column_count; c++)
         if (!sw_add_input(b, table->columns[c].name, slots[c]))
             return false;
-    return sw_bind_input_order(b, table->description) &&
+    return sw_bind_input_order(b, table->description, opened.sorted_by) &&
            (table->has_positions || sw_number_rows(b));
 }
 
@@ -124,7 +123,7 @@ static bool bind_shared(sw_binder *b, const sw_ast_from *from)
 {
     sw_builder *builder = &b->sql->builder;
     const sw_bound_cte *cte = find_or_bind_cte(b, from);
-    sw_node *scan = cte && check_nesting(b, b->nesting + cte->nesting, from->place) &&
+    sw_node *scan = cte && sw_check_nesting(b, b->nesting + cte->nesting, from->place) &&
                             sw_check_slot_count(b, cte->columns.count)
                         ? sw_cte_scan_create(builder, b->query, cte->rows.node)
                         : NULL;
@@ -156,8 +155,14 @@ static bool bind_input(sw_binder *b, const sw_ast_from *from)
         return (from->named && from->named->uses > 1 ? bind_shared : bind_subquery)(b, from);
     case SW_FROM_FUNCTION:
         return sw_bind_table_function(b, from);
-    case SW_FROM_UNION:
-        return sw_bind_union(b, from);
+    case SW_FROM_SET_OPERATION:
+        return sw_bind_set_operation(b, from);
+    case SW_FROM_JOIN:
+        return sw_bind_join(b, from);
+    case SW_FROM_PIVOT:
+        return sw_bind_pivot(b, from);
+    case SW_FROM_UNPIVOT:
+        return sw_bind_unpivot(b, from);
     case SW_FROM_VALUES:
         return sw_bind_values(b, from);
     case SW_FROM_NAME:
@@ -169,9 +174,16 @@ static bool bind_input(sw_binder *b, const sw_ast_from *from)
 
 bool sw_bind_from(sw_binder *b, const sw_ast_from *from)
 {
-    if (!check_nesting(b, ++b->nesting, from->place) || !bind_input(b, from))
+    if (!sw_check_nesting(b, ++b->nesting, from->place) || !bind_input(b, from))
         return false;
     const sw_ast *renamed = from->column_aliases;
+    if (from->kind == SW_FROM_JOIN && !from->alias && !renamed)
+        return true;
+    size_t kept = 0;
+    for (size_t i = 0; i < b->inputs.count; i++)
+        if (!b->inputs.items[i].needs_qualifier)
+            b->inputs.items[kept++] = b->inputs.items[i];
+    b->inputs.count = kept;
     if (renamed && renamed->arg_count != b->inputs.count)
         return sw_sql_fail(b->sql, renamed->place, "these are %zu names for %zu columns",
                            renamed->arg_count, b->inputs.count);

@@ -16,8 +16,9 @@ const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr)
 
 static bool are_alike(const sw_ast *a, const sw_ast *b)
 {
-    if (a->kind != b->kind || a->variant != b->variant || a->arg_count != b->arg_count || a->over ||
-        b->over || (a->name && b->name && strcasecmp(a->name, b->name) != 0) ||
+    if (a->kind != b->kind || a->subquery != b->subquery || a->variant != b->variant ||
+        a->arg_count != b->arg_count || a->over || b->over ||
+        (a->name && b->name && strcasecmp(a->name, b->name) != 0) ||
         !sw_expr_equal(&(sw_expr){SW_EXPR_CONSTANT, a->type, .value = a->value},
                        &(sw_expr){SW_EXPR_CONSTANT, b->type, .value = b->value}))
         return false;
@@ -39,7 +40,7 @@ bool sw_repeats_formula(const sw_binder *b, const sw_ast *node)
 }
 
 /* Keys that cannot tell rows apart, being constant or repeated, are left out. */
-static bool add_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place place)
+bool sw_add_group_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place place)
 {
     if (!sw_expr_comparable(&b->sql->builder, expr))
         return sw_sql_locate(b->sql, place);
@@ -57,14 +58,14 @@ static bool add_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place pl
     return true;
 }
 
-static bool has_aggregate(const sw_binder *b, const sw_ast *node)
+bool sw_has_aggregate(const sw_binder *b, const sw_ast *node)
 {
     if (node->kind == SW_AST_CALL &&
         (node->over || sw_find_window_function(&b->catalog->loaded, node->name) ||
          strncasecmp(node->name, "collect_", 8) == 0))
         return true;
     for (size_t i = 0; i < node->arg_count; i++)
-        if (has_aggregate(b, node->args[i]))
+        if (sw_has_aggregate(b, node->args[i]))
             return true;
     return false;
 }
@@ -95,10 +96,10 @@ static bool add_items(sw_binder *b, size_t wanted, sw_place place)
         bool is_star = item->expr->kind == SW_AST_STAR;
         for (size_t i = 0; is_star && i < b->inputs.count; i++)
             if (sw_star_takes(item->expr, &b->inputs.items[i]) && (++number == wanted || !wanted) &&
-                !add_key(b, &b->groups, b->inputs.items[i].expr, place))
+                !sw_add_group_key(b, &b->groups, b->inputs.items[i].expr, place))
                 return false;
-        if (!is_star && (wanted ? ++number == wanted : !has_aggregate(b, item->expr)) &&
-            !add_key(b, &b->groups, sw_bind_expr(b, item->expr), item->expr->place))
+        if (!is_star && (wanted ? ++number == wanted : !sw_has_aggregate(b, item->expr)) &&
+            !sw_add_group_key(b, &b->groups, sw_bind_expr(b, item->expr), item->expr->place))
             return false;
     }
     return wanted <= number ||
@@ -109,23 +110,25 @@ bool sw_bind_group_keys(sw_binder *b)
 {
     const sw_ast_keys *list = &b->select->group_by;
     b->context = (sw_context){"GROUP BY", "GROUP BY", .visible_items = b->select->item_count};
-    b->is_grouped = list->count || b->select->having;
+    b->is_grouped = b->select->is_grouped || b->select->having;
     b->groups.calls.always_has_row = !list->count;
+    if (b->select->sets.count)
+        return sw_bind_grouping_sets(b);
     if (sw_means_all(b, list)) {
         b->groups.calls.always_has_row = true;
         for (size_t i = 0; i < b->select->item_count; i++)
-            b->groups.calls.always_has_row &= has_aggregate(b, b->select->items[i].expr);
-        return add_items(b, 0, list->items->expr->place);
+            b->groups.calls.always_has_row &= sw_has_aggregate(b, b->select->items[i].expr);
+        return add_items(b, 0, list->items->expr->place) && sw_add_correlation_keys(b, &b->groups);
     }
     for (const sw_ast_key *key = list->items; key < list->items + list->count; key++) {
         const sw_ast *node = key->expr;
         if (!(sw_is_position(node)
                   ? add_items(b, node->value.integer > 0 ? (size_t)node->value.integer : SIZE_MAX,
                               node->place)
-                  : add_key(b, &b->groups, sw_bind_expr(b, node), node->place)))
+                  : sw_add_group_key(b, &b->groups, sw_bind_expr(b, node), node->place)))
             return false;
     }
-    return true;
+    return sw_add_correlation_keys(b, &b->groups);
 }
 
 static bool add_grouping(sw_binder *b, sw_node aggregate)
@@ -135,10 +138,8 @@ static bool add_grouping(sw_binder *b, sw_node aggregate)
     return b->rows.position != SW_NONE && sw_add_node(b, aggregate);
 }
 
-bool sw_add_group_nodes(sw_binder *b)
+static bool add_groups(sw_binder *b)
 {
-    if (!b->is_grouped)
-        return true;
     if (b->ungrouped.name)
         return sw_sql_fail(b->sql, b->ungrouped.place,
                            "%s is neither grouped nor aggregated; add it to GROUP BY, or use "
@@ -149,6 +150,14 @@ bool sw_add_group_nodes(sw_binder *b)
         !add_grouping(b, b->groups))
         return false;
     b->computed.count = 0;
+    return true;
+}
+
+bool sw_add_group_nodes(sw_binder *b)
+{
+    if (!sw_add_early_subqueries(b) || (b->is_grouped && !add_groups(b)))
+        return false;
+    sw_add_late_subqueries(b, false);
     return true;
 }
 
@@ -168,12 +177,24 @@ bool sw_add_distinct_node(sw_binder *b, sw_expr *const *order_keys, size_t count
     b->keys = NULL;
     b->key_count = 0;
     for (size_t i = 0; i < b->outputs.count; i++)
-        if (!add_key(b, &distinct, b->outputs.items[i].expr, b->select->items->expr->place))
+        if (!sw_add_group_key(b, &distinct, b->outputs.items[i].expr,
+                              b->select->items->expr->place))
             return false;
     for (size_t i = 0; i < count; i++)
         if (!is_made_of_keys(b, order_keys[i]))
             return sw_sql_fail(
                 b->sql, b->select->order_by.items[i].expr->place,
                 "with DISTINCT, ORDER BY takes only what is selected; select this too");
-    return add_grouping(b, distinct);
+    return sw_add_correlation_keys(b, &distinct) && add_grouping(b, distinct);
+}
+
+bool sw_drop_copies(sw_binder *b, sw_place place)
+{
+    sw_node distinct = {.kind = SW_NODE_AGGREGATE};
+    for (size_t i = 0; i < b->inputs.count; i++)
+        if (!sw_add_group_key(b, &distinct, b->inputs.items[i].expr, place))
+            return false;
+    b->keys = NULL;
+    b->key_count = 0;
+    return add_grouping(b, distinct) && sw_number_rows(b);
 }

@@ -7,19 +7,20 @@
 #include <stdio.h>
 #include <strings.h>
 
-static bool matches(const sw_binding *binding, const sw_ast *node)
+bool sw_binding_matches(const sw_binding *binding, const sw_ast *node)
 {
-    if (node->qualifier &&
-        (!binding->qualifier || strcasecmp(binding->qualifier, node->qualifier) != 0))
+    if (node->qualifier
+            ? !binding->qualifier || strcasecmp(binding->qualifier, node->qualifier) != 0
+            : binding->needs_qualifier)
         return false;
     return node->kind == SW_AST_STAR || strcasecmp(binding->name, node->name) == 0;
 }
 
 bool sw_star_takes(const sw_ast *star, const sw_binding *input)
 {
-    bool wanted = matches(input, star);
+    bool wanted = sw_binding_matches(input, star);
     for (size_t i = 0; i < star->arg_count; i++)
-        wanted &= !matches(input, star->args[i]);
+        wanted &= !sw_binding_matches(input, star->args[i]);
     return wanted;
 }
 
@@ -30,7 +31,8 @@ static sw_expr *look_up(const sw_scope *scope, const sw_ast *node, bool *ambiguo
         sw_expr *found = NULL;
         for (const sw_binding *binding = scope->items; binding < scope->items + scope->count;
              binding++) {
-            if (!matches(binding, node) || (exact && strcmp(binding->name, node->name) != 0))
+            if (!sw_binding_matches(binding, node) ||
+                (exact && strcmp(binding->name, node->name) != 0))
                 continue;
             *ambiguous |= found && !sw_expr_equal(found, binding->expr);
             found = binding->expr;
@@ -110,13 +112,32 @@ static sw_expr *fail_unknown_column(sw_binder *b, const sw_ast *node)
     for (length += snprintf(advice + length, 32, "%she input has", length ? "T" : "t");
          i < b->inputs.count && length < 250; i++) {
         const char *column = b->inputs.items[i].name;
-        length += snprintf(advice + length, sizeof advice - (size_t)length, "%s `%s`", i ? "," : "",
-                           sw_excerpt_of(column, strlen(column)).text);
+        if (!b->inputs.items[i].needs_qualifier)
+            length += snprintf(advice + length, sizeof advice - (size_t)length, "%s `%s`",
+                               i ? "," : "", sw_excerpt_of(column, strlen(column)).text);
     }
     return sw_sql_fail(b->sql, node->place, "unknown column %s; %s%s", name.text, advice,
                        !i                    ? " none"
                        : i < b->inputs.count ? ", ..."
                                              : "");
+}
+
+static sw_expr *fail_ambiguous(sw_binder *b, const sw_scope *scope, const sw_ast *node)
+{
+    const char *first = NULL;
+    for (const sw_binding *binding = scope->items; binding < scope->items + scope->count;
+         binding++) {
+        if (!binding->qualifier || !sw_binding_matches(binding, node))
+            continue;
+        if (first && strcasecmp(first, binding->qualifier) != 0)
+            return sw_sql_fail(b->sql, node->place,
+                               "more than one table has a column %s; write %s.%s or %s.%s",
+                               node->name, first, node->name, binding->qualifier, node->name);
+        first = binding->qualifier;
+    }
+    return sw_sql_fail(b->sql, node->place,
+                       "more than one column is named %s; rename them, as in FROM t AS t(a, b)",
+                       node->name);
 }
 
 static bool reads_results(const sw_node *calls, const sw_expr *expr)
@@ -129,9 +150,19 @@ static bool reads_results(const sw_node *calls, const sw_expr *expr)
     return false;
 }
 
+bool sw_reads_windows(const sw_binder *b, const sw_expr *expr)
+{
+    return reads_results(&b->windows, expr) || sw_reads_subquery(&b->late_subqueries, expr, true);
+}
+
 static sw_expr *check_alias(sw_binder *b, const sw_ast *node, sw_expr *expr)
 {
-    bool is_window = b->context.forbids_windows && reads_results(&b->windows, expr);
+    bool is_window = b->context.forbids_windows && sw_reads_windows(b, expr);
+    if (!b->context.follows_groups && sw_reads_subquery(&b->late_subqueries, expr, false))
+        return sw_sql_fail(b->sql, node->place,
+                           "%s is computed after the groups, so it cannot stand in an aggregate; "
+                           "repeat its expression",
+                           node->name);
     if (!is_window && !(b->context.forbids_aggregates && (reads_results(&b->groups, expr) ||
                                                           reads_results(&b->group_windows, expr))))
         return expr;
@@ -144,7 +175,7 @@ static sw_expr *check_alias(sw_binder *b, const sw_ast *node, sw_expr *expr)
 static bool is_window_alias(const sw_binder *b, const sw_ast *node)
 {
     for (size_t i = 0; i < b->outputs.count; i++)
-        if (matches(&b->outputs.items[i], node) &&
+        if (sw_binding_matches(&b->outputs.items[i], node) &&
             reads_results(&b->windows, b->outputs.items[i].expr))
             return true;
     return false;
@@ -159,11 +190,37 @@ void sw_note_column(sw_binder *b, const sw_expr *expr, const char *name, sw_plac
     }
 }
 
+/* NULL, with no failure, if no query around this one has such a column. */
+static sw_expr *bind_outer_name(sw_binder *b, const sw_ast *node)
+{
+    for (sw_binder *outer = b->outer; outer; outer = outer->outer) {
+        bool is_ambiguous = false;
+        sw_expr *column = look_up(&outer->inputs, node, &is_ambiguous);
+        if (!column)
+            continue;
+        if (is_ambiguous)
+            return fail_ambiguous(b, &outer->inputs, node);
+        if (outer != b->outer || !b->context.may_correlate)
+            return sw_sql_fail(b->sql, node->place,
+                               "this correlation is not supported: a subquery can use a column of "
+                               "the query directly around it, and only in its own WHERE; move the "
+                               "condition there, or write a join");
+        column = sw_as_set_key(outer, column);
+        sw_note_column(outer, column, node->name, node->place);
+        return column;
+    }
+    return NULL;
+}
+
 static sw_expr *bind_other_name(sw_binder *b, const sw_ast *node)
 {
     sw_expr *item = sw_bind_item_by_alias(b, node);
+    if (!item && b->sql->builder.status == SPILL_OK)
+        item = bind_outer_name(b, node);
     if (item || b->sql->builder.status != SPILL_OK)
         return item;
+    if (b->select->sets.count && strcasecmp(node->name, "grouping__id") == 0)
+        return sw_bind_grouping_function(b, node);
     if (sw_is_path(b, node))
         return sw_refuse_path(b, node);
     bool is_bare = b->sql->text[node->place.start] != '`' && !node->qualifier;
@@ -182,7 +239,7 @@ sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
     sw_expr *column = look_up(&b->inputs, node, &many_columns),
             *alias = look_up(&b->outputs, node, &many_aliases);
     bool is_gone = column && b->is_grouped && b->context.follows_groups &&
-                   !sw_find_group_key(b, column) && !b->context.columns_first;
+                   !sw_find_group_key(b, sw_as_set_key(b, column)) && !b->context.columns_first;
     bool takes_alias = alias && (!column || is_gone || b->context.outputs_first);
     if (!column && !alias)
         return bind_other_name(b, node);
@@ -193,9 +250,7 @@ sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
                            "name the column with its table, as in t.%s",
                            node->name, node->name);
     if (takes_alias ? many_aliases : many_columns)
-        return sw_sql_fail(b->sql, node->place,
-                           "more than one column is named %s; rename them, as in FROM t AS t(a, b)",
-                           node->name);
+        return fail_ambiguous(b, takes_alias ? &b->outputs : &b->inputs, node);
     if (takes_alias)
         return check_alias(b, node, alias);
     sw_note_column(b, column, node->name, node->place);

@@ -37,7 +37,8 @@ sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call)
 
 bool sw_number_rows(sw_binder *b)
 {
-    if ((b->rows.node = sw_number_create(&b->sql->builder, b->query, b->rows.node)))
+    if (sw_add_early_subqueries(b) &&
+        (b->rows.node = sw_number_create(&b->sql->builder, b->query, b->rows.node)))
         b->rows.position = b->rows.node->made.items[0];
     return b->rows.node;
 }
@@ -69,10 +70,10 @@ static bool check_order(sw_binder *b, const char *option, const char *name, sw_t
                            option, sw_excerpt_of(name, strlen(name)).text, sw_type_name(type).text);
 }
 
-/* The promise is about each input that has all its columns, and some input must. */
-bool sw_bind_input_order(sw_binder *b, const char *input)
+/* The promise of --sorted-by is about each input that has all its columns, and some input must. */
+bool sw_bind_input_order(sw_binder *b, const char *input, sw_ast_keys own)
 {
-    const sw_ast_keys *list = &b->catalog->sorted_by;
+    const sw_ast_keys *list = own.count ? &own : &b->catalog->sorted_by;
     if (!list->count)
         return true;
     sw_sort_key *keys = sw_sql_array(b->sql, list->count, sizeof *keys);
@@ -80,6 +81,8 @@ bool sw_bind_input_order(sw_binder *b, const char *input)
     for (size_t k = 0; columns && k < list->count; k++) {
         const char *name = list->items[k].expr->name;
         size_t found = find_column(&b->inputs, name);
+        if (found == SW_NONE && own.count)
+            return fail_missing(b, "the option sorted-by", name, "table");
         if (found == SW_NONE) {
             b->statement->missing_sort_key = name;
             return true;

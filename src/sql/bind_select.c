@@ -41,8 +41,9 @@ static bool bind_star(sw_binder *b, const sw_ast *star)
          input++) {
         if (!sw_star_takes(star, input))
             continue;
-        sw_note_column(b, input->expr, input->name, star->place);
-        if (!sw_add_binding(b, &b->outputs, input->name, input->expr))
+        sw_expr *expr = sw_as_set_key(b, input->expr);
+        sw_note_column(b, expr, input->name, star->place);
+        if (!sw_add_binding(b, &b->outputs, input->name, expr))
             return false;
     }
     return b->outputs.count > before ||
@@ -65,7 +66,8 @@ static const char *name_of(sw_binder *b, const sw_ast_item *item)
 bool sw_bind_items(sw_binder *b)
 {
     for (size_t i = 0; !b->select->item_count && i < b->inputs.count; i++)
-        if (!sw_add_binding(b, &b->outputs, b->inputs.items[i].name, b->inputs.items[i].expr))
+        if (!b->inputs.items[i].needs_qualifier &&
+            !sw_add_binding(b, &b->outputs, b->inputs.items[i].name, b->inputs.items[i].expr))
             return false;
     for (const sw_ast_item *item = b->select->items;
          item < b->select->items + b->select->item_count; item++) {
@@ -82,10 +84,11 @@ bool sw_bind_items(sw_binder *b)
     return true;
 }
 
-/* `*out` is NULL if there is none. */
-static bool bind_condition(sw_binder *b, const sw_ast *node, sw_expr **out)
+bool sw_bind_condition(sw_binder *b, const sw_ast *node, sw_expr **out)
 {
+    b->condition = node;
     *out = node ? sw_expr_condition(&b->sql->builder, sw_bind_expr(b, node)) : NULL;
+    b->condition = NULL;
     return !node || *out || sw_sql_locate(b->sql, node->place);
 }
 
@@ -144,7 +147,7 @@ static bool bind_row_count(sw_binder *b, const sw_ast *node, const char *clause,
     return true;
 }
 
-static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
+bool sw_bind_ordering(sw_binder *b, sw_expr **exprs, size_t count, sw_sort_node *out)
 {
     const sw_ast_select *select = b->select;
     sw_sort_key *keys = sw_sql_array(b->sql, count, sizeof *keys);
@@ -158,8 +161,15 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
         keys[sort.keys.count++] = sw_sort_key_of(
             b, &select->order_by.items[spill_min(i, select->order_by.count - 1)], slot);
     }
-    if (!keys || !bind_row_count(b, select->limit, "LIMIT", &sort.limit) ||
-        !bind_row_count(b, select->offset, "OFFSET", &sort.offset))
+    *out = sort;
+    return keys && bind_row_count(b, select->limit, "LIMIT", &out->limit) &&
+           bind_row_count(b, select->offset, "OFFSET", &out->offset);
+}
+
+static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
+{
+    sw_sort_node sort;
+    if (!sw_bind_ordering(b, exprs, count, &sort))
         return false;
     if (!sort.keys.count && sort.limit == SW_NO_LIMIT && !sort.offset)
         return true;
@@ -167,14 +177,17 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
            (!sort.keys.count || sw_number_rows(b));
 }
 
-static bool add_filter(sw_binder *b, sw_expr *condition)
+bool sw_add_filter(sw_binder *b, sw_expr *condition)
 {
     return !condition || sw_add_node(b, (sw_node){.kind = SW_NODE_FILTER, .condition = condition});
 }
 
 static bool add_windows(sw_binder *b)
 {
-    return sw_compute_late(b) && (!b->windows.made.count || sw_add_node(b, b->windows));
+    if (!sw_compute_late(b) || (b->windows.made.count && !sw_add_node(b, b->windows)))
+        return false;
+    sw_add_late_subqueries(b, true);
+    return true;
 }
 
 sw_binder sw_inner_binder(const sw_binder *outer, const sw_ast_select *select)
@@ -185,18 +198,28 @@ sw_binder sw_inner_binder(const sw_binder *outer, const sw_ast_select *select)
                        .statement = outer->statement,
                        .select = select,
                        .nesting = outer->nesting,
+                       .outer = outer->outer,
                        .group_windows.kind = SW_NODE_WINDOW,
                        .groups.kind = SW_NODE_AGGREGATE,
                        .windows.kind = SW_NODE_WINDOW};
 }
 
+static bool bind_where(sw_binder *b)
+{
+    sw_expr *where;
+    b->context.may_correlate = b->correlation;
+    if (!sw_bind_condition(b, b->select->where, &where))
+        return false;
+    return !where || (sw_filter_before_subqueries(b, where) &&
+                      (b->correlation ? sw_take_correlation : sw_add_filter)(b, where));
+}
+
 bool sw_bind_select(sw_binder *b)
 {
     const sw_ast_select *select = b->select;
-    sw_expr *where, *having, *qualify;
+    sw_expr *having, *qualify;
     b->context = (sw_context){"FROM or WHERE", .forbids_aggregates = "FROM or WHERE"};
-    if (!sw_bind_from(b, &select->from) || !bind_condition(b, select->where, &where) ||
-        !add_filter(b, where))
+    if (!sw_bind_from(b, &select->from) || !bind_where(b))
         return false;
     if (select->from.kind != SW_FROM_FUNCTION) /* Otherwise windows may share its keys. */
         b->computed.count = 0;
@@ -206,15 +229,17 @@ bool sw_bind_select(sw_binder *b)
     if (!sw_bind_items(b))
         return false;
     b->context = (sw_context){"HAVING", .follows_groups = true};
-    if (!bind_condition(b, select->having, &having))
+    if (!sw_bind_condition(b, select->having, &having))
         return false;
     b->context = (sw_context){.is_qualify = true, .follows_groups = true};
     size_t key_count = 0;
     sw_expr **keys =
-        bind_condition(b, select->qualify, &qualify) ? bind_order_keys(b, &key_count) : NULL;
+        sw_bind_condition(b, select->qualify, &qualify) ? bind_order_keys(b, &key_count) : NULL;
     b->context.follows_groups = false;
-    return keys && sw_add_group_nodes(b) && add_filter(b, having) && add_windows(b) &&
-           add_filter(b, qualify) &&
+    if (keys && sw_is_correlated(b))
+        return sw_end_correlated(b, having, keys, key_count);
+    return keys && sw_add_group_nodes(b) && sw_add_filter(b, having) && add_windows(b) &&
+           sw_add_filter(b, qualify) &&
            (!select->is_distinct || sw_add_distinct_node(b, keys, key_count)) &&
            add_ordering(b, keys, key_count);
 }

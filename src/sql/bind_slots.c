@@ -6,7 +6,8 @@ enum { MAX_SLOTS = 50000 };
 
 bool sw_add_node(sw_binder *b, sw_node node)
 {
-    return (b->rows.node = sw_node_above(&b->sql->builder, b->query, b->rows.node, node)) != NULL;
+    return sw_add_early_subqueries(b) &&
+           (b->rows.node = sw_node_above(&b->sql->builder, b->query, b->rows.node, node));
 }
 
 bool sw_check_slot_count(sw_binder *b, size_t more)
@@ -35,7 +36,8 @@ static bool remember(sw_binder *b, sw_computed_list *list, sw_computed value)
 /* Neighbouring expressions share a node, which keeps the tree shallow. */
 static bool compute(sw_binder *b, sw_computed value)
 {
-    return (b->rows.node->kind == SW_NODE_PROJECT ||
+    return sw_add_early_subqueries(b) &&
+           (b->rows.node->kind == SW_NODE_PROJECT ||
             sw_add_node(b, (sw_node){.kind = SW_NODE_PROJECT})) &&
            sw_add_expr(&b->sql->builder, b->rows.node, value.expr, value.slot) &&
            remember(b, &b->computed, value);
@@ -64,4 +66,10 @@ size_t sw_slot_of(sw_binder *b, sw_expr *expr)
     return value.slot != SW_NONE && (is_late ? remember(b, &b->late, value) : compute(b, value))
                ? value.slot
                : SW_NONE;
+}
+
+sw_expr *sw_column_of(sw_binder *b, sw_expr *expr)
+{
+    size_t slot = expr ? sw_slot_of(b, expr) : SW_NONE;
+    return slot == SW_NONE ? NULL : sw_expr_column(&b->sql->builder, slot, expr->type);
 }

@@ -1,6 +1,6 @@
-/* UNION ALL. Each column of the result takes the type that its branches have in common, widened
- * from left to right as in Spark: INT, then DECIMAL(3,1), then DOUBLE give DECIMAL(11,1), then
- * DOUBLE. */
+/* Set operations. Each column of the result takes the type that its branches have in common,
+ * widened from left to right as in Spark: INT, then DECIMAL(3,1), then DOUBLE give DECIMAL(11,1),
+ * then DOUBLE. */
 #include "column/print.h"
 #include "expr/function.h"
 #include "expr/kernel.h"
@@ -20,6 +20,13 @@ typedef struct {
     union_column *columns;
     size_t column_count;
 } union_binder;
+
+static const char *name_of(const union_binder *u)
+{
+    static const char *const names[][2] = {
+        {"UNION", "UNION ALL"}, {"INTERSECT", "INTERSECT ALL"}, {"EXCEPT", "EXCEPT ALL"}};
+    return names[u->from->operation][u->from->keeps_copies];
+}
 
 /* In the branches before, it is NULL. */
 static union_column *add_column(union_binder *u, const char *name)
@@ -46,10 +53,11 @@ static bool match_columns(union_binder *u, size_t branch)
     sw_place place = u->from->branches[branch].place;
     const sw_scope *outputs = &u->branches[branch].outputs;
     if (branch && !u->from->by_name && outputs->count != u->column_count)
-        return sw_sql_fail(sql, place,
-                           "this branch of UNION ALL has %zu column%s, and the first has %zu; "
-                           "select as many, or write UNION ALL BY NAME",
-                           outputs->count, outputs->count == 1 ? "" : "s", u->column_count);
+        return sw_sql_fail(
+            sql, place,
+            "this branch of %s has %zu column%s, and the first has %zu; select as many%s",
+            name_of(u), outputs->count, outputs->count == 1 ? "" : "s", u->column_count,
+            u->from->operation == SW_UNION ? ", or write UNION ALL BY NAME" : "");
     for (size_t i = 0; i < outputs->count; i++) {
         const char *name = outputs->items[i].name;
         union_column *column = u->from->by_name ? column_named(u, name)
@@ -58,9 +66,9 @@ static bool match_columns(union_binder *u, size_t branch)
         if (!column)
             return false;
         if (column->exprs[branch])
-            return sw_sql_fail(
-                sql, place, "this branch of UNION ALL BY NAME has two columns named %s; rename one",
-                sw_excerpt_of(name, strlen(name)).text);
+            return sw_sql_fail(sql, place,
+                               "this branch of %s BY NAME has two columns named %s; rename one",
+                               name_of(u), sw_excerpt_of(name, strlen(name)).text);
         column->exprs[branch] = outputs->items[i].expr;
     }
     return true;
@@ -80,9 +88,9 @@ static bool fail_types(union_binder *u, const union_column *column, size_t branc
     sw_type so_far = column->exprs[0]->type, own = column->exprs[branch]->type;
     bool are_nested = so_far.shape && own.shape;
     return sw_sql_fail(u->outer->sql, u->from->branches[branch].place,
-                       "column %s is %s%s in this branch of UNION ALL, but %s before it; %s",
+                       "column %s is %s%s in this branch of %s, but %s before it; %s",
                        sw_excerpt_of(column->name, strlen(column->name)).text,
-                       are_nested ? "another " : "", sw_type_name(own).text,
+                       are_nested ? "another " : "", sw_type_name(own).text, name_of(u),
                        sw_type_name(so_far).text,
                        are_nested ? "such columns must have the same parts and come from the same "
                                     "format, so convert one table first"
@@ -121,11 +129,12 @@ static bool protect_detected(union_binder *u, const union_column *column, size_t
         sw_excerpt shown = sw_excerpt_of(name, strlen(name));
         if (own.id != SW_BIGINT)
             return sw_sql_fail(u->outer->sql, u->from->branches[i].place,
-                               "column %s was detected as %s in this branch of UNION ALL, but the "
+                               "column %s was detected as %s in this branch of %s, but the "
                                "others make it %s, which could change its values; "
                                "CAST it or them, or if all are text files pass --schema '`%s` %s'",
                                shown.text, own.id == SW_VARCHAR ? "text" : sw_type_name(own).text,
-                               sw_type_name(common).text, shown.text, sw_type_name(own).text);
+                               name_of(u), sw_type_name(common).text, shown.text,
+                               sw_type_name(own).text);
         if (!(*expr = sw_call_by_rows(&u->outer->sql->builder,
                                       &(sw_scalar_function){.row_kernel = to_exact_double}, common,
                                       expr, 1)))
@@ -208,29 +217,50 @@ static size_t copy_file_names(union_binder *u, sw_node *node)
     return column.exprs ? copy_column(u, node, &column) : SW_NONE;
 }
 
-bool sw_bind_union(sw_binder *b, const sw_ast_from *from)
+static bool add_union(union_binder *u)
 {
-    size_t count = from->branch_count;
-    union_binder u = {
-        .outer = b, .from = from, .branches = sw_sql_array(b->sql, count, sizeof(sw_binder))};
+    sw_binder *b = u->outer;
+    size_t count = u->from->branch_count;
     sw_node node = {
         .kind = SW_NODE_UNION_ALL,
         .inputs = sw_sql_array(b->sql, count, sizeof(sw_node *)),
         .input_count = count,
         .copy = {.sources = sw_sql_array(b->sql, count, sizeof(sw_slots)), .position = SW_NONE}};
-    if (!u.branches || !node.inputs || !node.copy.sources)
+    if (!node.inputs || !node.copy.sources)
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (const union_column *column = u->columns; column < u->columns + u->column_count; column++)
+        if (!sw_add_input(b, column->name, copy_column(u, &node, column)))
+            return false;
+    b->rows = (sw_relation){.file_name = copy_file_names(u, &node)};
+    for (size_t i = 0; i < count; i++)
+        node.inputs[i] = u->branches[i].rows.node;
+    return b->rows.file_name != SW_NONE &&
+           (b->rows.node = sw_node_create(&b->sql->builder, b->query, node));
+}
+
+static bool add_comparison(union_binder *u)
+{
+    for (size_t c = 0; c < u->column_count; c++)
+        for (size_t i = 0; i < 2; i++)
+            u->branches[i].outputs.items[c].expr = u->columns[c].exprs[i];
+    return sw_bind_intersect_or_except(u->outer, u->from, &u->branches[0], &u->branches[1]);
+}
+
+bool sw_bind_set_operation(sw_binder *b, const sw_ast_from *from)
+{
+    union_binder u = {.outer = b,
+                      .from = from,
+                      .branches = sw_sql_array(b->sql, from->branch_count, sizeof(sw_binder))};
+    if (!u.branches)
+        return false;
+    for (size_t i = 0; i < from->branch_count; i++) {
         u.branches[i] = sw_inner_binder(b, from->branches[i].select);
         if (!sw_bind_select(&u.branches[i]) || !match_columns(&u, i))
             return false;
     }
     for (union_column *column = u.columns; column < u.columns + u.column_count; column++)
-        if (!widen(&u, column) || !sw_add_input(b, column->name, copy_column(&u, &node, column)))
+        if (!widen(&u, column))
             return false;
-    b->rows = (sw_relation){.file_name = copy_file_names(&u, &node)};
-    for (size_t i = 0; i < count; i++)
-        node.inputs[i] = u.branches[i].rows.node;
-    return b->rows.file_name != SW_NONE &&
-           (b->rows.node = sw_node_create(&b->sql->builder, b->query, node)) && sw_number_rows(b);
+    return (from->operation == SW_UNION ? add_union : add_comparison)(&u) && sw_number_rows(b) &&
+           (from->keeps_copies || sw_drop_copies(b, from->place));
 }

@@ -10,6 +10,7 @@ enum { SW_QUOTED_BYTES = 100 };
 typedef struct {
     const char *name, *qualifier;
     sw_expr *expr;
+    bool needs_qualifier; /* USING has given its name to another. */
 } sw_binding;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     bool is_qualify;
     bool columns_first;   /* Even those that grouping has done away with, as in the select list. */
     bool follows_groups;  /* It is computed after any grouping, whose node is still to come. */
+    bool may_correlate;   /* It may name the columns of the query around its own. */
     size_t visible_items; /* In GROUP BY: those of the select list whose aliases it may use. */
 } sw_context;
 
@@ -73,8 +75,34 @@ typedef struct {
     size_t count;
 } sw_computed_list;
 
-/* The state of one SELECT. */
+/* A key of grouping sets. */
 typedef struct {
+    sw_expr *written;
+    sw_expr *as_seen; /* How that is bound after the groups. */
+    sw_expr *in_set;  /* Its value, or NULL in a set that lacks it. */
+    sw_expr *is_in_set;
+} sw_set_key;
+
+/* A subquery of an expression, bound. See sql/subquery.h. */
+typedef struct {
+    const sw_ast *node;
+    const char *sql;
+    sw_node *bottom, *top; /* The first input of `bottom` is to be the outer rows. */
+    sw_expr *result;
+    sw_slot_range slots, outer_reads;
+    bool is_late;         /* It comes after any grouping... */
+    bool follows_windows; /* ...and after the windows too. */
+} sw_subquery;
+
+typedef struct {
+    sw_subquery *items;
+    size_t count;
+} sw_subqueries;
+
+typedef struct sw_correlation sw_correlation;
+
+/* The state of one SELECT. */
+typedef struct sw_binder {
     sw_sql *sql;
     const sw_catalog *catalog;
     sw_query *query;
@@ -89,14 +117,25 @@ typedef struct {
     bool lost_first_order_key; /* It was written, but cannot tell a partition's rows apart. */
     const sw_path *path;       /* NULL outside matchpath. */
 
+    struct sw_binder
+        *outer; /* Of the nearest expression that this SELECT is within. May be NULL. */
+    sw_correlation *correlation; /* Only if this SELECT is itself that expression's subquery. */
+    const sw_ast *condition;     /* The clause's that is being bound, if any. */
+    sw_subqueries subqueries;    /* All that are bound. */
+    sw_subqueries early;         /* Those that join the tree before its next node. */
+    sw_expr *aggregate_filter;   /* If not NULL, aggregates take only the rows where it is true. */
+
     /* What joins the tree once all expressions are bound, in this order. */
     sw_node group_windows, distinct_values, groups;
+    sw_subqueries late_subqueries;
     sw_computed_list late;
     sw_node windows;
 
     bool is_grouped;
     sw_group_key *keys;
     size_t key_count;
+    sw_set_key *set_keys;
+    size_t set_key_count;
     struct {
         const char *name;
         sw_place place;
@@ -108,10 +147,57 @@ sw_binder sw_inner_binder(const sw_binder *outer, const sw_ast_select *select);
 
 bool sw_bind_select(sw_binder *b);
 bool sw_bind_from(sw_binder *b, const sw_ast_from *from);
-bool sw_bind_union(sw_binder *b, const sw_ast_from *from);
+bool sw_bind_set_operation(sw_binder *b, const sw_ast_from *from);
+bool sw_bind_join(sw_binder *b, const sw_ast_from *from);
+bool sw_bind_pivot(sw_binder *outer, const sw_ast_from *from);
+bool sw_bind_unpivot(sw_binder *outer, const sw_ast_from *from);
 bool sw_bind_values(sw_binder *b, const sw_ast_from *from);
 bool sw_bind_items(sw_binder *b);
 bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *expr);
+
+/* The branches are bound, and their outputs have common types. It keeps copies. */
+bool sw_bind_intersect_or_except(sw_binder *b, const sw_ast_from *from, sw_binder *left,
+                                 sw_binder *right);
+
+/* Rows are pulled through one call inside another, so this bounds the stack. */
+bool sw_check_nesting(sw_binder *b, size_t nesting, sw_place place);
+
+/* Both pass on a condition that is NULL because there is none. */
+bool sw_bind_condition(sw_binder *b, const sw_ast *node, sw_expr **out);
+bool sw_add_filter(sw_binder *b, sw_expr *condition);
+
+/* ORDER BY, whose keys are bound, with LIMIT and OFFSET. It adds no node for them. */
+bool sw_bind_ordering(sw_binder *b, sw_expr **keys, size_t count, sw_sort_node *out);
+
+/* Joins the rows, as the left side, with those of `right`. */
+bool sw_add_join(sw_binder *b, sw_node *right, sw_join_node join);
+
+/* Gives the inputs that are constants slots, so that they can become NULL. */
+bool sw_store_constants(sw_binder *b);
+
+/* These add a column to a VALUES node: one to fill in, and one that counts from 0. */
+sw_value *sw_add_values_column(sw_binder *b, sw_node *values, const char *name, sw_type type,
+                               sw_expr **column);
+sw_expr *sw_number_values(sw_binder *b, sw_node *values, const char *name);
+
+/* Adds a window with one such function as row_number, and gives its result. */
+sw_expr *sw_number_within(sw_binder *b, const sw_window_function *function, sw_keys keys,
+                          size_t partition_keys);
+
+sw_expr *sw_bind_subquery(sw_binder *b, const sw_ast *node);
+bool sw_add_early_subqueries(sw_binder *b);
+void sw_add_late_subqueries(sw_binder *b, bool after_windows);
+bool sw_reads_subquery(const sw_subqueries *list, const sw_expr *expr, bool only_after_windows);
+
+/* No filter can be pushed through some subqueries, so this puts copies of WHERE's parts below. */
+bool sw_filter_before_subqueries(sw_binder *b, sw_expr *where);
+
+/* For the SELECT of a subquery. The first takes the place of its WHERE's filter. If the second is
+ * then true, the last takes the place of all that follows the binding of its clauses. */
+bool sw_take_correlation(sw_binder *b, sw_expr *where);
+bool sw_is_correlated(const sw_binder *b);
+bool sw_add_correlation_keys(sw_binder *b, sw_node *aggregate);
+bool sw_end_correlated(sw_binder *b, sw_expr *having, sw_expr **order_keys, size_t count);
 
 /* Adds a column of the rows to the inputs. */
 bool sw_add_input(sw_binder *b, const char *name, size_t slot);
@@ -162,6 +248,8 @@ bool sw_check_quoted_string(sw_binder *b, const sw_ast *node);
 /* Fails if the text, from --var, was likely meant as SQL, which is how Spark would paste it. */
 bool sw_check_untyped_text(sw_binder *b, const sw_ast *node);
 
+bool sw_reads_windows(const sw_binder *b, const sw_expr *expr);
+bool sw_binding_matches(const sw_binding *binding, const sw_ast *node);
 bool sw_star_takes(const sw_ast *star, const sw_binding *input);
 
 /* Notes that a column is read here, which is a mistake if the SELECT turns out to be grouped. */
@@ -189,6 +277,9 @@ size_t sw_new_slot(sw_binder *b, const char *name, sw_type type);
 /* The slot that holds the expression's value, which is computed if no slot has it yet. */
 size_t sw_slot_of(sw_binder *b, sw_expr *expr);
 
+/* That slot as an expression. Passes on NULL. */
+sw_expr *sw_column_of(sw_binder *b, sw_expr *expr);
+
 sw_sort_key sw_sort_key_of(const sw_binder *b, const sw_ast_key *key, size_t slot);
 
 /* With OVER or without. */
@@ -208,6 +299,17 @@ bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
                        const sw_expr **packed);
 
 bool sw_bind_group_keys(sw_binder *b);
+bool sw_add_group_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place place);
+bool sw_has_aggregate(const sw_binder *b, const sw_ast *node);
+bool sw_bind_grouping_sets(sw_binder *b);
+
+/* After the groups, a key of grouping sets stands for its value in the set. Passes on NULL. */
+sw_expr *sw_as_set_key(const sw_binder *b, sw_expr *expr);
+
+/* grouping and grouping_id. */
+bool sw_is_grouping_function(const char *name);
+sw_expr *sw_bind_grouping_function(sw_binder *b, const sw_ast *node);
+
 const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr);
 
 /* Whether GROUP BY or the select list has the same formula. */
@@ -217,6 +319,9 @@ bool sw_repeats_formula(const sw_binder *b, const sw_ast *node);
 sw_expr *sw_bind_item_by_alias(sw_binder *b, const sw_ast *name);
 bool sw_add_group_nodes(sw_binder *b);
 bool sw_add_distinct_node(sw_binder *b, sw_expr *const *order_keys, size_t count);
+
+/* Keeps the first of the rows that agree on all the inputs. */
+bool sw_drop_copies(sw_binder *b, sw_place place);
 
 /* input_file_name() and monotonically_increasing_id(), then NULL. */
 extern const char *const sw_input_functions[];
@@ -229,9 +334,10 @@ sw_expr *sw_file_name_of(sw_binder *b);
 /* Numbers the rows as they flow here, in case the query asks for their positions. */
 bool sw_number_rows(sw_binder *b);
 
-/* The node for --sorted-by, once an input is in scope, and those for --keep-order and
+/* The node for --sorted-by, or the input's `own` such option, once it is in scope; and those for
+ * --keep-order and
  * --partition-by, once the outputs are. */
-bool sw_bind_input_order(sw_binder *b, const char *input);
+bool sw_bind_input_order(sw_binder *b, const char *input, sw_ast_keys own);
 bool sw_bind_output_order(sw_binder *b, sw_slots outputs);
 
 #endif

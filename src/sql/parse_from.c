@@ -3,35 +3,37 @@
 
 #include <strings.h>
 
-static const char *const joins[] = {"JOIN",      "INNER JOIN", "CROSS JOIN", "LEFT",
-                                    "RIGHT",     "FULL",       "NATURAL",    "SEMI JOIN",
-                                    "ANTI JOIN", "LATERAL",    NULL};
 const char *const sw_set_operations[] = {"UNION", "INTERSECT", "EXCEPT", "MINUS", NULL};
-static const char *const reshapings[] = {"PIVOT (", "UNPIVOT (", "TABLESAMPLE (", NULL};
+static const char *const pivots[] = {"PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE",
+                                     NULL};
 static const char *const clauses[] = {
-    "FROM",     "WHERE",   "WINDOW",        "QUALIFY",     "ORDER", "LIMIT",
-    "OFFSET",   "SORT BY", "DISTRIBUTE BY", "CLUSTER BY",  "ON",    "OVER",
-    "GROUP BY", "HAVING",  "PARTITION BY",  "WITH SINGLE", NULL};
+    "FROM",         "WHERE",         "WINDOW",     "QUALIFY", "ORDER",         "LIMIT",    "OFFSET",
+    "SORT BY",      "DISTRIBUTE BY", "CLUSTER BY", "ON",      "OVER",          "GROUP BY", "HAVING",
+    "PARTITION BY", "WITH SINGLE",   "LATERAL",    "USING (", "TABLESAMPLE (", NULL};
 
 bool sw_parse_alias(sw_parser *p, const char **out)
 {
     if (sw_accept(p, "AS"))
         return (*out = sw_parse_name(p, "a name")) != NULL;
-    if (sw_sees_name(p) && !sw_sees_any(p, clauses) && !sw_sees_any(p, joins) &&
-        !sw_sees_any(p, sw_set_operations) && !sw_sees_any(p, reshapings))
+    if (sw_sees_name(p) && !sw_sees_any(p, clauses) && !sw_sees_join(p) &&
+        !sw_sees_any(p, sw_set_operations) && !sw_sees_any(p, pivots))
         *out = sw_name_in(p->token++);
     return true;
 }
 
-sw_ast *sw_parse_names(sw_parser *p, sw_ast *node)
+sw_ast *sw_require_names(sw_parser *p, sw_ast *node)
 {
-    node = node ? sw_parse_arguments(p, node) : NULL;
     for (size_t i = 0; node && i < node->arg_count; i++) {
         sw_prefer_name(node->args[i]);
         if (node->args[i]->kind != SW_AST_NAME)
             return sw_sql_fail(p->sql, node->args[i]->place, "expected a column's name");
     }
     return node;
+}
+
+sw_ast *sw_parse_names(sw_parser *p, sw_ast *node)
+{
+    return node ? sw_require_names(p, sw_parse_arguments(p, node)) : NULL;
 }
 
 bool sw_parse_column_aliases(sw_parser *p, sw_ast **out)
@@ -88,6 +90,34 @@ static bool parse_values(sw_parser *p, sw_ast_from *out)
     return true;
 }
 
+/* From after the opening parenthesis: `'path' [, name => value]...)`. */
+static bool parse_read_files(sw_parser *p, sw_ast_from *out)
+{
+    if (p->token->kind != SW_TOKEN_STRING)
+        return sw_unexpected(p, "a path in quotes");
+    out->kind = SW_FROM_PATH;
+    out->name = p->token++->text;
+    while (sw_accept(p, ",")) {
+        sw_ast_option *option = SW_SQL_PUSH(p->sql, out->options, out->option_count);
+        if (!option || !(option->name = sw_parse_name(p, "an option's name")) ||
+            !sw_expect(p, "= >"))
+            return false;
+        if (p->token->kind != SW_TOKEN_STRING && p->token->kind != SW_TOKEN_NUMBER &&
+            !sw_sees(p, "TRUE") && !sw_sees(p, "FALSE"))
+            return sw_unexpected(p, "a string, a number, true or false");
+        option->value = p->token++->text;
+    }
+    return sw_expect(p, ")");
+}
+
+/* From after the opening parenthesis. */
+static bool parse_nested_joins(sw_parser *p, sw_named_query *known, sw_ast_from *out)
+{
+    bool is_parsed = sw_descend(p) && sw_parse_from(p, known, out);
+    p->nesting--;
+    return is_parsed && sw_expect(p, ")");
+}
+
 bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
     static const char *const formats[] = {"parquet .", "csv .", "json .", NULL};
@@ -97,6 +127,10 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
     bool is_sparks_path =
         sw_sees_any(p, formats) && p->token[2].kind != SW_TOKEN_WORD && sw_name_in(p->token + 2);
     p->token += is_sparks_path ? 2 : 0;
+    if (sw_accept(p, "read_files ("))
+        return parse_read_files(p, out);
+    if (!sw_sees_subquery(p) && sw_accept(p, "("))
+        return parse_nested_joins(p, known, out);
     if (sw_accept(p, "(")) {
         out->kind = SW_FROM_SUBQUERY;
         return (out->subquery = sw_parse_subquery(p, known)) != NULL;
@@ -115,15 +149,31 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
     return parse_table_name(p, known, out);
 }
 
+static bool parse_aliases(sw_parser *p, sw_ast_from *out)
+{
+    return sw_parse_alias(p, &out->alias) && sw_parse_column_aliases(p, &out->column_aliases);
+}
+
+bool sw_parse_aliased_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
+{
+    return sw_parse_input(p, known, out) && parse_aliases(p, out);
+}
+
 bool sw_parse_from(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
-    if (!sw_parse_input(p, known, out) || !sw_parse_alias(p, &out->alias) ||
-        !sw_parse_column_aliases(p, &out->column_aliases))
+    if (!sw_parse_aliased_input(p, known, out))
         return false;
-    if (!sw_refuse(p, (const char *[]){"LATERAL VIEW", NULL}, "flatten the table first, elsewhere"))
-        return false;
-    if (sw_sees(p, ",") || sw_sees_any(p, joins))
-        return sw_sql_fail(p->sql, p->token->place,
-                           "a join is not supported; join the tables first, elsewhere");
-    return sw_refuse(p, reshapings, "use WHERE, or aggregates with FILTER");
+    while (sw_sees(p, ",") || sw_sees_join(p) || sw_sees_any(p, pivots)) {
+        sw_ast_from *input = SW_SQL_NEW(p->sql, sw_ast_from);
+        if (!input)
+            return false;
+        *input = *out;
+        *out = (sw_ast_from){.place = p->token->place, .input = input};
+        if (!(sw_sees_any(p, pivots) ? sw_parse_pivot(p, out) && parse_aliases(p, out)
+                                     : sw_parse_join(p, known, out)))
+            return false;
+    }
+    return sw_refuse(p, (const char *[]){"LATERAL VIEW", NULL},
+                     "flatten the table first, elsewhere") &&
+           sw_refuse(p, (const char *[]){"TABLESAMPLE (", NULL}, "use WHERE");
 }

@@ -139,8 +139,20 @@ static sw_ast *parse_member(sw_parser *p)
     return member;
 }
 
+static sw_ast *parse_in_subquery(sw_parser *p, sw_ast *operand)
+{
+    sw_ast *node = sw_parse_subquery_node(p, SW_AST_IN_SUBQUERY, operand->place.start);
+    if (operand->kind != SW_AST_ROW)
+        return sw_ast_add(p, node, operand);
+    for (size_t i = 0; i < operand->arg_count; i++)
+        node = sw_ast_add(p, node, operand->args[i]);
+    return node;
+}
+
 static sw_ast *parse_in(sw_parser *p, sw_ast *operand)
 {
+    if (sw_sees_subquery(p))
+        return parse_in_subquery(p, operand);
     sw_ast *node = sw_expect(p, "(") ? unary(p, SW_AST_IN, operand->place.start, operand) : NULL;
     while (node) {
         node = p->token->kind == SW_TOKEN_LIST ? sw_parse_list_variable(p, node)

@@ -86,6 +86,15 @@ static sw_ast *parse_name_or_call(sw_parser *p)
     return node;
 }
 
+sw_ast *sw_parse_subquery_node(sw_parser *p, sw_ast_kind kind, size_t start)
+{
+    const sw_ast_select *subquery = sw_expect(p, "(") ? sw_parse_subquery(p, p->known) : NULL;
+    sw_ast *node = subquery ? sw_ast_make(p, kind, start) : NULL;
+    if (node)
+        node->subquery = subquery;
+    return node;
+}
+
 sw_ast *sw_parse_primary(sw_parser *p)
 {
     size_t start = p->token->place.start;
@@ -96,11 +105,20 @@ sw_ast *sw_parse_primary(sw_parser *p)
         return parse_name_or_call(p);
     if (sw_sees_literal(p))
         return sw_parse_literal(p);
-    if (sw_sees(p, "( SELECT") || (sw_sees(p, "SELECT") && sw_token_is(p->token - 1, "(")))
+    sw_parser after = *p;
+    bool is_exists = sw_accept(&after, "EXISTS");
+    if (sw_sees_subquery(&after)) {
+        p->token = after.token;
+        return sw_parse_subquery_node(p, is_exists ? SW_AST_EXISTS : SW_AST_SUBQUERY, start);
+    }
+    if (sw_sees(p, "SELECT") && sw_token_is(p->token - 1, "("))
         return sw_sql_fail(p->sql, p->token->place,
-                           "a subquery is supported only after FROM; move it there");
+                           "a subquery needs parentheses of its own here; in place of ANY, SOME or "
+                           "ALL, use IN, EXISTS, min or max");
     if (sw_accept(p, "(")) {
         sw_ast *inner = sw_parse_expr(p);
+        if (inner && sw_accept(p, ","))
+            return sw_parse_arguments(p, sw_ast_add(p, sw_ast_make(p, SW_AST_ROW, start), inner));
         if (!inner || !sw_expect(p, ")"))
             return NULL;
         inner->place = (sw_place){start, p->token[-1].place.end};

@@ -1,7 +1,29 @@
-/* A query around its SELECTs: WITH, UNION ALL, ORDER BY, LIMIT and OFFSET. A union, VALUES or a
- * query in parentheses becomes the input of a SELECT without a list, which takes the clauses that
- * follow. */
+/* A query around its SELECTs: WITH, set operations, ORDER BY, LIMIT and OFFSET. Such an operation,
+ * VALUES or a query in parentheses becomes the input of a SELECT without a list, which takes the
+ * clauses that follow. */
 #include "sql/parser.h"
+
+/* A query in further parentheses is followed by what only a query can be. */
+bool sw_sees_subquery(const sw_parser *p)
+{
+    static const char *const followers[] = {
+        ")", "ORDER BY", "SORT BY", "CLUSTER BY", "DISTRIBUTE BY", "LIMIT", "OFFSET", NULL};
+    sw_parser ahead = *p;
+    size_t open = 0;
+    while (sw_accept(&ahead, "("))
+        open++;
+    if (!open || !(sw_sees(&ahead, "SELECT") || sw_sees(&ahead, "WITH") || sw_sees_values(&ahead)))
+        return false;
+    for (size_t depth = open; open > 1 && ahead.token->kind != SW_TOKEN_END;) {
+        depth += (size_t)sw_sees(&ahead, "(") - (size_t)sw_sees(&ahead, ")");
+        ahead.token++;
+        if (depth < open && !sw_sees_any(&ahead, followers) &&
+            !sw_sees_any(&ahead, sw_set_operations))
+            return false;
+        open = spill_min(open, depth);
+    }
+    return true;
+}
 
 const sw_ast_select *sw_parse_subquery(sw_parser *p, sw_named_query *known)
 {
@@ -20,7 +42,8 @@ static bool parse_with(sw_parser *p, sw_named_query **known)
     do {
         sw_named_query *named = SW_SQL_NEW(p->sql, sw_named_query);
         if (!named || !(named->name = sw_parse_name(p, "a name")) ||
-            !sw_parse_column_aliases(p, &named->column_aliases) || !sw_expect(p, "AS (") ||
+            (!sw_sees_subquery(p) && !sw_parse_column_aliases(p, &named->column_aliases)) ||
+            !sw_expect(p, sw_sees(p, "(") ? "(" : "AS (") ||
             !(named->select = sw_parse_subquery(p, *known)))
             return false;
         named->earlier = *known;
@@ -41,9 +64,10 @@ static sw_ast_select *parse_branch(sw_parser *p, sw_named_query *known)
                                         : sw_parse_select(p, known, select);
         return parsed ? select : NULL;
     }
-    if (!sw_parse_input(p, known, &select->from))
+    select->from = (sw_ast_from){.kind = SW_FROM_SUBQUERY, .place = p->token++->place};
+    const sw_ast_select *inner = select->from.subquery = sw_parse_subquery(p, known);
+    if (!inner)
         return NULL;
-    const sw_ast_select *inner = select->from.subquery;
     if (!inner->order_by.count && !inner->limit && !inner->offset)
         *select = *inner;
     return select;
@@ -52,8 +76,8 @@ static sw_ast_select *parse_branch(sw_parser *p, sw_named_query *known)
 static bool add_branch(sw_parser *p, sw_ast_from *from, sw_ast_branch branch)
 {
     if (from->branch_count == SW_MAX_LIST)
-        return sw_sql_fail(p->sql, branch.place,
-                           "this UNION ALL has more than %d branches; split it", SW_MAX_LIST);
+        return sw_sql_fail(p->sql, branch.place, "this union has more than %d branches; split it",
+                           SW_MAX_LIST);
     sw_ast_branch *added =
         branch.select ? SW_SQL_PUSH(p->sql, from->branches, from->branch_count) : NULL;
     if (added)
@@ -61,24 +85,47 @@ static bool add_branch(sw_parser *p, sw_ast_from *from, sw_ast_branch branch)
     return added;
 }
 
-/* Neighbouring branches that match their columns in the same way make one union. */
-static sw_ast_select *parse_unions(sw_parser *p, sw_named_query *known)
+/* Neighbouring branches of the same kind of union make one. */
+static bool extends(const sw_ast_from *from, const sw_ast_from *next)
+{
+    return from->kind == SW_FROM_SET_OPERATION && from->operation == SW_UNION &&
+           next->operation == SW_UNION && from->keeps_copies == next->keeps_copies &&
+           from->by_name == next->by_name;
+}
+
+static bool accept_operation(sw_parser *p, bool intersects, sw_ast_from *out)
+{
+    *out = (sw_ast_from){.kind = SW_FROM_SET_OPERATION,
+                         .operation = intersects            ? SW_INTERSECT
+                                      : sw_sees(p, "UNION") ? SW_UNION
+                                                            : SW_EXCEPT};
+    if (!(intersects ? sw_accept(p, "INTERSECT")
+                     : sw_accept(p, "UNION") || sw_accept(p, "EXCEPT") || sw_accept(p, "MINUS")))
+        return false;
+    out->keeps_copies = !sw_accept(p, "DISTINCT") && sw_accept(p, "ALL");
+    out->by_name = out->operation == SW_UNION && sw_accept(p, "BY NAME");
+    return true;
+}
+
+/* INTERSECT binds more tightly than the others. */
+static sw_ast_select *parse_operations(sw_parser *p, sw_named_query *known, bool intersects)
 {
     sw_place first = p->token->place;
-    sw_ast_select *left = parse_branch(p, known);
-    while (left && sw_accept(p, "UNION ALL")) {
-        bool by_name = sw_accept(p, "BY NAME");
-        if (left->from.kind != SW_FROM_UNION || left->from.by_name != by_name) {
+    sw_ast_select *left = intersects ? parse_branch(p, known) : parse_operations(p, known, true);
+    for (sw_ast_from next; left && accept_operation(p, intersects, &next);) {
+        if (!extends(&left->from, &next)) {
             sw_ast_select *around = SW_SQL_NEW(p->sql, sw_ast_select);
-            if (!around || !add_branch(p, &around->from, (sw_ast_branch){left, first}))
+            next.place = first;
+            if (!around || !add_branch(p, &next, (sw_ast_branch){left, first}))
                 return NULL;
-            around->from.kind = SW_FROM_UNION;
-            around->from.place = first;
-            around->from.by_name = by_name;
+            around->from = next;
             left = around;
         }
         sw_place place = p->token->place;
-        if (!add_branch(p, &left->from, (sw_ast_branch){parse_branch(p, known), place}))
+        if (!add_branch(p, &left->from,
+                        (sw_ast_branch){intersects ? parse_branch(p, known)
+                                                   : parse_operations(p, known, true),
+                                        place}))
             return NULL;
     }
     return left;
@@ -103,20 +150,20 @@ static bool parse_limit(sw_parser *p, sw_ast_select *select)
 
 static bool refuse_set_operation(sw_parser *p)
 {
-    if (sw_sees(p, "UNION ALL"))
-        return sw_sql_fail(p->sql, p->token->place,
-                           "ORDER BY, LIMIT and OFFSET end the whole query; put the branch before "
-                           "this in parentheses");
-    return sw_refuse(p, sw_set_operations,
-                     sw_sees(p, "UNION") ? "use UNION ALL, under SELECT DISTINCT"
-                                         : "use GROUP BY and HAVING over a UNION ALL");
+    return !sw_sees_any(p, sw_set_operations) ||
+           sw_sql_fail(p->sql, p->token->place,
+                       "ORDER BY, LIMIT and OFFSET end the whole query; put the branch before "
+                       "this in parentheses");
 }
 
 const sw_ast_select *sw_parse_query_body(sw_parser *p, sw_named_query *known)
 {
-    sw_ast_select *select = parse_with(p, &known) ? parse_unions(p, known) : NULL;
+    sw_named_query *outer = p->known;
+    sw_ast_select *select =
+        parse_with(p, &known) ? parse_operations(p, p->known = known, false) : NULL;
     bool parsed = select && parse_ordering(p, select) &&
                   (select->window_count || sw_parse_named_windows(p, select)) &&
                   parse_limit(p, select) && refuse_set_operation(p);
+    p->known = outer;
     return parsed ? select : NULL;
 }

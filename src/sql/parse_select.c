@@ -61,14 +61,8 @@ static bool parse_items(sw_parser *p, sw_ast_select *select)
 
 static bool parse_grouping(sw_parser *p, sw_ast_select *select)
 {
-    static const char *const sets[] = {"ROLLUP (",    "CUBE (",    "GROUPING SETS",
-                                       "WITH ROLLUP", "WITH CUBE", NULL};
-    static const char advice[] = "run one query for each set of keys";
-    if (sw_accept(p, "GROUP BY") &&
-        !(sw_refuse(p, sets, advice) && sw_parse_keys(p, false, &select->group_by) &&
-          sw_refuse(p, sets, advice)))
-        return false;
-    return parse_clause(p, "HAVING", &select->having);
+    return (!sw_accept(p, "GROUP BY") || sw_parse_group_by(p, select)) &&
+           parse_clause(p, "HAVING", &select->having);
 }
 
 bool sw_parse_select(sw_parser *p, sw_named_query *known, sw_ast_select *out)

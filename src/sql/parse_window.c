@@ -1,26 +1,39 @@
 /* Sort keys, and what stands after OVER. */
 #include "sql/parser.h"
 
-bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out)
+static bool add_key(sw_parser *p, sw_ast_key key, sw_ast_keys *out)
 {
     if (out->count == SW_MAX_LIST)
-        return sw_sql_fail(p->sql, p->token->place, "this list has more than %d keys; shorten it",
+        return sw_sql_fail(p->sql, key.expr->place, "this list has more than %d keys; shorten it",
                            SW_MAX_LIST);
-    sw_ast_key *key = SW_SQL_PUSH(p->sql, out->items, out->count);
-    if (!key || !(key->expr = sw_parse_expr(p)))
-        return false;
-    if (key->expr->untyped_text || (key->expr->is_variable && key->expr->type.id == SW_VARCHAR))
-        return sw_sql_fail(p->sql, key->expr->place,
+    if (key.expr->untyped_text || (key.expr->is_variable && key.expr->type.id == SW_VARCHAR))
+        return sw_sql_fail(p->sql, key.expr->place,
                            "a variable is one value, never a column's name or position, so as a "
                            "key it would do nothing; write the key in the query");
-    sw_prefer_name(key->expr);
-    if (!ordered)
-        return true;
-    key->descending = !sw_accept(p, "ASC") && sw_accept(p, "DESC");
-    if (sw_accept(p, "NULLS FIRST"))
-        key->nulls = SW_NULLS_FIRST;
-    else if (sw_accept(p, "NULLS LAST"))
-        key->nulls = SW_NULLS_LAST;
+    sw_prefer_name(key.expr);
+    sw_ast_key *added = SW_SQL_PUSH(p->sql, out->items, out->count);
+    if (added)
+        *added = key;
+    return added;
+}
+
+/* Several in parentheses share what follows them. */
+bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out)
+{
+    sw_ast *written = sw_parse_expr(p);
+    if (!written)
+        return false;
+    sw_ast_key key = {.descending = ordered && !sw_accept(p, "ASC") && sw_accept(p, "DESC")};
+    if (ordered && sw_accept(p, "NULLS FIRST"))
+        key.nulls = SW_NULLS_FIRST;
+    else if (ordered && sw_accept(p, "NULLS LAST"))
+        key.nulls = SW_NULLS_LAST;
+    bool is_list = written->kind == SW_AST_ROW;
+    for (size_t i = 0; i < (is_list ? written->arg_count : 1); i++) {
+        key.expr = is_list ? written->args[i] : written;
+        if (!add_key(p, key, out))
+            return false;
+    }
     return true;
 }
 

@@ -11,7 +11,8 @@ typedef struct {
     sw_sql *sql;
     const sw_token *token; /* The next one. */
     size_t nesting;
-    bool is_too_deep; /* It failed at a limit on depth. */
+    sw_named_query *known; /* The last WITH that is in scope. */
+    bool is_too_deep;      /* It failed at a limit on depth. */
 } sw_parser;
 
 /* `text` is a keyword, in any letter case, or a symbol. */
@@ -84,24 +85,42 @@ bool sw_parse_column_aliases(sw_parser *p, sw_ast **out);
 /* Adds names, with commas between, to the node and takes the closing parenthesis. */
 sw_ast *sw_parse_names(sw_parser *p, sw_ast *node);
 
+/* Fails unless each of the node's operands is a name. Passes on NULL. */
+sw_ast *sw_require_names(sw_parser *p, sw_ast *node);
+
 extern const char *const sw_set_operations[];
+
+/* Whether a parenthesis comes next that holds a query, unlike those of `((SELECT 1) + 2)`. */
+bool sw_sees_subquery(const sw_parser *p);
 
 /* From after the opening parenthesis. */
 const sw_ast_select *sw_parse_subquery(sw_parser *p, sw_named_query *known);
+
+/* The same with that parenthesis, as a part of an expression. */
+sw_ast *sw_parse_subquery_node(sw_parser *p, sw_ast_kind kind, size_t start);
 
 /* From SELECT up to where UNION or ORDER BY may follow. */
 bool sw_parse_select(sw_parser *p, sw_named_query *known, sw_ast_select *out);
 bool sw_parse_select_items(sw_parser *p, sw_ast_select *select);
 bool sw_parse_named_windows(sw_parser *p, sw_ast_select *select);
 
-/* A whole query: WITH, branches joined by UNION ALL, ORDER BY, LIMIT and OFFSET. */
+/* From after GROUP BY. */
+bool sw_parse_group_by(sw_parser *p, sw_ast_select *select);
+
+/* A whole query: WITH, branches joined by set operations, ORDER BY, LIMIT and OFFSET. */
 const sw_ast_select *sw_parse_query_body(sw_parser *p, sw_named_query *known);
 
 bool sw_sees_values(const sw_parser *p);
 
-/* With its aliases, and without. */
+/* All that follows FROM; one input of that, with its aliases; and one without. */
 bool sw_parse_from(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+bool sw_parse_aliased_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+
+/* These two find the `input` of `out` set. */
+bool sw_sees_join(const sw_parser *p);
+bool sw_parse_join(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+bool sw_parse_pivot(sw_parser *p, sw_ast_from *out);
 
 bool sw_parse_table_function(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 

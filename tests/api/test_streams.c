@@ -358,8 +358,11 @@ static void a_split_names_the_shared_keys_and_what_is_left(void **state)
     static const example examples[] = {
         {"SELECT rank() OVER (PARTITION BY a, b ORDER BY c), sum(c) OVER (PARTITION BY b) FROM s",
          "{\"columns\": [0, 1, 2], \"reads_position\": false, \"reads_file_name\": false, "
-         "\"obstacle\": null, "
-         "\"keys\": [1], \"order\": [], \"limit\": null}"},
+         "\"keys\": [1], \"obstacle\": null, \"order\": [], \"limit\": null"},
+        {"SELECT * FROM s JOIN s AS r USING (c, a) LEFT JOIN s AS q ON q.a = s.a", "\"keys\": [0]"},
+        {"SELECT * FROM s JOIN s AS r ON s.a = r.b", "no column is a key"},
+        {"SELECT count(*) FROM s LEFT JOIN s AS r ON s.a = r.a GROUP BY r.a", "no column is a key"},
+        {"SELECT * FROM s RIGHT JOIN range(3) ON a = id", "no column is a key"},
         {"SELECT count(*) FROM s GROUP BY a + 1", "\"keys\": [null]"},
         {"SELECT monotonically_increasing_id() FROM s",
          "\"columns\": [], \"reads_position\": true"},
