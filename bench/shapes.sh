@@ -70,6 +70,26 @@ shape_a_shared_with() {
     job=("WITH ranked AS (SELECT *, rank() OVER (ORDER BY x) AS r FROM $(numbers "$rows"))
         SELECT x, r FROM ranked UNION ALL SELECT id, lag(r) OVER (ORDER BY id) FROM ranked")
 }
+join_of() {
+    job=("SELECT l.id, r.id, r.x FROM $(numbers "$1") l LEFT JOIN $(numbers "$1") r ON l.x % $1 = r.id" --keep-order)
+}
+shape_a_join() {
+    join_of "$rows"
+}
+shape_a_join_of_ten_times_the_rows() {
+    join_of $((10 * rows))
+}
+shape_a_full_join_with_a_hot_key_on_each_side() {
+    job=("SELECT * FROM (SELECT *, if(id < 2, -2, if(id % 2 = 0, -1, x)) AS k FROM $(numbers "$rows")) l FULL JOIN
+        (SELECT *, if(id < 2, -1, if(id % 2 = 0, -2, x)) AS k FROM $(numbers "$rows")) r USING (k)" --keep-order)
+}
+shape_an_asof_join_with_no_key() {
+    job=("SELECT * FROM $(numbers "$rows") l ASOF JOIN $(numbers "$rows") r ON l.x > r.x" --keep-order)
+}
+shape_a_range_join_with_a_few_long_intervals() {
+    job=("SELECT * FROM $(numbers "$rows") l JOIN $(numbers "$rows") r
+        ON l.x BETWEEN r.x AND r.x + if(r.id < 2, 1000000007, 1000000007 DIV $rows)" --keep-order)
+}
 
 # attempt MEBIBYTES: prints a cell of the table, and leaves the rows' checksum in a file.
 attempt() {

@@ -75,6 +75,22 @@ static const job shared_pipe = {
     "SELECT x, s || '!' FROM stdin WHERE n > 3) ORDER BY n",
     .output = "out/rows.csv", .reads_pipe = true};
 
+/* Hashed, merged with a hot key, and with the order restored; then the forms that become joins. */
+static const job joins[] = {
+    {"SELECT a.n, b.s, c.x FROM t a FULL JOIN t b ON a.n DIV 50 = b.n DIV 40 AND a.x BETWEEN b.x "
+     "AND b.x + 2 ASOF LEFT JOIN read_files('t.csv', schema => 'n INT') c ON a.x > c.x LIMIT 400",
+     .output = "out/rows.csv"},
+    {"SELECT a.id, b.s FROM 'in/large.parquet' a, range(5) r, 'in/large.parquet' b WHERE a.id = "
+     "b.k AND b.id = r.id * 7 LIMIT 400",
+     .output = "out/rows.csv", .has_room = true},
+    {"SELECT n, (SELECT max(s) FROM t b WHERE b.n % 9 = a.n AND b.x < a.x), rank() OVER (PARTITION "
+     "BY n ORDER BY x) FROM t a WHERE n NOT IN (SELECT n * 3 FROM t) ORDER BY n",
+     .output = "out/rows.csv"},
+    {"SELECT * FROM (SELECT n % 3 AS k, name, sum(v) AS v FROM t UNPIVOT (v FOR name IN (x, x AS "
+     "y)) GROUP BY CUBE (n % 3, name) EXCEPT ALL SELECT n, s, x FROM t) PIVOT (max(v) FOR k IN (0 "
+     "a, 1 b)) ORDER BY name",
+     .output = "out/rows.csv"}};
+
 /* A hundred branches under a window. */
 static job many_branches(void)
 {
@@ -268,13 +284,25 @@ static void unions_and_shared_rows_end_cleanly_after_any_failure(void **state)
     }
 }
 
+static void joins_end_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    for (const job *j = joins; j < joins + SPILL_COUNT(joins); j++) {
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 400, "memory") > 50);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "auto", 20, "Too many") > 1);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 40, "Input/output") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 40, "space") > 0);
+    }
+}
+
 /* Binding is a small part of a run, so a sample would miss most of it. */
 static void every_allocation_of_planning_fails_cleanly(void **state)
 {
     (void)state;
     write_table();
-    for (size_t i = 0; i < SPILL_COUNT(others) + 2; i++) {
-        const job *j = i == 0 ? &shared_with : i == 1 ? &shared_pipe : &others[i - 2];
+    const job jobs[] = {shared_with, shared_pipe, joins[0], joins[2], joins[3]};
+    for (size_t i = 0; i < SPILL_COUNT(jobs) + SPILL_COUNT(others); i++) {
+        const job *j = i < SPILL_COUNT(jobs) ? &jobs[i] : &others[i - SPILL_COUNT(jobs)];
         for (uint64_t spared = 0;; spared++) {
             spill_faults faults = {SPILL_FAULT_ALLOCATE, spared, .error = ENOMEM};
             spillway_query *query = query_with(j, &faults, "sync");
@@ -356,6 +384,7 @@ int main(void)
         with_query(groups_and_holistic_functions_end_cleanly_after_any_failure),
         with_query(fetches_hash_tables_and_open_folders_end_cleanly_after_any_failure),
         with_query(unions_and_shared_rows_end_cleanly_after_any_failure),
+        with_query(joins_end_cleanly_after_any_failure),
         with_query(every_allocation_of_planning_fails_cleanly),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),

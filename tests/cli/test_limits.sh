@@ -23,6 +23,9 @@ many_sorts() { echo "SELECT $(list "$1" 'rank() OVER (ORDER BY id % &)') FROM ra
 many_calls() { echo "SELECT $(list "$1" 'lag(id, &) OVER ()') FROM range(3)"; }
 many_items() { echo "SELECT $(list "$1" '&')"; }
 many_branches() { echo "SELECT count(*) FROM (SELECT 0 $(list $(($1 - 1)) 'UNION ALL SELECT &' ' '))"; }
+many_joins() { echo "SELECT count(*) FROM range(2) r $(list "$1" 'JOIN range(2) r& ON r.id = r&.id' ' ')"; }
+many_sets() { echo "SELECT count(*) FROM range(3) GROUP BY CUBE ($(list "$1" 'id + &'))"; }
+many_set_keys() { echo "SELECT count(*) FROM range(3) GROUP BY ROLLUP ($(list "$1" 'id + &'))"; }
 
 test_a_query_runs_at_each_limit_and_is_refused_past_it() {
     assert_limit $((4 << 20)) 'longer than 4 MiB' long_text
@@ -32,6 +35,9 @@ test_a_query_runs_at_each_limit_and_is_refused_past_it() {
     assert_limit 5000 'more than 5000 window functions' many_calls
     assert_limit 20000 'more than 20000 columns' many_items
     assert_limit 2000 'more than 2000 branches' many_branches
+    assert_limit 1000 'more than 1000 subqueries, joins' many_joins
+    assert_limit 12 'more than 4096 grouping sets' many_sets
+    assert_limit 63 'at most 63 keys' many_set_keys
 }
 
 refuse_query() {

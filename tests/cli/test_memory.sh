@@ -40,6 +40,23 @@ test_table_functions_on_a_partition_larger_than_memory() {
     assert_equal "$(stat_of largest_partition_rows)" 2000000
 }
 
+test_a_join_whose_hot_key_is_larger_than_memory_on_either_side() {
+    local large="(SELECT id, if(id % 9 > 0, 1, nullif(id, 0)) AS k, md5(string(id)) AS s FROM range(1200000))"
+    local small="(SELECT id, if(id < 3, 1, id) AS k FROM range(1500000))"
+    assert_in_cap --keep-order "SELECT * FROM $large a FULL JOIN $small b USING (k)"
+    assert_in_cap --keep-order "SELECT * FROM $small a LEFT JOIN $large b USING (k)"
+}
+
+test_a_join_on_intervals_of_which_a_few_span_all_the_others() {
+    assert_in_cap --keep-order "SELECT p.id, i.s FROM range(1000000) p JOIN (SELECT id, id + if(id % 400000 = 0, 9999999, 1) AS e,
+        md5(string(id)) AS s FROM range(1000000)) i ON p.id BETWEEN i.id AND i.e"
+}
+
+test_a_chain_of_joins_that_all_spill() {
+    assert_in_cap --keep-order "SELECT * FROM range(600000) r $(seq 5 |
+        sed 's/.*/LEFT JOIN (SELECT id * 7 % 600011 AS k, md5(string(id + &)) FROM range(400000)) r& ON r&.k = r.id + &/')"
+}
+
 test_a_union_of_a_hundred_files_under_a_window() {
     local i branches=()
     for ((i = 0; i < 100; i++)); do

@@ -168,7 +168,7 @@ def test_recipes_give_the_rows_shown(spark, tmp_path):
     table, *blocks = re.findall(r"```\w+\n(.*?)```", manual.read_text(), re.DOTALL)
     (tmp_path / "events.csv").write_text(table)
     spark.read.csv(str(tmp_path / "events.csv"), header=True, inferSchema=True).createOrReplaceTempView("events")
-    recipes = [(sql, rows) for sql, rows in zip(blocks[::2], blocks[1::2], strict=True) if "QUALIFY" not in sql]
+    recipes = [pair for pair in zip(blocks[::2], blocks[1::2], strict=True) if not re.search("QUALIFY|ASOF", pair[0])]
     assert len(recipes) >= 9
     for sql, rows in recipes:
         result = spark.sql(re.sub(r"count\(DISTINCT (\w+)\)( OVER .*\))", r"size(collect_set(\1)\2)", sql))
