@@ -260,3 +260,16 @@ def test_options_for_text_reach_the_reader():
         file.write("'1','2024'\n'it\\'s',-\n?,5\n")
     result = spillway.query("SELECT * FROM 't.csv'", header=True, quote="'", escape="\\", null=["-", "?"])
     assert result.read_all().to_pydict() == {"1": ["it's", None], "2024": [None, 5]}
+
+
+def test_a_table_can_have_options_of_its_own(tmp_path):
+    (tmp_path / "u.txt").write_text("1;NA\n2;b\n")
+    tables = {"t": pa.table({"k": [1, 2]}), "u": tmp_path / "u.txt"}
+    own = {
+        "t": {"sorted_by": "k"},
+        "u": {"delimiter": ";", "header": False, "null": ["NA"], "schema": "k INT, s STRING"},
+    }
+    result = spillway.query("SELECT s FROM t JOIN u USING (k) ORDER BY k", tables, table_options=own)
+    assert result.read_all().to_pydict() == {"s": [None, "b"]}
+    with pytest.raises(spillway.UsageError, match="only option is sorted-by"):
+        spillway.query("SELECT * FROM t", tables, table_options={"t": {"header": True}})

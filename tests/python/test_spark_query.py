@@ -13,7 +13,7 @@ import pytest
 from pyspark.ml.linalg import Vectors
 
 import spillway
-from spillway._spark_task import Task
+from spillway._spark_task import Input, Task
 
 EVENTS = """SELECT id, nullif(id * 7 % 23, 5) AS k, 'group ' || id % 4 AS g, CAST(id * 37 % 101 AS INT) AS x,
     timestamp_seconds(1710000000 + id * 997 % 400000) AS ts, CAST(id / 8 AS DECIMAL(9, 2)) AS price,
@@ -67,6 +67,53 @@ def test_the_rows_and_types_are_sparks(spark, events, sql):
 )
 def test_spark_does_the_last_order_by(spark, events, sql):
     assert rows_of(spillway.spark.query(events, sql)) == rows_of(spark.sql(sql))
+
+
+@pytest.fixture(scope="module")
+def frames(spark, events):
+    kinds = spark.sql("SELECT CAST(nullif(id % 30, 9) AS INT) AS k, 'group ' || id % 5 AS g, id AS n FROM range(45)")
+    kinds.createOrReplaceTempView("u")
+    return {"unused": events, "u": kinds, "t": events}
+
+
+@pytest.mark.filterwarnings("error:one task")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, n, list, count(*) OVER (PARTITION BY t.k) AS c FROM t JOIN u ON t.k = u.k",
+        "SELECT id, n FROM t FULL JOIN u ON t.k <=> u.k AND t.g = u.g",
+        "SELECT id, sum(n) OVER (PARTITION BY x) AS s FROM t LEFT JOIN u USING (k)",
+        "SELECT x, count(*) AS c FROM u JOIN t USING (g) GROUP BY x",
+        "SELECT id FROM t WHERE k NOT IN (SELECT k FROM u WHERE k > 7) AND x > (SELECT avg(n) FROM u)",
+        "SELECT k FROM u EXCEPT ALL SELECT k FROM t",
+        "SELECT a.id, b.id FROM t a JOIN t b ON a.x = b.x AND a.id < 9",
+    ],
+)
+def test_several_frames_are_shuffled_by_their_keys_or_broadcast(spark, frames, sql):
+    result, expected = spillway.spark.query(frames, sql, memory="64MiB"), spark.sql(sql)
+    assert result.dtypes == expected.dtypes
+    assert Counter(rows_of(result)) == Counter(rows_of(expected))
+
+
+@pytest.mark.filterwarnings("ignore:one task")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, n FROM t JOIN u USING (k) ORDER BY x % 3 LIMIT 500",
+        "SELECT k, max(n) AS m FROM t JOIN u USING (k) GROUP BY k ORDER BY m % 2",
+        "SELECT id, n, row_number() OVER (ORDER BY x) AS r FROM t RIGHT JOIN u USING (k) ORDER BY r",
+    ],
+)
+def test_ties_after_a_join_are_as_on_one_machine(frames, sql):
+    table = spillway.query(sql, {name: frame.toArrow() for name, frame in frames.items()}).read_all()
+    assert rows_of(spillway.spark.query(frames, sql)) == [repr(tuple(row.values())) for row in table.to_pylist()]
+
+
+def test_a_join_that_no_key_divides_runs_in_one_task_even_without_rows(frames):
+    empty = {name: frame.where("false") for name, frame in frames.items()}
+    with pytest.warns(RuntimeWarning, match="one task runs the whole query"):
+        result = spillway.spark.query(empty, "SELECT count(*) FROM t FULL JOIN u ON x < n")
+    assert rows_of(result) == ["(0,)"]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +225,7 @@ def test_a_task_spills_within_its_cap(spark):
 def test_a_task_spills_to_sparks_local_folders(monkeypatch):
     monkeypatch.setenv("SPARK_LOCAL_DIRS", ".,not-there")
     schema = pa.schema([("x", pa.int64())])
-    task = Task("SELECT x FROM t ORDER BY md5(string(x))", "t", {"memory": "32MiB"}, schema, [0], schema)
+    task = Task("SELECT x FROM t ORDER BY md5(string(x))", [Input("t", schema, [0])], {"memory": "32MiB"}, schema)
     with pytest.raises(spillway.Error, match="not-there"):
         list(task([pa.record_batch({"x": range(1_000_000)})]))
 

@@ -35,11 +35,9 @@ class EngineOptions(TypedDict, total=False):
     load: Path | Sequence[Path] | None
 
 
-class Options(EngineOptions, total=False):
-    """The command's long flags, with _ for -. `variables` fill ${NAME}. None leaves an option unset."""
+class TableOptions(TypedDict, total=False):
+    """Those that one table can have for itself."""
 
-    memory: Size | None
-    time_zone: str | None
     sorted_by: str | None
     input_format: Literal["csv", "tsv", "hive", "jsonl", "parquet"] | None
     schema: str | None
@@ -55,6 +53,14 @@ class Options(EngineOptions, total=False):
     decimal_mark: str | None
     date_format: str | None
     encoding: str | None
+
+
+class Options(EngineOptions, TableOptions, total=False):
+    """The command's long flags, with _ for -. `variables` fill ${NAME}. None leaves an option unset."""
+
+    memory: Size | None
+    time_zone: str | None
+    table_options: Mapping[str, TableOptions] | None
     rejects: Path | None
     overwrite: bool
     stats: Path | None
@@ -92,6 +98,10 @@ def _text(value: object) -> str:
 def _settings(name: str, value: object) -> Iterator[tuple[str, str]]:
     if name == "variables" and isinstance(value, Mapping):
         yield from (("typed-var", typed_variable(*variable)) for variable in value.items())
+    elif name == "table_options" and isinstance(value, Mapping):
+        for table, options in value.items():
+            for option in options.items():
+                yield from (("table-option", f"{table}.{flag}={text}") for flag, text in _settings(*option))
     elif name == "partition_by" and isinstance(value, list | tuple):
         yield "partition-by", ", ".join("`" + column.replace("`", "``") + "`" for column in value)
     elif name in ("spill_dir", "load", "null") and isinstance(value, list | tuple):

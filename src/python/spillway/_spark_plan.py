@@ -1,8 +1,10 @@
 """From a query to a DataFrame: numbering, the shuffle, the tasks, and what is left to Spark."""
 
+import functools
 import json
 import time
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +12,16 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
-from pyspark.sql.types import DataType, StructField, StructType
+from pyspark.sql.types import DataType, IntegralType, StringType, StructField, StructType
 
 from ._native import Query, UsageError
 from ._options import prepare
-from ._spark_task import FILE_NAME, FILLER_POSITION, POSITION, Task
+from ._spark_task import COPY, FILE_NAME, FILLER_POSITION, POSITION, TABLE, Input, Task
 
 ROW_BITS = 33  # Spark's ids have the partition's number above these.
 MOST_LIMIT = 2**31 - 1
 SPARK_TYPE = b"spillway:spark_type"  # In a field's metadata: what its Arrow type does not tell.
-SOURCE = b"spillway:source"  # Likewise: the input column whose type a nested one has.
+SOURCE = b"spillway:source"  # Likewise: the input column whose type a nested one has, as TABLE.COLUMN.
 CHAR_TYPE = "__CHAR_VARCHAR_TYPE_STRING"  # Spark's own metadata, for a string that is a CHAR(n).
 UNSENDABLE = pa.struct([("a type that Arrow lacks", pa.null())])
 
@@ -39,10 +41,10 @@ def _arrow_type(spark_type: DataType) -> pa.DataType:
         return UNSENDABLE
 
 
-def _arrow_field(place: int, field: StructField) -> pa.Field:
+def _arrow_field(place: str, field: StructField) -> pa.Field:
     arrow_type = _arrow_type(field.dataType)
     if pa.types.is_nested(arrow_type):
-        return pa.field(field.name, arrow_type, metadata={SOURCE: str(place)})
+        return pa.field(field.name, arrow_type, metadata={SOURCE: place})
     spark_type = field.metadata.get(CHAR_TYPE) or field.dataType.simpleString()
     return pa.field(field.name, arrow_type, metadata={SPARK_TYPE: spark_type})
 
@@ -55,28 +57,32 @@ def _restored(column: Column, field: pa.Field) -> Column:
     return (column.cast(spark_type) if spark_type else column).alias(field.name)
 
 
-class Planner:
-    """Spark sees every column under a name of ours, since the user's may repeat or hold any character."""
+def _whole_schema(number: int, df: DataFrame) -> pa.Schema:
+    fields = [_arrow_field(f"{number}.{place}", field) for place, field in enumerate(df.schema)]
+    return pa.schema([*fields, (POSITION, pa.int64()), (FILE_NAME, pa.string())])
 
-    def __init__(self, df: DataFrame, sql: str, table: str, options: dict[str, object]) -> None:
-        self.df, self.sql, self.table = df, sql, table
-        self.options = {name: value for name, value in options.items() if value is not None} | {
-            "time_zone": df.sparkSession.conf.get("spark.sql.session.timeZone"),
-            "current_time": time.time_ns() // 1000,
-            "numbered_input": True,
-        }
-        fields = [_arrow_field(place, field) for place, field in enumerate(df.schema)]
-        self.whole_schema = pa.schema([*fields, (POSITION, pa.int64()), (FILE_NAME, pa.string())])
-        self.split: dict[str, Any] = json.loads(self._query("whole").split(sql))
-        for field in (fields[c] for c in self.split["columns"]):
+
+class Source:
+    """A DataFrame that the query reads. Spark sees each column under a name of ours, since the user's may repeat."""
+
+    def __init__(self, name: str, df: DataFrame, schema: pa.Schema, split: dict[str, Any]) -> None:
+        self.df, self.split = df, split
+        for field in (schema[c] for c in split["columns"]):
             if field.type == UNSENDABLE:
                 raise UsageError(f"Spark cannot send column {field.name} as Arrow; cast it first, or leave it out")
-        self.sent = [*self.split["columns"], len(fields), *[len(fields) + 1] * self.split["reads_file_name"]]
-        self.names = [f"c{c}" for c in range(len(fields))] + [POSITION, FILE_NAME]
+        width = len(df.schema)
+        self.input = Input(name, schema, [*split["columns"], width, *[width + 1] * split["reads_file_name"]])
+        self.names = [f"c{c}" for c in range(width)] + [POSITION, FILE_NAME]
 
-    def _query(self, task: str) -> Query:
-        empty = pa.RecordBatchReader.from_batches(self.whole_schema, [])
-        return prepare({self.table: empty}, self.options | {"task": task})
+    def hash(self) -> Column:
+        """Equal keys of two tables must hash alike, whatever their width or collation. Without keys, rows spread."""
+        keys = []
+        for c in self.split["keys"]:
+            key, spark_type = F.col(self.names[c]), self.df.schema[c].dataType
+            if isinstance(spark_type, IntegralType | StringType):
+                key = key.cast("long" if isinstance(spark_type, IntegralType) else "string")
+            keys.append(key)
+        return F.xxhash64(*(keys or [F.col(POSITION)]))
 
     def numbered(self) -> DataFrame:
         """Spark's ids are in input order, which is all that ties need. A query that reads them gets no gaps."""
@@ -94,13 +100,55 @@ class Planner:
         shifted = parted.join(F.broadcast(shifts), "part").withColumn(POSITION, F.col(POSITION) + F.col("shift"))
         return shifted.select(*rows.columns)
 
+
+class Planner:
+    def __init__(self, frames: Mapping[str, DataFrame], sql: str, options: dict[str, object]) -> None:
+        self.frames, self.sql = list(frames.values()), sql
+        self.session = self.frames[0].sparkSession
+        self.options = {name: value for name, value in options.items() if value is not None} | {
+            "time_zone": self.session.conf.get("spark.sql.session.timeZone"),
+            "current_time": time.time_ns() // 1000,
+            "numbered_input": True,
+        }
+        self.schemas = {name: _whole_schema(number, df) for number, (name, df) in enumerate(frames.items())}
+        self.split: dict[str, Any] = json.loads(self._query("whole").split(sql))
+        self.sources = []
+        for split in self.split["tables"]:
+            name = list(frames)[split["stream"]]
+            self.sources.append(Source(name, frames[name], self.schemas[name], split))
+
+    def _query(self, task: str) -> Query:
+        tables = {name: pa.RecordBatchReader.from_batches(schema, []) for name, schema in self.schemas.items()}
+        return prepare(tables, self.options | {"task": task})
+
+    def gathered(self, is_split: bool) -> DataFrame:
+        """The rows of all the sources in one DataFrame, each in the task that needs it."""
+        if len(self.sources) == 1:
+            rows = self.sources[0].numbered()
+            return self._shuffled(rows) if is_split else rows
+        tasks = int(self.session.conf.get("spark.sql.shuffle.partitions") or 1)
+        parts, names = [], []
+        for number, source in enumerate(self.sources):
+            rows, is_broadcast = source.numbered(), source.split["broadcast"]
+            task = F.explode(F.sequence(F.lit(0), F.lit(tasks - 1))) if is_broadcast else F.pmod(source.hash(), tasks)
+            own = {f"t{number}_{name}": F.col(name) for name in rows.columns}
+            names += own
+            part = rows.select(*(column.alias(name) for name, column in own.items()), task.alias("task"), POSITION)
+            copy = F.col("task") if is_broadcast else F.lit(None)
+            parts.append(part.withColumns({TABLE: F.lit(number), COPY: copy.cast("int")}))
+        rows = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), parts)
+        if not is_split:
+            return rows.select(*names, TABLE, COPY, POSITION)
+        return rows.repartition("task").select(*names, TABLE, COPY)
+
     def _spark_field(self, name: str, field: pa.Field) -> tuple[StructField, pa.Field]:
         """The JVM takes timestamps only in microseconds. A nested type keeps what Arrow cannot say of it."""
         arrow_type = field.type
         if pa.types.is_timestamp(arrow_type):
             arrow_type = pa.timestamp("us", arrow_type.tz and "UTC")
         if pa.types.is_nested(arrow_type):
-            return StructField(name, self.df.schema[int(field.metadata[SOURCE])].dataType), pa.field(name, arrow_type)
+            number, place = map(int, field.metadata[SOURCE].split(b"."))
+            return StructField(name, self.frames[number].schema[place].dataType), pa.field(name, arrow_type)
         if str(arrow_type) == "month_interval":
             raise UsageError(f"Spark cannot take column {field.name}, an interval of months; cast it to a string")
         return StructField(name, from_arrow_type(arrow_type, prefer_timestamp_ntz=True)), pa.field(name, arrow_type)
@@ -110,17 +158,16 @@ class Planner:
         described = pa.schema(Capsule(self._query(task).describe(self.sql)))
         spark_fields, arrow_fields = zip(*(self._spark_field(f"r{i}", field) for i, field in enumerate(described)))
         options = self.options | {"task": task}
-        work = Task(
-            self.sql, self.table, options, self.whole_schema, self.sent, pa.schema(arrow_fields), task == "whole"
-        )
+        inputs = [source.input for source in self.sources]
+        work = Task(self.sql, inputs, options, pa.schema(arrow_fields), task == "whole")
         return rows.mapInArrow(work, StructType(list(spark_fields))), described
 
-    def shuffled(self, rows: DataFrame) -> DataFrame:
-        keys = self.split["keys"]
+    def _shuffled(self, rows: DataFrame) -> DataFrame:
+        source, keys = self.sources[0], self.split["keys"]
         if None not in keys:
-            return rows.repartition(*(self.names[key] for key in keys)) if keys else rows
+            return rows.repartition(*(source.names[key] for key in keys)) if keys else rows
         keyed, _ = self.run(rows, "keys")
-        kept = keyed.columns[: len(self.sent)]
+        kept = keyed.columns[: len(source.input.sent)]
         return keyed.repartition(*keyed.columns[-len(keys) :]).select(*kept).toDF(*rows.columns)
 
     def ordered(self, rows: DataFrame) -> DataFrame:
@@ -138,16 +185,17 @@ def _sort_key(column: Column, descending: bool, nulls_first: bool) -> Column:
     return column.asc_nulls_first() if nulls_first else column.asc_nulls_last()
 
 
-def distribute(df: DataFrame, sql: str, table: str, options: dict[str, object]) -> DataFrame:
-    planner = Planner(df, sql, table, options)
-    rows, obstacle = planner.numbered(), planner.split["obstacle"]
+def distribute(frames: Mapping[str, DataFrame], sql: str, options: dict[str, object]) -> DataFrame:
+    planner = Planner(frames, sql, options)
+    obstacle = planner.split["obstacle"]
     if (planner.split["limit"] or 0) > MOST_LIMIT:
         obstacle = "its LIMIT is beyond Spark's"
+    rows = planner.gathered(is_split=not obstacle)
     if obstacle:
         warnings.warn(f"one task runs the whole query, since {obstacle}", RuntimeWarning, stacklevel=3)
-        filler = df.sparkSession.range(0, 1, 1, 1).select(F.lit(FILLER_POSITION).cast("long").alias(POSITION))
+        filler = planner.session.range(0, 1, 1, 1).select(F.lit(FILLER_POSITION).cast("long").alias(POSITION))
         result, fields = planner.run(rows.unionByName(filler, allowMissingColumns=True).repartition(1), "whole")
     else:
-        result, fields = planner.run(planner.shuffled(rows), "part")
+        result, fields = planner.run(rows, "part")
         result = planner.ordered(result)
     return result.select(*(_restored(F.col(name), field) for name, field in zip(result.columns, fields)))
