@@ -8,7 +8,10 @@
  *     scan(k', ts') ─ number ─ window ─ fetch(k, ts, 30 more) ─ result
  *
  * The FETCH takes over the scan's slots, so nothing above it changes. The nodes between get new
- * ones. A table that is costly or impossible to read twice keeps the first plan. */
+ * ones. A table that is costly or impossible to read twice keeps the first plan.
+ *
+ * Over a union of such tables, the windows read a narrow copy of the union. Their results become a
+ * CTE, from which each branch of the original takes its own rows and fetches the rest. */
 #include "optimize/passes.h"
 #include "optimize/row_order.h"
 #include "optimize/top_n.h"
@@ -23,9 +26,12 @@ enum { REREADING_PARTS = 2 };
 
 enum { CALLS_COMPARED = 64 }; /* All would be quadratic in a select list of thousands. */
 
-/* The nodes from a scan up to its last window, and the filters that follow that at once. */
+enum { MOST_BRANCHES = 8 }; /* Each reads all the results. */
+
+/* The nodes from a scan or a union up to its last window, and the filters that follow that at once.
+ */
 typedef struct {
-    sw_node *scan, *top;
+    sw_node *source, *top;
     const sw_node *last_window;
     size_t sorts;
     bool is_top_n;
@@ -86,11 +92,11 @@ static size_t count_sorts(const sw_node *window, sw_row_order *order)
     return sorts;
 }
 
-static chain find_chain(sw_node *scan)
+static chain find_chain(sw_node *source)
 {
-    chain found = {.scan = scan};
+    chain found = {.source = source};
     sw_row_order order = {.logical = true};
-    for (sw_node *node = scan->consumer;; node = node->consumer) {
+    for (sw_node *node = source->consumer;; node = node->consumer) {
         if (node->kind == SW_NODE_WINDOW) {
             found.is_top_n |= !found.sorts && sw_find_top_n(node, &(sw_top_n_node){0});
             found.sorts += count_sorts(node, &order);
@@ -120,6 +126,43 @@ static bool may_use_order(const sw_node *node, const sw_node *window)
     return false;
 }
 
+/* The node's own scan, if only expressions and filters lie between; otherwise NULL. */
+static sw_node *scan_below(sw_node *node)
+{
+    while (node->kind == SW_NODE_PROJECT || node->kind == SW_NODE_FILTER)
+        node = node->inputs[0];
+    return node->kind == SW_NODE_SCAN ? node : NULL;
+}
+
+/* 0 unless all of them can be read again. */
+static uint64_t rereadable_rows(const sw_node *source)
+{
+    if (source->kind == SW_NODE_SCAN)
+        return source->scan.source->table->rereadable_rows;
+    if (source->kind != SW_NODE_UNION_ALL || source->input_count > MOST_BRANCHES)
+        return 0;
+    uint64_t rows = 0;
+    for (size_t i = 0; i < source->input_count; i++) {
+        const sw_node *scan = scan_below(source->inputs[i]);
+        if (!scan || !scan->scan.source->table->rereadable_rows)
+            return 0;
+        rows += scan->scan.source->table->rereadable_rows;
+    }
+    return rows;
+}
+
+/* A union's first branch stands for all. */
+static size_t text_bytes(const sw_node *source, size_t column)
+{
+    const sw_node *scan = source;
+    if (source->kind == SW_NODE_UNION_ALL) {
+        scan = scan_below(source->inputs[0]);
+        column = sw_find_slot(scan->made, source->copy.sources->items[column]);
+    }
+    const sw_table *table = scan->scan.source->table;
+    return column == SW_NONE ? 0 : table->text_bytes(table, column);
+}
+
 static size_t width_of(const rewriter *r, size_t slot)
 {
     return spill_kind_width(sw_type_kind(r->query->slots[slot].type));
@@ -134,18 +177,17 @@ typedef struct {
 
 static widths measure(const rewriter *r, chain c)
 {
-    const sw_table *table = c.scan->scan.source->table;
     widths found = {0};
     size_t longest_text = 0, above = c.top->index + 1;
-    for (size_t column = 0; column < c.scan->made.count; column++) {
-        size_t slot = c.scan->made.items[column], text = table->text_bytes(table, column);
+    for (size_t column = 0; column < c.source->made.count; column++) {
+        size_t slot = c.source->made.items[column], text = text_bytes(c.source, column);
         if (r->is_read_in_chain[slot])
             longest_text = spill_max(longest_text, text);
         if (r->last_reader[slot] > above)
             *(r->is_read_in_chain[slot] ? &found.shared : &found.carried) +=
                 width_of(r, slot) + text;
     }
-    for (const sw_node *node = c.top; node != c.scan; node = node->inputs[0]) {
+    for (const sw_node *node = c.top; node != c.source; node = node->inputs[0]) {
         for (const size_t *slot = node->made.items; slot < node->made.items + node->made.count;
              slot++) {
             bool is_text = sw_type_kind(r->query->slots[*slot].type) == SPILL_STRING;
@@ -163,10 +205,9 @@ static bool pays(rewriter *r, chain c)
     const sw_node *next = c.top->consumer;
     while (keeps_each_row(next))
         next = next->consumer;
-    if (c.scan->scan.source->table->rereadable_rows < LEAST_ROWS ||
-        may_use_order(next, c.last_window))
+    if (rereadable_rows(c.source) < LEAST_ROWS || may_use_order(next, c.last_window))
         return false;
-    for (const sw_node *node = c.top; node != c.scan; node = node->inputs[0])
+    for (const sw_node *node = c.top; node != c.source; node = node->inputs[0])
         sw_visit_reads(node, note_chain_read, r);
     widths bytes = measure(r, c);
     size_t saved = c.sorts * bytes.carried, added = bytes.shared / REREADING_PARTS + SORT_OVERHEAD;
@@ -224,22 +265,145 @@ static void rename_reads(const rewriter *r, sw_node *node)
     }
 }
 
-static bool rewrite(const rewriter *r, chain c)
+/* A second scan of the same rows, numbered. Its slots are the new names of the first one's. */
+static sw_node *scan_again(const rewriter *r, const sw_node *scan)
 {
-    sw_builder *b = r->builder;
-    sw_node *narrow = sw_scan_create(b, r->query, c.scan->scan.source->table);
-    sw_node *number = sw_number_create(b, r->query, narrow);
+    sw_node *narrow = sw_scan_create(r->builder, r->query, scan->scan.source->table);
+    if (!narrow)
+        return NULL;
+    narrow->scan = scan->scan;
+    for (size_t column = 0; column < narrow->made.count; column++)
+        r->renamed[scan->made.items[column]] = narrow->made.items[column];
+    return sw_number_create(r->builder, r->query, narrow);
+}
+
+static sw_node *fetch_above(const rewriter *r, sw_node *input, const sw_node *scan, size_t position)
+{
+    sw_node fetch = {.kind = SW_NODE_FETCH, .made = scan->made, .scan = scan->scan};
+    fetch.scan.position = position;
+    return sw_node_above(r->builder, r->query, input, fetch);
+}
+
+static bool rewrite_scan(const rewriter *r, chain c)
+{
+    sw_node *number = scan_again(r, c.source);
     if (!number)
         return false;
-    narrow->scan = c.scan->scan;
-    for (size_t column = 0; column < narrow->made.count; column++)
-        r->renamed[c.scan->made.items[column]] = narrow->made.items[column];
-    for (sw_node *node = c.top; node != c.scan; node = node->inputs[0])
+    for (sw_node *node = c.top; node != c.source; node = node->inputs[0])
         rename_reads(r, node);
-    sw_node fetch = {.kind = SW_NODE_FETCH, .made = c.scan->made, .scan = c.scan->scan};
-    fetch.scan.position = number->made.items[0];
-    return b->status == SPILL_OK && sw_replace_node(c.scan, number) &&
-           sw_replace_node(c.top, sw_node_above(b, r->query, c.top, fetch));
+    return r->builder->status == SPILL_OK && sw_replace_node(c.source, number) &&
+           sw_replace_node(c.top, fetch_above(r, c.top, c.source, number->made.items[0]));
+}
+
+/* Unions *************************************************************************************** */
+
+static size_t add_counter(const rewriter *r, const char *name)
+{
+    return sw_query_add_slot(r->builder, r->query,
+                             (sw_slot){.name = name, .type = sw_type_of(SW_BIGINT)});
+}
+
+static sw_slots new_names(const rewriter *r, sw_slots slots)
+{
+    sw_slots names = {0};
+    for (const size_t *slot = slots.items; slot < slots.items + slots.count; slot++) {
+        r->renamed[*slot] = sw_query_add_slot(r->builder, r->query, r->query->slots[*slot]);
+        if (!sw_add_slot(r->builder, &names, r->renamed[*slot]))
+            break;
+    }
+    return names;
+}
+
+/* Gives `narrow` a copy of the union's branch. Its last two columns are the branch's number and the
+ * row's in it. */
+static bool copy_branch(const rewriter *r, const sw_node *wide, size_t index, sw_node *narrow)
+{
+    sw_builder *b = r->builder;
+    const sw_node *scan = scan_below(wide->inputs[index]);
+    sw_node *number = scan_again(r, scan), *top = number;
+    for (const sw_node *node = scan->consumer; top && node != wide; node = node->consumer) {
+        sw_node copy = {.kind = node->kind};
+        sw_slots names = new_names(r, node->made);
+        for (size_t i = 0; b->status == SPILL_OK && i < names.count; i++)
+            sw_add_expr(b, &copy, rename_expr(r, node->exprs[i]), names.items[i]);
+        if (node->kind == SW_NODE_FILTER) {
+            copy.condition = rename_expr(r, node->condition);
+            copy.is_lenient = node->is_lenient;
+        }
+        top = b->status == SPILL_OK ? sw_node_above(b, r->query, top, copy) : NULL;
+    }
+    sw_node tag = {.kind = SW_NODE_PROJECT};
+    sw_slots *sources = &narrow->copy.sources[index];
+    for (size_t i = 0; top && i < wide->made.count; i++)
+        if (!sw_add_slot(b, sources, rename_slot(r, wide->copy.sources[index].items[i])))
+            return false;
+    return top &&
+           sw_add_expr(b, &tag, sw_expr_integer(b, SW_BIGINT, (int64_t)index),
+                       add_counter(r, "branch")) &&
+           sw_add_slot(b, sources, tag.made.items[0]) &&
+           sw_add_slot(b, sources, number->made.items[0]) &&
+           (narrow->inputs[index] = sw_node_above(b, r->query, top, tag));
+}
+
+/* Has the branch fetch the rows of `results` that are its own, and give the union their values. */
+static bool fetch_in_branch(const rewriter *r, sw_node *wide, size_t index, sw_node *results,
+                            const size_t *tags)
+{
+    sw_builder *b = r->builder;
+    sw_node *reader = sw_cte_scan_create(b, r->query, results),
+            *scan = scan_below(wide->inputs[index]);
+    if (!reader)
+        return false;
+    sw_slots *sources = &wide->copy.sources[index];
+    while (sources->count < wide->made.count)
+        if (!sw_add_slot(b, sources,
+                         sw_cte_scan_slot(b, r->query, reader,
+                                          r->renamed[wide->made.items[sources->count]])))
+            return false;
+    size_t branch = sw_cte_scan_slot(b, r->query, reader, tags[0]),
+           position = sw_cte_scan_slot(b, r->query, reader, tags[1]);
+    sw_expr *is_own = sw_expr_compare(b, SW_EQUAL, sw_expr_column(b, branch, sw_type_of(SW_BIGINT)),
+                                      sw_expr_integer(b, SW_BIGINT, (int64_t)index));
+    if (is_own)
+        is_own->sql = "those of this branch";
+    sw_node *own =
+        sw_node_above(b, r->query, reader, (sw_node){.kind = SW_NODE_FILTER, .condition = is_own});
+    return b->status == SPILL_OK && sw_replace_node(scan, fetch_above(r, own, scan, position));
+}
+
+static bool rewrite_union(const rewriter *r, chain c)
+{
+    sw_builder *b = r->builder;
+    sw_node *wide = c.source;
+    size_t count = wide->input_count, width = wide->made.count;
+    sw_node narrow = {.kind = SW_NODE_UNION_ALL,
+                      .inputs = sw_builder_array(b, count, sizeof(sw_node *)),
+                      .input_count = count,
+                      .made = new_names(r, wide->made),
+                      .copy = {sw_builder_array(b, count, sizeof(sw_slots)), .position = SW_NONE}};
+    if (b->status != SPILL_OK || !sw_add_slot(b, &narrow.made, add_counter(r, "branch")) ||
+        !sw_add_slot(b, &narrow.made, add_counter(r, "position in the branch")))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!copy_branch(r, wide, i, &narrow))
+            return false;
+    /* The original union takes over the slots that the chain made. */
+    for (sw_node *node = wide->consumer; node != c.top->consumer; node = node->consumer) {
+        for (size_t i = 0; i < node->made.count; i++)
+            if (!sw_add_slot(b, &wide->made, node->made.items[i]))
+                return false;
+        node->made = new_names(r, node->made);
+        rename_reads(r, node);
+    }
+    sw_node *results = sw_node_above(
+        b, r->query, c.top, (sw_node){.kind = SW_NODE_CTE, .name = "the windows' results"});
+    if (b->status != SPILL_OK || !sw_replace_node(wide, sw_node_create(b, r->query, narrow)) ||
+        !sw_replace_node(c.top, wide))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!fetch_in_branch(r, wide, i, results, narrow.made.items + width))
+            return false;
+    return true;
 }
 
 bool sw_materialize_late(sw_builder *b, sw_query *query)
@@ -255,10 +419,11 @@ bool sw_materialize_late(sw_builder *b, sw_query *query)
         sw_visit_reads(query->nodes[r.reader - 1], note_reader, &r);
     for (size_t i = 0; i < query->node_count; i++) {
         sw_node *node = query->nodes[i];
-        if (node->kind != SW_NODE_SCAN || !node->scan.source->table->rereadable_rows)
+        if (!rereadable_rows(node))
             continue;
         chain found = find_chain(node);
-        if (found.sorts && pays(&r, found) && !rewrite(&r, found))
+        if (found.sorts && pays(&r, found) &&
+            !(node->kind == SW_NODE_SCAN ? rewrite_scan : rewrite_union)(&r, found))
             return false;
     }
     return true;

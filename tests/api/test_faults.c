@@ -55,6 +55,10 @@ static const job roomy[] = {
     {"SELECT *, rank() OVER (PARTITION BY k ORDER BY -id) AS r FROM 'in/large.parquet' QUALIFY r < "
      "9",
      .output = "out/rows.csv", .has_room = true},
+    {"SELECT * FROM (SELECT * FROM 'in/large.parquet' UNION ALL SELECT -id, k, s FROM "
+     "'in/large.parquet' WHERE k > 3) QUALIFY rank() OVER (PARTITION BY k ORDER BY id % 999, id) < "
+     "3",
+     .output = "out/rows.csv", .has_room = true},
     {"SELECT s, count(DISTINCT id % 7), sum(id) FROM 'in/many' GROUP BY s ORDER BY s",
      .output = "out/rows.csv", .has_room = true},
     {"SELECT id % 3 AS p, s FROM 'in/large.parquet' WHERE id < 2000", "out/rows",

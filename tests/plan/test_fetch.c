@@ -31,6 +31,10 @@ static void only_wide_tables_that_can_be_read_again_are_fetched(void **state)
         {"id, c, lag(id) OVER (PARTITION BY k ORDER BY id) FROM 'w.parquet'", NULL},
         {"*, lag(id) OVER (PARTITION BY k ORDER BY id) FROM 'w.parquet' ORDER BY k, id", NULL},
         {"*, lag(id) OVER () FROM 'w.parquet'", NULL},
+        {"* FROM (SELECT *, 1 AS n FROM 'w.parquet' UNION ALL SELECT *, 2 FROM "
+         "'small.parquet') " LATEST,
+         "small.parquet: id BIGINT, k BIGINT\n"},
+        {"* FROM (SELECT * FROM 'w.parquet' UNION ALL SELECT * FROM 'w.csv') " LATEST, NULL},
         {"* FROM 'small.parquet' " LATEST, NULL},
         {"* FROM 'w.csv' " LATEST, NULL},
     };
