@@ -251,21 +251,32 @@ static spill_status visit_block(merger *m, sw_probe *out, spill_error *err)
     return status;
 }
 
+/* Returns whether there are any. */
+static bool give_rows(merger *m, size_t count, sw_probe *out)
+{
+    if (count)
+        *out = probe_of(m, SW_WHOLE_ROWS, count, sw_join_table_retain(m->table));
+    m->from += count;
+    return count;
+}
+
 /* Leaves `*out` zeroed if it has only moved the table. */
 static spill_status advance(merger *m, sw_probe *out, spill_error *err)
 {
-    size_t covered = count_covered(m);
-    if (covered) {
-        *out = probe_of(m, SW_WHOLE_ROWS, covered, sw_join_table_retain(m->table));
-        m->from += covered;
+    if (give_rows(m, count_covered(m), out))
         return SPILL_OK;
-    }
     segments list = {0};
     bool is_stuck = false;
     spill_status status = slide(m, &list, &is_stuck, err);
     clear(&list);
     if (status != SPILL_OK || !is_stuck)
         return status;
+    size_t matched = 0; /* Such rows need not meet the later ones. */
+    sw_probe rest = {.rows = {m->block, m->from, m->block->rows - m->from}, .table = m->table};
+    if (sw_one_match_suffices(m->spec) && m->spec->residual)
+        SPILL_TRY(sw_count_matched(m->job, m->spec, rest, &matched, err));
+    if (give_rows(m, matched, out))
+        return SPILL_OK;
     SPILL_TRY(sw_cursor_fork(&m->visitor, &m->anchor, err));
     m->visited = m->position;
     m->passed_rows = 0;

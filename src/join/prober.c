@@ -55,10 +55,10 @@ static uint32_t sampled_place(sw_places candidates, size_t sample)
 
 /* Leaves only one candidate to each row for which a sample passes. `EXISTS (... AND a.x <> b.x)`
  * then takes linear time on a hot key. */
-static spill_status try_samples(lookup *l, sw_pairs *pairs)
+static spill_status try_samples(lookup *l, sw_pairs *pairs, spill_error *err)
 {
     const sw_join_table *table = l->probe.table;
-    SPILL_TRY(sw_pairs_open(pairs, l->probe.rows.rows, &l->err));
+    SPILL_TRY(sw_pairs_open(pairs, l->probe.rows.rows, err));
     for (size_t sample = 0; sample < SAMPLED_CANDIDATES; sample++) {
         pairs->count = 0;
         for (size_t i = 0, most = sw_most_pairs(pairs);
@@ -69,13 +69,38 @@ static spill_status try_samples(lookup *l, sw_pairs *pairs)
             if (!sw_ends_before(table->spec, sw_table_row(table, row), probe_row(l, i)))
                 sw_add_pair(pairs, l->probe.rows.from + i, row);
         }
-        SPILL_TRY(sw_filter_pairs(pairs, &l->err));
+        SPILL_TRY(sw_filter_pairs(pairs, err));
         for (size_t i = 0; i < pairs->count; i++) {
             sw_places *own = &l->candidates[pairs->probes[i] - l->probe.rows.from];
             *own = (sw_places){sampled_place(*own, sample), 1};
         }
     }
     return SPILL_OK;
+}
+
+spill_status sw_count_matched(const sw_job *job, const sw_probe_spec *spec, sw_probe probe,
+                              size_t *out, spill_error *err)
+{
+    sw_pairs pairs = {.job = job,
+                      .spec = spec,
+                      .probe_block = probe.rows.block,
+                      .build_block = probe.table->rows};
+    size_t rows = probe.rows.rows = spill_min(probe.rows.rows, sw_most_pairs(&pairs));
+    lookup l = {.probe = probe,
+                .candidates = spill_alloc(job->budget, rows * sizeof(sw_places), err)};
+    if (!l.candidates)
+        return SPILL_NO_MEMORY;
+    sw_find_candidates(probe.table, probe.rows, l.candidates);
+    for (size_t i = 0; i < rows; i++)
+        if (l.candidates[i].count <= SAMPLED_CANDIDATES)
+            l.candidates[i].count = 0;
+    spill_status status = try_samples(&l, &pairs, err);
+    *out = 0;
+    while (*out < rows && l.candidates[*out].count == 1)
+        ++*out;
+    sw_pairs_close(&pairs);
+    spill_free(l.candidates);
+    return status;
 }
 
 /* All the rows of a key match or none does, so only a key's first probe row need visit them. */
@@ -102,7 +127,7 @@ static void look_up(spill_task *task, size_t worker)
     sw_find_candidates(l->probe.table, l->probe.rows, l->candidates);
     if (sw_one_match_suffices(spec) && spec->residual) {
         sw_pairs pairs = pairs_for(l->owner, &l->probe);
-        l->status = try_samples(l, &pairs);
+        l->status = try_samples(l, &pairs, &l->err);
         sw_pairs_close(&pairs);
     } else if (sw_one_match_suffices(spec)) {
         for (size_t i = 0; i < rows; i++)

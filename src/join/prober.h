@@ -31,4 +31,9 @@ SPILL_NODISCARD spill_status sw_prober_create(sw_job *job, const sw_probe_spec *
                                               sw_probe_source *probes, sw_source **out,
                                               spill_error *err);
 
+/* For a join with a residual condition, where one match suffices: how many of the first rows have
+ * one among a few of their many candidates in the table. */
+SPILL_NODISCARD spill_status sw_count_matched(const sw_job *job, const sw_probe_spec *spec,
+                                              sw_probe probe, size_t *out, spill_error *err);
+
 #endif

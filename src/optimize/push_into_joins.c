@@ -196,8 +196,9 @@ static bool choose_build_side(divider *d, const uint64_t *sizes)
 {
     sw_join_node *join = &d->node->join;
     uint64_t left = sizes[d->node->inputs[0]->index], right = sizes[d->node->inputs[1]->index];
-    bool may_swap =
-        !join->is_asof && (sw_gives_pairs(join) || (join->key_count && !sw_has_bounds(join)));
+    /* A left row that needs only one match can stop at it only if it is the one that probes. */
+    bool is_by_keys = join->key_count && !sw_has_bounds(join) && !join->condition;
+    bool may_swap = !join->is_asof && (sw_gives_pairs(join) || is_by_keys);
     join->build = !may_swap || left >= right / SWAP_TIMES;
     join->likely_fits = (join->build ? right : left) <=
                         spill_budget_limit(d->builder->arena->budget) / LIKELY_PARTS;

@@ -47,6 +47,11 @@ test_a_join_whose_hot_key_is_larger_than_memory_on_either_side() {
     assert_in_cap --keep-order "SELECT * FROM $small a LEFT JOIN $large b USING (k)"
 }
 
+test_exists_stops_at_a_match_under_a_key_that_is_hot_on_both_sides() {
+    assert_in_cap "SELECT count(*) FROM range(2000000) a WHERE EXISTS
+        (SELECT 1 FROM range(9000000) b WHERE a.id % 2 = b.id % 2 AND a.id % 1000 <> b.id % 1000)"
+}
+
 test_a_join_on_intervals_of_which_a_few_span_all_the_others() {
     assert_in_cap --keep-order "SELECT p.id, i.s FROM range(1000000) p JOIN (SELECT id, id + if(id % 400000 = 0, 9999999, 1) AS e,
         md5(string(id)) AS s FROM range(1000000)) i ON p.id BETWEEN i.id AND i.e"
