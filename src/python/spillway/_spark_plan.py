@@ -127,7 +127,8 @@ class Planner:
             rows = self.sources[0].numbered()
             return self._shuffled(rows) if is_split else rows
         tasks = int(self.session.conf.get("spark.sql.shuffle.partitions") or 1)
-        parts, names = [], []
+        parts: list[DataFrame] = []
+        names: list[str] = []
         for number, source in enumerate(self.sources):
             rows, is_broadcast = source.numbered(), source.split["broadcast"]
             task = F.explode(F.sequence(F.lit(0), F.lit(tasks - 1))) if is_broadcast else F.pmod(source.hash(), tasks)
