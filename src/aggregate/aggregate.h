@@ -26,7 +26,8 @@ typedef struct {
 /* What turns a state into a result. */
 typedef struct {
     sw_type argument_type, result_type;
-    int variant; /* Among functions that share a state. */
+    int variant;     /* Among functions that share a state. */
+    bool is_lenient; /* A result that does not fit is NULL. */
     const sw_aggregate *aggregate;
 } sw_finishing;
 
@@ -96,13 +97,17 @@ typedef bool sw_aggregate_chooser(sw_builder *b, sw_aggregate_choice *choice);
 
 sw_aggregate_chooser sw_choose_count, sw_choose_count_if, sw_choose_sum, sw_choose_avg,
     sw_choose_min, sw_choose_max, sw_choose_boolean, sw_choose_extreme_by, sw_choose_bits,
-    sw_choose_variance, sw_choose_covariance, sw_choose_edge;
+    sw_choose_variance, sw_choose_covariance, sw_choose_edge, sw_choose_shape;
+
+/* Its arguments are the values, and then alpha, or a half-life and the times. */
+sw_aggregate_chooser sw_choose_ewma;
 
 /* Their variants. */
 enum { SW_AVERAGE = 1 };
 enum { SW_LEAST = -1, SW_GREATEST = 1 };
 enum { SW_BIT_AND, SW_BIT_OR, SW_BIT_XOR };
 enum { SW_OF_SAMPLE = 1, SW_ROOT = 2, SW_CORRELATION, SW_SLOPE, SW_INTERCEPT };
+enum { SW_SKEWNESS, SW_KURTOSIS };
 enum { SW_LAST = 1, SW_KEEPS_NULLS = 2 };
 
 /* Fills in the choice, with the first argument converted to `argument_type`. */

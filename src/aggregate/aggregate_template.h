@@ -72,11 +72,11 @@ static void SW_PART(combine)(sw_state *stored, const sw_state *later)
 SPILL_INLINE bool SW_PART(conclude)(const SW_STATE *state, const sw_finishing *how,
                                     spill_vector *out, size_t row)
 {
-    (void)how;
     if (SW_FINISH(state, how, out, row))
         return true;
-    out->nulls[row] = SW_OVERFLOWED;
-    return false;
+    out->nulls[row] = how->is_lenient ? 1 : SW_OVERFLOWED;
+    sw_store_value(out, row, &(sw_value){.wide = 0});
+    return how->is_lenient;
 }
 
 static bool SW_PART(finish)(const void *states, size_t count, const sw_finishing *how,

@@ -43,9 +43,8 @@ SPILL_INLINE bool finish(const spill_string *best, spill_vector *out, size_t row
 bool sw_choose_extreme_by(sw_builder *b, sw_aggregate_choice *choice)
 {
     choice->aggregate = choice->variant == SW_LEAST ? &least_pair : &greatest_pair;
-    choice->argument = sw_expr_comparable(b, choice->args[1])
-                           ? sw_pack_pair(b, choice->args[1], choice->args[0])
-                           : NULL;
+    sw_expr *key = sw_expr_comparable(b, choice->args[1]);
+    choice->argument = key ? sw_pack_pair(b, key, choice->args[0]) : NULL;
     choice->result_type = sw_type_of(SW_BINARY);
     choice->is_packed = true;
     return choice->argument;

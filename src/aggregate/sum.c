@@ -222,6 +222,9 @@ bool sw_choose_sum(sw_builder *b, sw_aggregate_choice *choice)
 
 bool sw_choose_avg(sw_builder *b, sw_aggregate_choice *choice)
 {
+    if (choice->args[0]->type.id == SW_TIMESTAMP &&
+        !(choice->args[0] = sw_expr_cast(b, choice->args[0], sw_type_of(SW_DOUBLE), SW_CAST)))
+        return false; /* As seconds. */
     sw_type type = choice->args[0]->type;
     choice->variant = SW_AVERAGE;
     if (sw_is_integer(type))

@@ -5,7 +5,9 @@
 #include "column/calendar.h"
 #include "optimize/optimize.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <time.h>
 
 /* For code, libraries, the main stack and the ring, beyond what is resident at the start. */
@@ -32,6 +34,9 @@ static spill_status open_session(sw_execution *x)
     x->session = (sw_session){{x->budget, .lock = PTHREAD_MUTEX_INITIALIZER},
                               .now = now.tv_sec * SW_MICROS_PER_SECOND + now.tv_nsec / 1000,
                               .cancelled = &x->query->cancelled};
+    if (getrandom(x->session.random, sizeof x->session.random, 0) != sizeof x->session.random)
+        return spill_fail(x->err, SPILL_IO, "the system gives no random numbers: %s",
+                          strerror(errno));
     if (x->query->fixes_time)
         x->session.now = (int64_t)x->query->current_time;
     const char *name = x->query->time_zone;

@@ -29,7 +29,8 @@ static spill_status fetch(result *self, struct ArrowArray *out)
 {
     sw_execution *x = &self->execution;
     const sw_query *bound = x->plan.query;
-    SPILL_TRY(sw_arrow_batch(x->plan.rows, bound->outputs, bound->output_count, out, x->err));
+    SPILL_TRY(
+        sw_arrow_batch(x->budget, x->plan.rows, bound->outputs, bound->output_count, out, x->err));
     x->job.counters.rows_out += (uint64_t)out->length;
     return SPILL_OK;
 }

@@ -3,12 +3,18 @@
 
 #include "api/flag_names.h"
 #include "column/utf8.h"
+#include "sql/function_names.h"
 
 #include <stdlib.h>
 
 const char *spillway_version(void)
 {
     return SPILLWAY_VERSION;
+}
+
+const char *spillway_function_name(size_t index)
+{
+    return sw_function_name_at(index);
 }
 
 spillway_query *spillway_query_create(void)

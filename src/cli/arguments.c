@@ -1,10 +1,11 @@
 #include "cli/arguments.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-const char cli_help[] =
+static const char help[] =
     "Usage: spillway [options] 'SELECT ...'\n"
     "       spillway [options] -f job.sql\n"
     "\n"
@@ -80,25 +81,36 @@ const char cli_help[] =
     "  subqueries  scalar, IN and EXISTS\n"
     "  reshaping   ROLLUP, CUBE and GROUPING SETS, with grouping and grouping_id; PIVOT; UNPIVOT\n"
     "  frames      ROWS RANGE GROUPS, with EXCLUDE\n"
-    "  ranking     row_number rank dense_rank percent_rank cume_dist ntile\n"
-    "  values      lag lead first_value last_value nth_value first last, with IGNORE NULLS\n"
-    "  aggregates  count sum avg, with DISTINCT; count_if min max min_by max_by bool_and bool_or\n"
-    "              bit_and bit_or bit_xor stddev stddev_samp stddev_pop variance var_samp var_pop\n"
-    "              covar_samp covar_pop corr regr_slope regr_intercept median percentile\n"
-    "              percentile_cont percentile_disc percentile_approx approx_count_distinct\n"
-    "  conditions  coalesce nvl ifnull nullif if isnull isnotnull isnan greatest least\n"
-    "  numbers     abs sign round floor ceil sqrt exp ln power pmod\n"
-    "  text        concat concat_ws substr substring lower upper trim ltrim rtrim length lpad\n"
-    "              rpad replace split_part regexp_extract regexp_replace md5\n"
-    "  time        to_date to_timestamp unix_timestamp from_unixtime date_format datediff\n"
-    "              date_add date_sub add_months months_between last_day date_trunc trunc extract\n"
-    "              year quarter month weekofyear day dayofweek dayofyear hour minute second\n"
-    "              current_date current_timestamp from_utc_timestamp to_utc_timestamp\n"
-    "  input       input_file_name monotonically_increasing_id\n"
+    "  nested      ARRAY, MAP and STRUCT, with a[0], m['k'], s.field, s.* and x -> lambdas;\n"
+    "              explode and its kin in a select list, in LATERAL VIEW and in FROM\n"
     "  tables      sessionize matchpath noop noopstreaming, as in FROM sessionize(TABLE(t)\n"
     "              PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES); read_files\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
+
+enum { HELP_WIDTH = 96, MOST_FUNCTIONS = 1024 };
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void cli_print_help(void)
+{
+    const char *names[MOST_FUNCTIONS];
+    size_t count = 0, column = HELP_WIDTH;
+    while (count < MOST_FUNCTIONS && (names[count] = spillway_function_name(count)))
+        count++;
+    qsort(names, count, sizeof *names, compare_names);
+    printf("%s\nFunctions", help);
+    for (size_t i = 0; i < count; i++) {
+        if (i && strcmp(names[i], names[i - 1]) == 0)
+            continue;
+        bool wraps = column + strlen(names[i]) >= HELP_WIDTH;
+        printf(wraps ? "\n  %s" : " %s", names[i]);
+        column = (wraps ? 1 : column) + 1 + strlen(names[i]);
+    }
+}
 
 typedef struct {
     const char *name;

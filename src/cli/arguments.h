@@ -13,7 +13,8 @@ typedef struct {
     bool prints_rows; /* On standard output. */
 } cli_arguments;
 
-extern const char cli_help[];
+/* To standard output, without the last line break. */
+void cli_print_help(void);
 
 /* Prints any error itself. */
 spillway_status cli_parse_arguments(int argc, char **argv, spillway_query *query,

@@ -101,8 +101,10 @@ static spillway_status obey(spillway_query *query, int argc, char **argv)
     spillway_status status = cli_parse_arguments(argc, argv, query, &arguments);
     if (status != SPILLWAY_OK)
         return status;
-    if (arguments.action == CLI_HELP)
-        return print(cli_help);
+    if (arguments.action == CLI_HELP) {
+        cli_print_help();
+        return print("\n");
+    }
     if (arguments.action == CLI_VERSION) {
         printf("spillway %s", spillway_version());
         return print("\n");

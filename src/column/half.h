@@ -15,4 +15,15 @@ static inline double sw_half_to_double(uint16_t bits)
     return bits >> 15 ? -size : size;
 }
 
+/* The reverse, for a value that came from one. */
+static inline uint16_t sw_half_of_exact(double value)
+{
+    int exponent = 31;
+    double fraction = isfinite(value) ? frexp(fabs(value), &exponent) : 0;
+    int size = !isfinite(value)        ? 31 << 10 | (isnan(value) ? 512 : 0)
+               : fabs(value) < 0x1p-14 ? (int)ldexp(fabs(value), 24)
+                                       : (exponent + 13) * 1024 + (int)ldexp(fraction, 11);
+    return (uint16_t)((signbit(value) ? 1 << 15 : 0) | size);
+}
+
 #endif

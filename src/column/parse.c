@@ -229,6 +229,39 @@ static bool parse_interval(sw_text text, sw_type type, sw_loss loss, int64_t *ou
     return loss == SW_ALLOW_LOSS || !lost;
 }
 
+/* hh:mm, then perhaps :ss and a fraction. */
+static bool parse_time_of_day(sw_text text, unsigned scale, sw_loss loss, int64_t *out)
+{
+    unsigned hour, minute, second = 0, fraction = 0;
+    int places = 0;
+    if (!sw_take_digits(&text, 2, &hour) || !sw_text_take(&text, ':') ||
+        sw_take_digits(&text, 2, &minute) != 2 ||
+        (sw_text_take(&text, ':') &&
+         (sw_take_digits(&text, 2, &second) != 2 ||
+          (sw_text_take(&text, '.') && !(places = sw_take_digits(&text, 9, &fraction))))))
+        return false;
+    int64_t nanos = ((hour * 60 + minute) * 60 + second) * INT64_C(1000000000) +
+                    fraction * (int64_t)sw_power_of_ten(9 - (unsigned)places);
+    int64_t unit = (int64_t)sw_power_of_ten(9 - scale);
+    *out = nanos / unit;
+    return text.at == text.end && hour < 24 && minute < 60 && second < 60 &&
+           (loss == SW_ALLOW_LOSS || nanos % unit == 0);
+}
+
+bool sw_parse_uuid(sw_text text, char bytes[SW_UUID_BYTES])
+{
+    text = sw_text_trim(text);
+    for (size_t i = 0; i < SW_UUID_BYTES; i++, text.at += 2) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            sw_text_take(&text, '-');
+        if (sw_text_length(text) < 2 || sw_hex_digit(text.at[0]) < 0 ||
+            sw_hex_digit(text.at[1]) < 0)
+            return false;
+        bytes[i] = (char)(16 * sw_hex_digit(text.at[0]) + sw_hex_digit(text.at[1]));
+    }
+    return text.at == text.end;
+}
+
 bool sw_parse_value(sw_text text, sw_type type, sw_loss loss, spill_vector *out, size_t row)
 {
     text = sw_text_trim(text);
@@ -246,6 +279,8 @@ bool sw_parse_value(sw_text text, sw_type type, sw_loss loss, spill_vector *out,
     case SW_INTERVAL:
     case SW_MONTHS:
         return parse_interval(text, type, loss, &out->ints[row]);
+    case SW_TIME:
+        return parse_time_of_day(text, type.scale, loss, &out->ints[row]);
     default:
         return sw_is_integer(type) && parse_integer(text, type, &out->ints[row]);
     }

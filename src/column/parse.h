@@ -96,6 +96,9 @@ sw_double_fit sw_number_as_double(const sw_number *number, sw_text text);
 /* NaN and the infinities. */
 bool sw_parse_special_float(sw_text text, double *out);
 
+/* 32 hexadecimal digits, with or without the usual dashes. */
+bool sw_parse_uuid(sw_text text, char bytes[SW_UUID_BYTES]);
+
 /* Reads any type but a string into `out` at `row`. */
 bool sw_parse_value(sw_text text, sw_type type, sw_loss loss, spill_vector *out, size_t row);
 

@@ -164,7 +164,6 @@ static char *put_date(char *to, int64_t days)
 static char *put_time(char *to, uint64_t micros)
 {
     unsigned seconds = (unsigned)(micros / SW_MICROS_PER_SECOND);
-    *to++ = ' ';
     to = put_two(to, seconds / 3600);
     *to++ = ':';
     to = put_two(to, seconds / 60 % 60);
@@ -175,19 +174,46 @@ static char *put_time(char *to, uint64_t micros)
 char *sw_print_timestamp(char *to, int64_t micros)
 {
     to = put_date(to, sw_floor_divide(micros, SW_MICROS_PER_DAY));
+    *to++ = ' ';
     return put_time(to, (uint64_t)sw_floor_modulo(micros, SW_MICROS_PER_DAY));
 }
 
-static char *put_nanos(char *to, int64_t nanos)
+static char *put_billionths(char *to, int64_t nanos)
 {
     uint32_t fraction = (uint32_t)sw_floor_modulo(nanos, 1000000000);
-    to = sw_print_timestamp(to, sw_floor_divide(nanos, 1000000000) * SW_MICROS_PER_SECOND);
     if (!fraction)
         return to;
     *to++ = '.';
     to = put_padded(put_padded(to, fraction / 10, 8), fraction % 10, 1);
     while (to[-1] == '0')
         to--;
+    return to;
+}
+
+static char *put_nanos(char *to, int64_t nanos)
+{
+    return put_billionths(
+        sw_print_timestamp(to, sw_floor_divide(nanos, 1000000000) * SW_MICROS_PER_SECOND), nanos);
+}
+
+/* A file may hold a TIME that is no time of day. That is shown as its number. */
+static char *put_time_of_day(char *to, int64_t value, unsigned scale)
+{
+    int64_t second = (int64_t)sw_power_of_ten(scale);
+    if (value < 0 || value > SW_SECONDS_PER_DAY * second)
+        return sw_print_decimal(to, value, scale);
+    return put_billionths(put_time(to, (uint64_t)(value / second * SW_MICROS_PER_SECOND)),
+                          value % second * (1000000000 / second));
+}
+
+static char *put_uuid(char *to, const char *bytes)
+{
+    for (size_t i = 0; i < SW_UUID_BYTES; i++) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            *to++ = '-';
+        *to++ = "0123456789abcdef"[(uint8_t)bytes[i] >> 4];
+        *to++ = "0123456789abcdef"[bytes[i] & 15];
+    }
     return to;
 }
 
@@ -230,6 +256,10 @@ char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t 
     case SW_INTERVAL:
     case SW_MONTHS:
         return put_interval(to, type, vector->ints[row]);
+    case SW_TIME:
+        return put_time_of_day(to, vector->ints[row], type.scale);
+    case SW_UUID:
+        return put_uuid(to, spill_string_data(&vector->strings[row]));
     default:
         return sw_print_integer(to, vector->ints[row]);
     }
@@ -257,7 +287,9 @@ sw_excerpt sw_excerpt_of(const char *text, size_t length)
 
 sw_excerpt sw_excerpt_of_value(sw_type type, const spill_vector *vector, size_t row)
 {
-    if (vector->kind == SPILL_STRING)
+    if (sw_is_nested(type))
+        return (sw_excerpt){"..."};
+    if (vector->kind == SPILL_STRING && type.id != SW_UUID)
         return sw_excerpt_of(spill_string_data(&vector->strings[row]), vector->strings[row].length);
     sw_excerpt excerpt;
     *sw_print_value(excerpt.text, type, vector, row, SW_FLOATS_FOR_OUTPUT) = '\0';

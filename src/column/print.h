@@ -17,7 +17,7 @@ char *sw_print_decimal(char *to, spill_int128 unscaled, unsigned scale);
 char *sw_print_float(char *to, double value, bool single, sw_float_style style);
 char *sw_print_timestamp(char *to, int64_t micros);
 
-/* Any value that is neither NULL nor a string. */
+/* Any value that is not NULL, text, binary, nested or carried. */
 char *sw_print_value(char *to, sw_type type, const spill_vector *vector, size_t row,
                      sw_float_style style);
 

@@ -1,5 +1,6 @@
 #include "column/type.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -21,8 +22,13 @@ static const struct {
     [SW_TIMESTAMP] = {"TIMESTAMP", SPILL_INT64, 8},
     [SW_INTERVAL] = {"INTERVAL", SPILL_INT64, 8},
     [SW_MONTHS] = {"INTERVAL YEAR TO MONTH", SPILL_INT64, 4},
+    [SW_TIME] = {"TIME", SPILL_INT64, 8},
     [SW_VARCHAR] = {"VARCHAR", SPILL_STRING, 4},
     [SW_BINARY] = {"BINARY", SPILL_STRING, 4},
+    [SW_UUID] = {"UUID", SPILL_STRING, 4},
+    [SW_ARRAY] = {"ARRAY", SPILL_STRING, 4},
+    [SW_MAP] = {"MAP", SPILL_STRING, 4},
+    [SW_STRUCT] = {"STRUCT", SPILL_STRING, 4},
     [SW_CARRIED] = {"", SPILL_STRING, 4},
 };
 
@@ -68,10 +74,47 @@ const char *sw_interval_fields(sw_type type)
     return type.id == SW_MONTHS ? of_months[first][type.unit] : of_days[first][type.unit];
 }
 
+static void append(sw_type_text *name, const char *text)
+{
+    size_t length = strlen(name->text), room = sizeof name->text - length;
+    if ((size_t)snprintf(name->text + length, room, "%s", text) >= room)
+        memcpy(name->text + sizeof name->text - sizeof "...", "...", sizeof "...");
+}
+
+static void append_field(sw_type_text *name, const char *field)
+{
+    bool is_plain = *field && !isdigit((unsigned char)*field);
+    for (const char *at = field; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || *at == '_';
+    append(name, is_plain ? "" : "`");
+    append(name, field);
+    append(name, is_plain ? ": " : "`: ");
+}
+
+static sw_type_text nested_name(sw_type type)
+{
+    const sw_parts *parts = type.id == SW_MAP ? sw_part_type(type, 0).parts : type.parts;
+    sw_type_text name;
+    snprintf(name.text, sizeof name.text, "%s<", types[type.id].name);
+    for (size_t i = 0; i < spill_min(parts->count, sizeof name.text); i++) {
+        sw_type part = parts->items[i].type;
+        append(&name, i ? ", " : "");
+        if (type.id == SW_STRUCT)
+            append_field(&name, parts->items[i].name);
+        append(&name, sw_type_name(part).text);
+    }
+    append(&name, ">");
+    return name;
+}
+
 sw_type_text sw_type_name(sw_type type)
 {
     sw_type_text name;
-    if (type.id == SW_DECIMAL)
+    if (sw_is_nested(type))
+        return nested_name(type);
+    if (type.id == SW_TIME)
+        snprintf(name.text, sizeof name.text, "TIME(%d)", type.scale);
+    else if (type.id == SW_DECIMAL)
         snprintf(name.text, sizeof name.text, "DECIMAL(%d,%d)", type.precision, type.scale);
     else if (sw_is_interval(type) && (type.unit || type.skipped_fields))
         snprintf(name.text, sizeof name.text, "INTERVAL %s", sw_interval_fields(type));
@@ -99,13 +142,14 @@ int64_t sw_type_max(sw_type type)
 bool sw_type_named(const char *name, sw_type *out)
 {
     sw_type_id id = SW_NULL;
-    for (size_t i = 0; i < SW_CARRIED; i++)
+    for (size_t i = 0; i <= SW_BINARY; i++)
         if (strcasecmp(name, types[i].name) == 0)
             id = (sw_type_id)i;
     for (size_t i = 0; i < SPILL_COUNT(synonyms); i++)
         if (strcasecmp(name, synonyms[i].name) == 0)
             id = synonyms[i].id;
     *out = id == SW_DECIMAL ? sw_decimal_type(10, 0) : sw_type_of(id);
+    out->scale = id == SW_TIME ? 6 : 0;
     out->is_instant = id == SW_TIMESTAMP && strcasecmp(name, "TIMESTAMP_NTZ") != 0;
     return id != SW_NULL;
 }
@@ -115,6 +159,15 @@ spill_vector sw_value_view(const sw_value *value, sw_type type)
     return (spill_vector){.kind = sw_type_kind(type),
                           .values = (void *)value,
                           .nulls = value->is_null ? (uint8_t *)&value->is_null : NULL};
+}
+
+bool sw_parts_equal(const sw_parts *a, const sw_parts *b)
+{
+    bool is_equal = a->count == b->count;
+    for (size_t i = 0; is_equal && i < a->count; i++)
+        is_equal = strcmp(a->items[i].name, b->items[i].name) == 0 &&
+                   sw_type_equal(a->items[i].type, b->items[i].type);
+    return is_equal;
 }
 
 bool sw_shapes_equal(const sw_shape *a, const sw_shape *b)

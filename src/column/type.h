@@ -21,9 +21,14 @@ typedef enum __attribute__((packed)) {
     SW_TIMESTAMP,
     SW_INTERVAL,
     SW_MONTHS, /* A year-month interval, as a number of months. */
+    SW_TIME,   /* Of the day, in units of ten to the minus `scale` seconds. */
     SW_VARCHAR,
     SW_BINARY,
-    SW_CARRIED, /* A list, map or the like: opaque bytes that a query only passes through. */
+    SW_UUID,  /* Its 16 bytes. */
+    SW_ARRAY, /* These three are *nested*: see column/packed.h. */
+    SW_MAP,   /* It has the values of an ARRAY of structs of a key and a value. */
+    SW_STRUCT,
+    SW_CARRIED, /* A type that only its format knows: bytes that a query only passes through. */
 } sw_type_id;
 
 /* The finest field that an interval names. That of SW_MONTHS is 0 or SW_YEARS. */
@@ -53,30 +58,58 @@ typedef struct {
     uint32_t char_length;  /* Of CHAR(n), whose comparisons Spark pads. */
     int32_t field_id;
     bool has_field_id;
-    bool has_own_order; /* It is an ordered dictionary. */
-    uint8_t ticks;      /* The sw_timestamp_unit in which Parquet stores it as a bare integer. */
+    bool has_own_order;   /* It is an ordered dictionary. */
+    uint8_t ticks;        /* The sw_timestamp_unit in which Parquet stores it as a bare integer. */
+    bool is_required;     /* Of a part of a nested type: it is never NULL. */
+    bool may_be_json;     /* Of text: it is JSON where it can be, and is written to JSON as that. */
+    bool may_gain_fields; /* Of a struct: rows that are still unread may have more. */
 } sw_origin;
 
 typedef struct sw_zone sw_zone;
+typedef struct sw_parts sw_parts;
 
-enum { SW_MAX_DIGITS = 38, SW_MAX_NARROW_DIGITS = 18 };
+enum { SW_MAX_DIGITS = 38, SW_MAX_NARROW_DIGITS = 18, SW_UUID_BYTES = 16 };
+
+/* Of nested types. An ARRAY or a MAP takes two levels in Parquet, which allows 100. */
+enum { SW_MAX_TYPE_DEPTH = 48 };
 
 typedef struct {
     sw_type_id id;
-    uint8_t precision, scale; /* Of a DECIMAL. */
-    uint8_t unit;             /* An sw_interval_unit or an sw_timestamp_unit. */
-    bool is_instant;          /* Of a TIMESTAMP: it is in UTC, and not a wall clock's reading. */
-    uint8_t skipped_fields;   /* Of an interval: how many come before its first, 1 for HOUR. */
-    bool is_unchanged;        /* Of a result's column: it is the input's column `origin`. */
-    const sw_shape *shape;    /* Of a carried type. */
-    const sw_zone *zone;      /* Of an instant: the query's, or NULL for UTC. */
-    const sw_origin *origin;  /* May be NULL. It follows the values, as through `lag`. */
+    uint8_t precision, scale; /* Of a DECIMAL. A TIME has a scale too. */
+    uint8_t unit;           /* An sw_interval_unit, an sw_timestamp_unit, or 1 for a TIME in UTC. */
+    bool is_instant;        /* Of a TIMESTAMP: it is in UTC, and not a wall clock's reading. */
+    uint8_t skipped_fields; /* Of an interval: how many come before its first, 1 for HOUR. */
+    bool is_unchanged;      /* Of a result's column: it is the input's column `origin`. */
+    const sw_parts *parts;  /* Of a nested type. */
+    const sw_shape *shape;  /* Of a carried type, and of a nested one as Arrow gave it. */
+    const sw_zone *zone;    /* Of an instant or a nested type: the query's, or NULL for UTC. */
+    const sw_origin *origin; /* May be NULL. It follows the values, as through `lag`. */
 } sw_type;
 
 typedef struct {
     const char *name;
     sw_type type;
 } sw_column;
+
+/* A struct's fields, an array's element or a map's entry. */
+struct sw_parts {
+    size_t count;
+    size_t depth, leaves, total; /* Of the whole tree; the last counts all its parts. */
+    bool has_floats, has_maps;
+    sw_column items[];
+};
+
+/* Which parts of a value a query reads. A NULL pointer stands for all of them. */
+typedef struct sw_used_parts {
+    bool is_used, is_whole;
+    struct sw_used_parts *parts; /* Unless it is whole. NULL if only its presence matters. */
+} sw_used_parts;
+
+static inline const sw_used_parts *sw_use_of_part(const sw_used_parts *use, size_t index)
+{
+    static const sw_used_parts none = {0};
+    return !use || use->is_whole ? NULL : use->parts ? &use->parts[index] : &none;
+}
 
 /* One value. The member in use follows from the type's kind. */
 typedef struct {
@@ -90,7 +123,7 @@ typedef struct {
 } sw_value;
 
 typedef struct {
-    char text[48];
+    char text[160];
 } sw_type_text;
 
 static inline sw_type sw_type_of(sw_type_id id)
@@ -136,11 +169,24 @@ static inline bool sw_is_interval(sw_type type)
     return type.id == SW_INTERVAL || type.id == SW_MONTHS;
 }
 
+static inline bool sw_is_nested(sw_type type)
+{
+    return type.id >= SW_ARRAY && type.id <= SW_STRUCT;
+}
+
+static inline sw_type sw_part_type(sw_type type, size_t index)
+{
+    SW_ASSERT(sw_is_nested(type) && index < type.parts->count);
+    return type.parts->items[index].type;
+}
+
+bool sw_parts_equal(const sw_parts *a, const sw_parts *b);
+
 static inline bool sw_type_equal(sw_type a, sw_type b)
 {
     return a.id == b.id && a.precision == b.precision && a.scale == b.scale && a.unit == b.unit &&
            a.is_instant == b.is_instant && a.skipped_fields == b.skipped_fields &&
-           a.shape == b.shape;
+           (a.parts ? a.parts == b.parts || sw_parts_equal(a.parts, b.parts) : a.shape == b.shape);
 }
 
 /* The coarsest field that an interval names. */
@@ -179,7 +225,7 @@ static inline sw_type sw_result_type(sw_type type, bool is_input_column)
 /* The columns that a format stores a value of this type as. */
 static inline size_t sw_leaves_of(sw_type type)
 {
-    return type.shape ? type.shape->leaves : 1;
+    return type.parts ? type.parts->leaves : type.shape ? type.shape->leaves : 1;
 }
 
 static inline bool sw_counts_nanos(sw_type type)
@@ -200,6 +246,8 @@ static inline int64_t sw_timestamp_step(sw_type type)
 }
 
 spill_kind sw_type_kind(sw_type type);
+
+/* A long one is cut with "...". */
 sw_type_text sw_type_name(sw_type type);
 
 /* Such as DAY TO SECOND. */
@@ -211,7 +259,8 @@ uint8_t sw_type_plain_width(sw_type type);
 /* The largest value of a type that is held in 64 bits; the least is its complement. */
 int64_t sw_type_max(sw_type type);
 
-/* Finds a type by one of its SQL names, in any letter case. DECIMAL is DECIMAL(10,0). */
+/* Finds a type up to BINARY by one of its SQL names, in any letter case. DECIMAL is DECIMAL(10,0).
+ */
 bool sw_type_named(const char *name, sw_type *out);
 
 static inline int64_t sw_saturate(spill_int128 value)
@@ -231,6 +280,22 @@ static inline void sw_exact_set(spill_vector *vector, size_t row, spill_int128 v
         vector->wides[row] = value;
     else
         vector->ints[row] = (int64_t)value;
+}
+
+/* An integer fills `wide` too. */
+static inline sw_value sw_value_at(const spill_vector *vector, size_t row)
+{
+    return (sw_value){.wide = vector->kind >= SPILL_INT128 ? vector->wides[row] : vector->ints[row],
+                      .is_null = spill_is_null(vector, row)};
+}
+
+/* Does not set the row's NULL flag. */
+static inline void sw_store_value(spill_vector *vector, size_t row, const sw_value *value)
+{
+    if (vector->kind >= SPILL_INT128)
+        vector->wides[row] = value->wide;
+    else
+        vector->ints[row] = value->integer;
 }
 
 /* A vector of one row that borrows the value. */

@@ -15,6 +15,7 @@ typedef struct {
     bool relies_on_order;
     bool is_printed; /* It converts them to text. */
     size_t group;    /* The same for columns whose values are ordered together, or meet one text. */
+    const sw_used_parts *parts; /* Of a nested column. A scan may give NULL for the others. */
 } sw_column_use;
 
 /* Constant text that the values of a group meet. */

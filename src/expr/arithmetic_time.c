@@ -59,8 +59,7 @@ static spill_status scale_interval(sw_call *call)
 /* The stored number, as a BIGINT. */
 static sw_expr *raw(sw_builder *b, sw_expr *operand)
 {
-    return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = sw_type_of(SW_BIGINT)},
-                          &operand, 1);
+    return sw_expr_retype(b, operand, sw_type_of(SW_BIGINT));
 }
 
 /* A moment moved by an interval, or a DATE by a number of days. */
@@ -99,8 +98,7 @@ static sw_expr *difference_of_nanos(sw_builder *b, sw_expr *left, sw_expr *right
     sw_expr *nanos = sw_expr_arithmetic(b, SW_SUBTRACT, args[0], args[1]);
     sw_expr *micros =
         sw_expr_arithmetic(b, SW_DIV, nanos, sw_expr_integer(b, SW_BIGINT, SW_NANOS_PER_MICRO));
-    return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = sw_type_of(SW_INTERVAL)},
-                          &micros, 1);
+    return sw_expr_retype(b, micros, sw_type_of(SW_INTERVAL));
 }
 
 static sw_expr *difference(sw_builder *b, sw_expr *left, sw_expr *right)

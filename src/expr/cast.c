@@ -3,6 +3,8 @@
 #include "column/decimal.h"
 #include "column/print.h"
 #include "expr/cast_text.h"
+#include "expr/function.h"
+#include "expr/nested.h"
 
 #include <float.h>
 #include <math.h>
@@ -129,8 +131,12 @@ static bool counts_in_units(sw_type type, sw_type other)
 
 static converter converter_for(sw_type from, sw_type to)
 {
+    if (from.id == SW_TIME && to.id == SW_TIME)
+        return exact_to_exact;
     if (from.id == SW_VARCHAR)
-        return to.id == SW_NULL ? NULL : to.id == SW_DATE ? text_to_date : text_to_value;
+        return to.id == SW_NULL || sw_is_nested(to) ? NULL
+               : to.id == SW_DATE                   ? text_to_date
+                                                    : text_to_value;
     if ((sw_is_datetime(from) && sw_is_datetime(to)) || (sw_is_interval(from) && from.id == to.id))
         return time_to_time;
     if (!counts_in_units(from, to) || !counts_in_units(to, from))
@@ -212,7 +218,18 @@ static spill_status value_to_text(sw_call *call)
     return SPILL_OK;
 }
 
-static bool keeps_values(sw_type from, sw_type to)
+/* From its text, or from its bytes. */
+static spill_status to_uuid(sw_call *call, size_t row)
+{
+    sw_text given = sw_text_arg(call, 0, row);
+    char bytes[SW_UUID_BYTES];
+    bool is_text = call->expr->args[0]->type.id == SW_VARCHAR;
+    if (is_text ? sw_parse_uuid(given, bytes) : sw_text_length(given) == sizeof bytes)
+        return sw_return_copy(call, row, is_text ? (sw_text){bytes, bytes + sizeof bytes} : given);
+    return call->expr->variant == SW_TRY_CAST ? sw_return_null(call, row) : fail_value(call, row);
+}
+
+bool sw_cast_keeps_values(sw_type from, sw_type to)
 {
     if (sw_type_kind(from) != sw_type_kind(to))
         return false;
@@ -225,15 +242,19 @@ static bool keeps_values(sw_type from, sw_type to)
     if (from.id == SW_TIMESTAMP && to.id == SW_TIMESTAMP)
         return sw_zone_of(from) == sw_zone_of(to) &&
                (from.unit == to.unit || (from.unit != SW_NANOS && to.unit == SW_MICROS));
-    return to.id == SW_DOUBLE || sw_type_kind(to) == SPILL_STRING;
+    if (from.id == SW_TIME && to.id == SW_TIME)
+        return from.scale == to.scale;
+    return to.id == SW_DOUBLE || (to.id == SW_BINARY && from.id <= SW_UUID) ||
+           (to.id == SW_VARCHAR && from.id <= SW_BINARY);
 }
 
 static sw_expr *call_converter(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mode mode)
 {
     sw_type from = operand->type;
     if (!converter_for(from, type))
-        return sw_builder_fail(b, "%s cannot be cast to %s", sw_type_name(from).text,
-                               sw_type_name(type).text);
+        return sw_builder_fail(
+            b, "%s cannot be cast to %s%s", sw_type_name(from).text, sw_type_name(type).text,
+            from.id == SW_VARCHAR && sw_is_nested(type) ? "; use from_json or split" : "");
     if (operand->kind == SW_EXPR_CONSTANT && from.id == SW_VARCHAR && sw_is_datetime(type) &&
         sw_is_special_moment(sw_text_of(&operand->value.string)))
         return sw_builder_fail(b, "words such as 'today' and 'epoch' are not supported as moments; "
@@ -276,12 +297,18 @@ sw_expr *sw_expr_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_cast_mod
         sw_expr *args[] = {sw_expr_is_null(b, operand), null, null};
         return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_CASE, .type = type}, args, 3);
     }
-    if (!sw_expr_comparable(b, operand))
+    if (!sw_expr_usable(b, operand))
         return NULL;
     if (type.id == SW_CARRIED)
         return sw_builder_fail(b, "only NULL can be cast to %s", sw_type_name(type).text);
-    if (keeps_values(from, type))
-        return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = type}, &operand, 1);
+    if (sw_is_nested(from))
+        return sw_expr_cast_nested(b, operand, type, mode);
+    if (type.id == SW_UUID && (from.id == SW_VARCHAR || from.id == SW_BINARY))
+        return sw_call_by_rows(b,
+                               &(sw_scalar_function){.row_kernel = to_uuid, .variant = (int)mode},
+                               type, &operand, 1);
+    if (sw_cast_keeps_values(from, type))
+        return sw_expr_retype(b, operand, type);
     sw_expr printing = {
         .kind = SW_EXPR_CALL, .type = type, .kernel = value_to_text, .role = SW_PRINTS};
     if (type.id == SW_VARCHAR)
@@ -293,6 +320,6 @@ sw_expr *sw_expr_written_cast(sw_builder *b, sw_expr *operand, sw_type type, sw_
 {
     if (operand && operand->kind != SW_EXPR_CONSTANT &&
         sw_without_collation(operand->type).id == SW_VARCHAR && type.id == SW_VARCHAR)
-        return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = type}, &operand, 1);
+        return sw_expr_retype(b, operand, type);
     return sw_expr_cast(b, operand, type, mode);
 }

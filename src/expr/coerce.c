@@ -3,6 +3,9 @@
 #include "column/utf8.h"
 #include "expr/kernel.h"
 #include "expr/nanos.h"
+#include "expr/nested.h"
+
+#include <strings.h>
 
 sw_type sw_decimal_for(sw_type type)
 {
@@ -40,8 +43,10 @@ bool sw_common_type(sw_type a, sw_type b, sw_type *out)
     *out = greater;
     if (sw_is_numeric(lesser) && sw_is_numeric(greater)) {
         *out = common_number(lesser, greater);
-    } else if (greater.id == SW_CARRIED) {
-        return lesser.id == SW_NULL || lesser.shape == greater.shape;
+    } else if (greater.id >= SW_ARRAY) {
+        return lesser.id == SW_NULL || sw_type_equal(a, b);
+    } else if (lesser.id == SW_TIME && greater.id == SW_TIME) {
+        *out = a.scale >= b.scale ? a : b;
     } else if (lesser.id == SW_TIMESTAMP && greater.id == SW_TIMESTAMP) {
         bool nanos = sw_counts_nanos(a) || sw_counts_nanos(b);
         out->unit = nanos ? SW_NANOS : a.unit == b.unit ? a.unit : SW_MICROS;
@@ -53,11 +58,43 @@ bool sw_common_type(sw_type a, sw_type b, sw_type *out)
                                      : lesser;
         out->unit = sw_counts_nanos(lesser) ? SW_NANOS : 0; /* Text may hold any fraction. */
         out->skipped_fields = 0; /* And any fields, so a bare number is no interval. */
+        out->scale = lesser.id == SW_TIME ? 9 : out->scale;
     } else {
         return lesser.id == SW_NULL || lesser.id == SW_VARCHAR ||
                (sw_is_datetime(lesser) && sw_is_datetime(greater));
     }
     return true;
+}
+
+/* Those that a struct gets where the query gives it none. */
+static bool is_default_name(const char *name)
+{
+    return strncmp(name, "col", 3) == 0 && name[3] && !name[3 + strspn(name + 3, "0123456789")];
+}
+
+bool sw_common_nested(sw_builder *b, sw_type left, sw_type right, sw_field_pairing pairing,
+                      sw_type *out)
+{
+    if (!sw_is_nested(left) || left.id != right.id || sw_type_equal(left, right))
+        return sw_common_type(left, right, out);
+    size_t count = left.parts->count;
+    bool by_name = pairing == SW_BY_NAME && left.id == SW_STRUCT;
+    sw_column *parts = sw_builder_array(b, count + right.parts->count, sizeof *parts);
+    if (!parts || (!by_name && count != right.parts->count))
+        return false;
+    memcpy(parts, left.parts->items, count * sizeof *parts);
+    for (size_t i = 0; i < right.parts->count; i++) {
+        const sw_column *other = &right.parts->items[i];
+        size_t place = by_name ? sw_find_field(left, other->name) : i;
+        if (place == SIZE_MAX)
+            parts[place = count++] = *other;
+        sw_column *own = &parts[place];
+        if ((pairing == SW_SAME_NAMES && strcasecmp(own->name, other->name) != 0 &&
+             !is_default_name(own->name) && !is_default_name(other->name)) ||
+            !sw_common_nested(b, own->type, other->type, pairing, &own->type))
+            return false;
+    }
+    return sw_builder_check(b, sw_nested_type(b->arena, left.id, parts, count, out, b->err));
 }
 
 /* A number from --var is text beside anything but another number. */
@@ -71,7 +108,8 @@ static void resolve_variables(sw_expr **args, size_t count)
             args[i] = args[i]->as_text;
 }
 
-static bool find_common_type(sw_builder *b, sw_expr **args, size_t count, sw_type *out)
+static bool find_common_type(sw_builder *b, sw_expr **args, size_t count, sw_field_pairing pairing,
+                             sw_type *out)
 {
     resolve_variables(args, count);
     *out = sw_type_of(SW_NULL);
@@ -79,8 +117,9 @@ static bool find_common_type(sw_builder *b, sw_expr **args, size_t count, sw_typ
         sw_type so_far = *out;
         if (!args[i])
             return false;
-        if (!sw_common_type(so_far, args[i]->type, out))
-            return sw_builder_fail(b, "%s and %s have no type in common; CAST one of them",
+        if (!sw_common_nested(b, so_far, args[i]->type, pairing, out))
+            return b->status == SPILL_OK &&
+                   sw_builder_fail(b, "%s and %s have no type in common; CAST one of them",
                                    sw_type_name(so_far).text, sw_type_name(args[i]->type).text);
     }
     return true;
@@ -97,7 +136,7 @@ static bool cast_all(sw_builder *b, sw_expr **args, size_t count, sw_type type)
 bool sw_unify(sw_builder *b, sw_expr **args, size_t count)
 {
     sw_type common;
-    if (!find_common_type(b, args, count, &common))
+    if (!find_common_type(b, args, count, SW_SAME_NAMES, &common))
         return false;
     for (size_t i = 0; i < count && sw_counts_nanos(common); i++)
         if (sw_exceeds_nanos(b, args[i]))
@@ -139,17 +178,18 @@ static bool surely_fit_nanos(sw_builder *b, sw_expr **args, size_t count)
 bool sw_unify_to_compare(sw_builder *b, sw_expr **args, size_t count)
 {
     sw_type common;
-    if (!needs_no_padding(b, args, count) || !find_common_type(b, args, count, &common))
+    if (!needs_no_padding(b, args, count) ||
+        !find_common_type(b, args, count, SW_BY_POSITION, &common))
         return false;
-    if (!sw_counts_nanos(common) || surely_fit_nanos(b, args, count))
-        return cast_all(b, args, count, common) && sw_expr_comparable(b, args[0]);
+    bool is_wide = sw_counts_nanos(common) && !surely_fit_nanos(b, args, count);
     for (size_t i = 0; i < count; i++)
-        if (!(args[i] = sw_expr_wide_nanos(b, args[i], common)))
+        if (!(args[i] = is_wide ? sw_expr_wide_nanos(b, args[i], common)
+                                : sw_expr_comparable(b, sw_expr_exact_cast(b, args[i], common))))
             return false;
     return true;
 }
 
-sw_expr *sw_expr_comparable(sw_builder *b, sw_expr *operand)
+sw_expr *sw_expr_usable(sw_builder *b, sw_expr *operand)
 {
     if (!operand || operand->type.id != SW_CARRIED)
         return operand;
@@ -159,7 +199,7 @@ sw_expr *sw_expr_comparable(sw_builder *b, sw_expr *operand)
                                "supported; to compute on its bytes, use CAST(column AS STRING)",
                                sw_type_name(operand->type).text);
     return sw_builder_fail(b,
-                           "a column of type %s can be carried to a Parquet output, but not "
+                           "a column of type %s can pass through, but not be "
                            "compared or computed on; use another column here",
                            sw_type_name(operand->type).text);
 }

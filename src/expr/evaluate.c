@@ -23,6 +23,7 @@ typedef struct {
     size_t chunk, from, rows;
     scratch *used, *spare; /* Two stacks. */
     sw_arena strings;
+    sw_packer result, scratch;
     size_t room_left;
     spill_error *err;
 } evaluator;
@@ -73,6 +74,8 @@ static void finish(evaluator *ev)
     release_to(ev, NULL);
     while (ev->spare)
         spill_free(pop(&ev->spare));
+    spill_buffer_release(ev->result.bytes.buffer);
+    spill_buffer_release(ev->scratch.bytes.buffer);
     sw_arena_clear(&ev->strings);
 }
 
@@ -128,6 +131,30 @@ static void inherit_nulls(sw_call *call, const uint8_t *restrict nulls)
         to[i] |= nulls[i];
 }
 
+/* Runs a kernel that has failed again, on one row at a time. */
+static spill_status try_each_row(sw_call *call)
+{
+    size_t count = call->expr->arg_count;
+    spill_vector *args = SW_NEW(call->strings, spill_vector, count, call->err);
+    if (!args)
+        return SPILL_NO_MEMORY;
+    if (!call->out.nulls)
+        call->out.nulls = memset(call->null_buffer, 0, call->rows);
+    for (size_t row = 0; row < call->rows; row++) {
+        sw_call one = *call;
+        for (size_t i = 0; i < count; i++)
+            args[i] = spill_vector_view(&call->args[i], row);
+        one.args = args;
+        one.out = spill_vector_view(&call->out, row);
+        one.rows = 1;
+        one.active = call->active ? call->active + row : NULL;
+        spill_status status = call->expr->kernel(&one);
+        call->out.nulls[row] |= status == SPILL_BAD_DATA;
+        SPILL_TRY(status == SPILL_BAD_DATA ? SPILL_OK : status);
+    }
+    return SPILL_OK;
+}
+
 static spill_status evaluate_call(evaluator *ev, const sw_expr *expr, const uint8_t *active,
                                   spill_vector *out)
 {
@@ -149,12 +176,15 @@ static spill_status evaluate_call(evaluator *ev, const sw_expr *expr, const uint
                     .active = active,
                     .null_buffer = buffer->nulls,
                     .strings = &ev->strings,
+                    .result = &ev->result,
+                    .scratch = &ev->scratch,
                     .room_left = ev->input->room_left ? ev->input->room_left : &ev->room_left,
                     .err = ev->err};
     for (size_t i = 0; i < expr->arg_count && !expr->sees_nulls; i++)
         if (args[i].nulls)
             inherit_nulls(&call, args[i].nulls);
-    SPILL_TRY(expr->kernel(&call));
+    spill_status status = expr->kernel(&call);
+    SPILL_TRY(status == SPILL_BAD_DATA && expr->is_lenient ? try_each_row(&call) : status);
     *out = call.out;
     spill_vector_clear_nulls(out, ev->rows);
     SW_ASSERT(ev->used == buffer);
@@ -321,6 +351,8 @@ static evaluator evaluator_over(spill_budget *budget, const sw_expr *expr, const
                        .budget = budget,
                        .input = rows,
                        .strings.budget = budget,
+                       .result = sw_packer_of(budget, err),
+                       .scratch = sw_packer_of(budget, err),
                        .err = err};
 }
 

@@ -41,7 +41,8 @@ void *sw_builder_push(sw_builder *b, void *array_at, size_t *count, size_t item_
 static sw_expr *copy_of(sw_builder *b, sw_expr model)
 {
     sw_expr *expr = sw_builder_array(b, 1, sizeof *expr);
-    model.type.zone = model.type.is_instant && b->session ? b->session->zone : NULL;
+    model.type.zone =
+        (model.type.is_instant || model.type.parts) && b->session ? b->session->zone : NULL;
     if (expr)
         *expr = model;
     return expr;
@@ -112,7 +113,8 @@ sw_expr *sw_expr_finish(sw_builder *b, sw_expr model, sw_expr *const *args, size
     model.cancelled = b->session ? b->session->cancelled : NULL;
     bool constant = true;
     model.nodes = 1;
-    if (model.type.id == SW_VARCHAR) /* What is computed from a CHAR(n) is a plain string. */
+    if (model.type.id == SW_VARCHAR && model.role != SW_TAKES_FIELD &&
+        model.role != SW_TAKES_ELEMENT) /* What is computed from a CHAR(n) is a plain string. */
         model.type.origin = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!args[i])
@@ -133,6 +135,25 @@ sw_expr *sw_expr_finish(sw_builder *b, sw_expr model, sw_expr *const *args, size
     model.arg_count = count;
     sw_expr *expr = copy_of(b, model);
     return constant ? fold(b, expr) : expr;
+}
+
+sw_expr *sw_expr_retype(sw_builder *b, sw_expr *operand, sw_type type)
+{
+    return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_RETYPE, .type = type}, &operand, 1);
+}
+
+sw_expr *sw_expr_try(sw_builder *b, sw_expr *expr, sw_expr *const *operands, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (operands[i] == expr)
+            return expr;
+    if (!expr || !expr->arg_count)
+        return expr;
+    sw_expr model = *expr, **args = sw_builder_array(b, expr->arg_count, sizeof(sw_expr *));
+    for (size_t i = 0; args && i < expr->arg_count; i++)
+        args[i] = sw_expr_try(b, expr->args[i], operands, count);
+    model.is_lenient = expr->kind == SW_EXPR_CALL;
+    return args ? sw_expr_finish(b, model, args, expr->arg_count) : NULL;
 }
 
 sw_expr *sw_expr_unary(sw_builder *b, sw_kernel kernel, int variant, sw_type type, sw_expr *operand)
@@ -163,8 +184,8 @@ bool sw_expr_equal(const sw_expr *a, const sw_expr *b)
         return a == b;
     if (a->kind != b->kind || !sw_type_equal(a->type, b->type) || a->slot != b->slot ||
         a->nanos != b->nanos || a->kernel != b->kernel || a->row_kernel != b->row_kernel ||
-        a->variant != b->variant || a->arg_count != b->arg_count ||
-        !sw_expr_equal(a->list, b->list))
+        a->variant != b->variant || a->is_lenient != b->is_lenient ||
+        a->arg_count != b->arg_count || !sw_expr_equal(a->list, b->list))
         return false;
     for (size_t i = 0; i < a->arg_count; i++)
         if (!sw_expr_equal(a->args[i], b->args[i]))

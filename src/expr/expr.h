@@ -37,6 +37,10 @@ typedef enum {
     SW_SUBTRACTS,       /* Its operands and its result count in one unit, and it barely rounds. */
     SW_TAKES_MAGNITUDE, /* abs. */
     SW_PACKS_PAIR,      /* See aggregate/pair.h. The variant counts the keys, which come first. */
+    SW_TAKES_FIELD,     /* Of a struct. The variant is its index. */
+    SW_TAKES_ELEMENT,   /* Of the array that is its first operand. */
+    SW_COUNTS_ITEMS,    /* size. */
+    SW_IS_LAMBDA,       /* Only an argument while a call is built: its `data` is an `sw_lambda`. */
 } sw_expr_role;
 
 typedef struct sw_call sw_call;
@@ -55,11 +59,12 @@ typedef struct sw_expr {
     sw_kernel kernel;
     sw_row_kernel row_kernel; /* For `sw_each_row`. */
     sw_expr_role role;
-    int variant;      /* The kernel's own. */
-    const void *data; /* Prepared from constant operands. */
-    const struct sw_expr
-        *list;       /* Constants that the kernel reads in place, as that node's operands. */
-    bool sees_nulls; /* Otherwise a NULL operand gives NULL. */
+    int variant;                /* The kernel's own. */
+    const void *data;           /* Prepared from constant operands. */
+    const struct sw_expr *list; /* Constants that the kernel reads in place, as that node's
+                                   operands; or a lambda's body. */
+    bool sees_nulls;            /* Otherwise a NULL operand gives NULL. */
+    bool is_lenient;            /* A row on which the kernel fails is NULL. */
 
     struct sw_expr **args;
     size_t arg_count;
@@ -73,12 +78,14 @@ typedef struct {
     sw_zones zones;
     const sw_zone *zone;
     int64_t now;
+    uint64_t random[2];
     const atomic_bool *cancelled;
 } sw_session;
 
 typedef struct {
     sw_arena *arena;
-    sw_session *session; /* May be NULL if only casts are built. */
+    sw_session *session;    /* May be NULL if only casts are built. */
+    size_t parameter_count; /* Of lambdas. */
     spill_status status;
     spill_error *err;
 } sw_builder;
@@ -91,7 +98,12 @@ typedef enum { SW_ADD, SW_SUBTRACT, SW_MULTIPLY, SW_DIVIDE, SW_MODULO, SW_DIV } 
 /* The outcomes that make a comparison true. */
 typedef enum { SW_LESS = 1, SW_EQUAL = 2, SW_GREATER = 4, SW_NULL_SAFE = 8 } sw_comparison;
 
-typedef enum { SW_CAST, SW_TRY_CAST } sw_cast_mode;
+typedef enum {
+    SW_CAST,
+    SW_TRY_CAST,
+    SW_CAST_BY_NAME, /* A CAST that matches the fields of structs by name, and adds the missing as
+                        NULL. */
+} sw_cast_mode;
 
 /* Zeroed; NULL if memory is short. */
 void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
@@ -121,7 +133,18 @@ sw_expr *sw_expr_compare(sw_builder *b, int comparison, sw_expr *left, sw_expr *
 /* The operand, then the list, which may be empty. */
 sw_expr *sw_expr_in(sw_builder *b, sw_expr **args, size_t count);
 
-/* Checks that the operand's values have an order, which those of a carried type lack. */
+/* Checks that the operand is not of a carried type. */
+sw_expr *sw_expr_usable(sw_builder *b, sw_expr *operand);
+
+/* The same values under a type that holds them in the same way. */
+sw_expr *sw_expr_retype(sw_builder *b, sw_expr *operand, sw_type type);
+
+/* Makes `expr`, which was just built from the operands, NULL where it would fail. They may still
+ * fail. */
+sw_expr *sw_expr_try(sw_builder *b, sw_expr *expr, sw_expr *const *operands, size_t count);
+
+/* The operand for a key or a comparison. A nested one gets 0.0 for each -0.0, and its maps get
+ * their entries in order. */
 sw_expr *sw_expr_comparable(sw_builder *b, sw_expr *operand);
 
 /* Checks that the operand is BOOLEAN. */
@@ -144,7 +167,8 @@ sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count);
 sw_expr *sw_expr_like(sw_builder *b, sw_expr *text, sw_expr *pattern, char escape);
 sw_expr *sw_expr_rlike(sw_builder *b, sw_expr *text, sw_expr *pattern);
 
-/* The type that both convert to implicitly. False if there is none. */
+/* The type that both convert to implicitly. False if there is none, and for different nested types:
+ * see `sw_common_nested`. */
 bool sw_common_type(sw_type a, sw_type b, sw_type *out);
 
 typedef struct sw_scalar_function {
@@ -156,15 +180,20 @@ typedef struct sw_scalar_function {
     int variant;
     bool sees_nulls;
     sw_expr_role role;
+    sw_kernel kernel; /* For `build`, in place of the row kernel. */
 
     /* NULL where the members above say all. */
     sw_expr *(*build)(sw_builder *b, const struct sw_scalar_function *function, sw_expr **args,
                       size_t count);
 } sw_scalar_function;
 
-/* In any letter case, or by counting from 0. NULL if there is none. */
+/* In any letter case, or by counting from 0. NULL if there is none. A name that begins with an
+ * underscore only serves other functions. */
 const sw_scalar_function *sw_scalar_function_named(const char *name);
 const sw_scalar_function *sw_scalar_function_at(size_t index);
+
+/* The letter of a signature for one argument; 0 if the signature is NULL. */
+char sw_letter_of(const char *signature, size_t index);
 
 sw_expr *sw_expr_call(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
                       size_t count);

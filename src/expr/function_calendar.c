@@ -273,9 +273,14 @@ static spill_status shift_zones(sw_call *call)
     return SPILL_OK;
 }
 
+/* As in Hive, an integer counts milliseconds, and a fraction seconds. */
 static sw_expr *zone_shift(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
                            size_t count)
 {
+    if (sw_is_numeric(args[0]->type))
+        args[0] = sw_is_integer(args[0]->type)
+                      ? sw_call_named(b, "timestamp_millis", args, 1)
+                      : sw_expr_cast(b, args[0], sw_instant_type(), SW_CAST);
     if (!sw_take_signature(b, function, args, count))
         return NULL;
     const sw_zone *zone;
@@ -289,6 +294,13 @@ static sw_expr *zone_shift(sw_builder *b, const sw_scalar_function *function, sw
                      .variant = function->variant,
                      .data = b->session};
     return sw_expr_finish(b, model, args, count);
+}
+
+static sw_expr *current_zone(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                             size_t count)
+{
+    (void)function, (void)args, (void)count;
+    return sw_expr_text(b, sw_text_from(b->session->zone ? b->session->zone->name : "UTC"));
 }
 
 static sw_expr *current(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
@@ -305,14 +317,14 @@ const sw_scalar_function sw_calendar_functions[] = {
     {"month", 1, 1, take_field, "d", SW_INT, .variant = MONTH},
     {"weekofyear", 1, 1, take_field, "d", SW_INT, .variant = WEEK},
     {"day", 1, 1, take_field, "d", SW_INT, .variant = DAY},
-    {"dayofmonth", 1, 1, take_field, "d", SW_INT, .variant = DAY},
+
     {"dayofweek", 1, 1, take_field, "d", SW_INT, .variant = DAY_FROM_SUNDAY},
     {"dayofyear", 1, 1, take_field, "d", SW_INT, .variant = DAY_OF_YEAR},
     {"hour", 1, 1, take_field, "w", SW_INT, .variant = HOUR},
     {"minute", 1, 1, take_field, "w", SW_INT, .variant = MINUTE},
     {"second", 1, 1, take_field, "w", SW_INT, .variant = SECOND},
     {"extract", 2, 2, .build = extract},
-    {"date_part", 2, 2, .build = extract},
+
     {"trunc", 2, 2, truncate_day, "ds", SW_DATE, .build = truncation},
     {"date_trunc", 2, 2, truncate_moment, "st", SW_TIMESTAMP, .build = truncation},
     {"datediff", 2, 2, add_days, "d", SW_INT, .variant = -1, .role = SW_SUBTRACTS},
@@ -325,5 +337,7 @@ const sw_scalar_function sw_calendar_functions[] = {
     {"to_utc_timestamp", 2, 2, NULL, "ns", .variant = true, .build = zone_shift},
     {"current_date", 0, 0, NULL, "d", .build = current},
     {"current_timestamp", 0, 0, NULL, "t", .build = current},
+    {"localtimestamp", 0, 0, NULL, "w", .build = current},
+    {"current_timezone", 0, 0, .build = current_zone},
     {0},
 };

@@ -1,6 +1,8 @@
 /* Functions that choose among their operands, test them or convert them. */
 #include "column/order.h"
+#include "column/utf8.h"
 #include "expr/function.h"
+#include "expr/nested.h"
 
 #include <math.h>
 
@@ -69,7 +71,7 @@ static spill_status pick_extreme(sw_call *call, size_t row)
 static sw_expr *extreme(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
                         size_t count)
 {
-    return sw_unify(b, args, count) && sw_expr_comparable(b, args[0])
+    return sw_unify(b, args, count) && sw_expr_usable(b, args[0])
                ? sw_call_by_rows(b, function, args[0]->type, args, count)
                : NULL;
 }
@@ -84,10 +86,54 @@ static sw_expr *convert(sw_builder *b, const sw_scalar_function *function, sw_ex
     return sw_expr_written_cast(b, args[0], type, SW_CAST);
 }
 
+static spill_status raise(sw_call *call, size_t row)
+{
+    sw_text message = sw_text_arg(call, 0, row);
+    char shown[400];
+    sw_copy_harmless(shown, sizeof shown, message);
+    return sw_call_fail(call, "%s", shown);
+}
+
+static sw_expr *failure(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                        size_t count)
+{
+    return sw_take_signature(b, function, args, count)
+               ? sw_call_by_rows(b, function, sw_type_of(SW_NULL), args, count)
+               : NULL;
+}
+
+/* Either decode(bytes, charset), or Oracle's short form of CASE, in which NULL matches NULL. */
+static sw_expr *decode(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    (void)function;
+    if (count == 2)
+        return sw_call_named(b, "_decode", args, count);
+    sw_expr **branches = sw_builder_array(b, count, sizeof(sw_expr *));
+    for (size_t i = 1; branches && i < count; i++)
+        branches[i - 1] = i % 2 && i + 1 < count
+                              ? sw_expr_compare(b, SW_EQUAL | SW_NULL_SAFE, args[0], args[i])
+                              : args[i];
+    if (branches)
+        branches[count - 1] = sw_expr_null(b, sw_type_of(SW_NULL));
+    return branches ? sw_expr_case(b, branches, (count - 1) | 1) : NULL;
+}
+
+static sw_expr *pick_by_number(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                               size_t count)
+{
+    if (!sw_take_signature(b, function, args, count))
+        return NULL;
+    sw_expr *place = sw_expr_arithmetic(b, SW_SUBTRACT, args[0], sw_expr_integer(b, SW_INT, 1));
+    return sw_expr_element(b, sw_expr_array(b, args + 1, count - 1), place);
+}
+
 const sw_scalar_function sw_condition_functions[] = {
+    {"decode", 2, SIZE_MAX, .build = decode},
+    {"elt", 2, SIZE_MAX, .signature = "ib", .build = pick_by_number},
+    {"raise_error", 1, 1, raise, "s", .sees_nulls = true, .build = failure},
     {"coalesce", 1, SIZE_MAX, .build = coalesce},
-    {"nvl", 2, 2, .build = coalesce},
-    {"ifnull", 2, 2, .build = coalesce},
+
     {"nullif", 2, 2, .build = nullif},
     {"if", 3, 3, .build = choice},
     {"isnull", 1, 1, .variant = true, .build = null_test},

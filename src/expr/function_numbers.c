@@ -7,34 +7,119 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { SIGN, ROOT, EXPONENTIAL, LOGARITHM, POWER };
-enum { HALF_UP, DOWN, UP };
+enum { HALF_UP, HALF_EVEN, DOWN, UP };
 
 /* More places than any double has, on either side of the point. */
 enum { MOST_PLACES = 400 };
 
-static spill_status real_function(sw_call *call, size_t row)
+static double sign(double x)
 {
-    double x = call->args->doubles[row], *out = &call->out.doubles[row];
-    switch (call->expr->variant) {
-    case SIGN:
-        *out = x > 0 ? 1 : x < 0 ? -1 : x;
-        return SPILL_OK;
-    case ROOT:
-        *out = sqrt(x);
-        return SPILL_OK;
-    case EXPONENTIAL:
-        *out = exp(x);
-        return SPILL_OK;
-    case LOGARITHM:
-        *out = log(x);
-        return x <= 0 ? sw_return_null(call, row) : SPILL_OK;
-    default: { /* Java gives NaN where C gives 1. */
-        double y = call->args[1].doubles[row];
-        *out = fabs(x) == 1 && !isfinite(y) ? NAN : pow(x, y);
-        return SPILL_OK;
+    return x > 0 ? 1 : x < 0 ? -1 : x;
+}
+
+/* Java gives NaN where C gives 1. */
+static double power(double x, double y)
+{
+    return fabs(x) == 1 && !isfinite(y) ? NAN : pow(x, y);
+}
+
+/* Spark takes -0.0 for 0.0 here. */
+static double angle(double y, double x)
+{
+    return atan2(y + 0.0, x + 0.0);
+}
+
+/* Each function's name, its C function, and the value up to which it gives NULL. */
+#define OF_ONE_REAL(X)                                                                        \
+    X(sign, sign, NAN)                                                                        \
+    X(sqrt, sqrt, NAN)                                                                        \
+    X(cbrt, cbrt, NAN)                                                                        \
+    X(exp, exp, NAN)                                                                          \
+    X(expm1, expm1, NAN)                                                                      \
+    X(ln, log, 0)                                                                             \
+    X(log2, log2, 0)                                                                          \
+    X(log10, log10, 0) X(log1p, log1p, -1) X(sin, sin, NAN) X(cos, cos, NAN) X(tan, tan, NAN) \
+        X(asin, asin, NAN) X(acos, acos, NAN) X(atan, atan, NAN) X(sinh, sinh, NAN)           \
+            X(cosh, cosh, NAN) X(tanh, tanh, NAN) X(asinh, asinh, NAN) X(acosh, acosh, NAN)   \
+                X(atanh, atanh, NAN) X(rint, rint, NAN)
+
+#define KERNEL(name, function, edge)                                     \
+    static spill_status name##_of_rows(sw_call *call)                    \
+    {                                                                    \
+        for (size_t row = 0; row < call->rows; row++) {                  \
+            call->out.doubles[row] = function(call->args->doubles[row]); \
+            if (call->args->doubles[row] <= (edge))                      \
+                sw_call_set_null(call, row);                             \
+        }                                                                \
+        return SPILL_OK;                                                 \
     }
-    }
+OF_ONE_REAL(KERNEL)
+
+/* The variant picks the function. */
+static spill_status of_two_reals(sw_call *call, size_t row)
+{
+    static double (*const functions[])(double, double) = {power, angle, hypot};
+    call->out.doubles[row] =
+        functions[call->expr->variant](call->args[0].doubles[row], call->args[1].doubles[row]);
+    return SPILL_OK;
+}
+
+/* An interval's is that of its stored number. */
+static sw_expr *as_real(sw_builder *b, const sw_scalar_function *function, sw_expr *operand)
+{
+    return sw_as_argument(b, function, 'r',
+                          sw_is_interval(operand->type)
+                              ? sw_expr_retype(b, operand, sw_type_of(SW_BIGINT))
+                              : operand);
+}
+
+static sw_expr *of_one_real(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                            size_t count)
+{
+    sw_expr *operand = function->kernel == sign_of_rows ? as_real(b, function, args[0])
+                                                        : sw_as_argument(b, function, 'r', args[0]);
+    return sw_expr_finish(
+        b,
+        (sw_expr){.kind = SW_EXPR_CALL, .type = sw_type_of(SW_DOUBLE), .kernel = function->kernel},
+        &operand, count);
+}
+
+static spill_status find_bucket(sw_call *call, size_t row)
+{
+    double value = call->args[0].doubles[row], from = call->args[1].doubles[row],
+           to = call->args[2].doubles[row];
+    int64_t count = call->args[3].ints[row];
+    if (count <= 0 || count == INT64_MAX || isnan(value) || from == to || !isfinite(from) ||
+        !isfinite(to))
+        return sw_return_null(call, row);
+    bool is_before = from < to ? value < from : value > from,
+         is_after = from < to ? value >= to : value <= to;
+    double place = (double)count * (value - from) / (to - from);
+    call->out.ints[row] = is_before                       ? 0
+                          : is_after || !(place < 0x1p63) ? count + 1
+                                                          : (int64_t)place + 1;
+    return SPILL_OK;
+}
+
+static sw_expr *bucket(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                       size_t count)
+{
+    if (!sw_unify(b, args, 3))
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        args[i] = i < 3 ? as_real(b, function, args[i]) : sw_as_argument(b, function, 'i', args[i]);
+    return sw_call_by_rows(b, function, sw_type_of(SW_BIGINT), args, count);
+}
+
+static spill_status factorial(sw_call *call, size_t row)
+{
+    enum { LARGEST = 20 }; /* Whose factorial is a BIGINT. */
+    int64_t n = call->args->ints[row];
+    if (n < 0 || n > LARGEST)
+        return sw_return_null(call, row);
+    for (call->out.ints[row] = 1; n > 1; n--)
+        call->out.ints[row] *= n;
+    return SPILL_OK;
 }
 
 static spill_status absolute_value(sw_call *call, size_t row)
@@ -70,7 +155,10 @@ static sw_big shorten(spill_int128 value, int digits, int mode)
         return sw_big_of(mode == UP ? value > 0 : mode == DOWN ? -(value < 0) : 0);
     spill_int128 unit = sw_power_of_ten((unsigned)digits), kept = value / unit,
                  rest = value - kept * unit;
-    if (mode == HALF_UP)
+    if (mode == HALF_EVEN && kept % 2 == 0 &&
+        sw_magnitude(rest) == (spill_uint128)unit - sw_magnitude(rest))
+        return sw_big_of(kept);
+    if (mode <= HALF_EVEN)
         return sw_big_of(kept + (rest >= unit - rest) - (-rest >= unit + rest));
     return sw_big_of(kept + (mode == UP && rest > 0) - (mode == DOWN && rest < 0));
 }
@@ -82,7 +170,7 @@ static int places_of(const sw_call *call, size_t row)
 }
 
 /* As Spark does, it rounds the digits that the value prints with: 2.675 becomes 2.68. */
-static double round_real(double value, int places)
+static double round_real(double value, int places, int mode)
 {
     /* Scaling in binary is safe where the scaled value is small enough that its rounding error is
      * far below a thousandth, and lies more than a thousandth from a half. */
@@ -96,7 +184,7 @@ static double round_real(double value, int places)
     if (number.exponent >= -places)
         return value + 0.0;
     char text[SW_MAX_PRINTED];
-    int64_t digits = (int64_t)shorten(number.digits, -places - number.exponent, HALF_UP).low;
+    int64_t digits = (int64_t)shorten(number.digits, -places - number.exponent, mode).low;
     int length = snprintf(text, sizeof text, "%llde%d", (long long)digits, -places);
     double size = INFINITY;
     sw_float_parse(text, (size_t)length, false, &size);
@@ -117,7 +205,7 @@ static spill_status round_value(sw_call *call, size_t row)
     sw_type from = call->expr->args[0]->type, to = call->expr->type;
     int mode = call->expr->variant, places = places_of(call, row);
     if (call->out.kind == SPILL_DOUBLE) {
-        double rounded = round_real(call->args->doubles[row], places);
+        double rounded = round_real(call->args->doubles[row], places, mode);
         call->out.doubles[row] = to.id == SW_FLOAT ? (float)rounded : rounded;
         return SPILL_OK;
     }
@@ -155,13 +243,13 @@ static sw_expr *rounding(sw_builder *b, const sw_scalar_function *function, sw_e
         return sw_builder_fail(b,
                                "the number of places must be a constant, not depend on a column");
     sw_type type = args[0]->type;
-    if (function->variant != HALF_UP && count > 1) {
+    if (function->variant >= DOWN && count > 1) {
         /* With places, floor and ceil take decimals. These are Spark's for the floating types. */
         type = type.id == SW_DOUBLE  ? sw_decimal_type(30, 15)
                : type.id == SW_FLOAT ? sw_decimal_type(14, 7)
                                      : sw_decimal_for(type);
         args[0] = sw_expr_cast(b, args[0], type, SW_CAST);
-    } else if (function->variant != HALF_UP && !type.scale) {
+    } else if (function->variant >= DOWN && !type.scale) {
         return sw_call_by_rows(b, function, type.id == SW_DECIMAL ? type : sw_type_of(SW_BIGINT),
                                args, count);
     }
@@ -186,18 +274,20 @@ static sw_expr *positive_remainder(sw_builder *b, const sw_scalar_function *func
                 : NULL;
 }
 
+#define ENTRY(name, function, edge) {#name, 1, 1, .kernel = name##_of_rows, .build = of_one_real},
+
 const sw_scalar_function sw_number_functions[] = {
     {"abs", 1, 1, absolute_value, .role = SW_TAKES_MAGNITUDE, .build = absolute},
-    {"sign", 1, 1, real_function, "r", SW_DOUBLE, .variant = SIGN},
-    {"sqrt", 1, 1, real_function, "r", SW_DOUBLE, .variant = ROOT},
-    {"exp", 1, 1, real_function, "r", SW_DOUBLE, .variant = EXPONENTIAL},
-    {"ln", 1, 1, real_function, "r", SW_DOUBLE, .variant = LOGARITHM},
-    {"power", 2, 2, real_function, "r", SW_DOUBLE, .variant = POWER},
-    {"pow", 2, 2, real_function, "r", SW_DOUBLE, .variant = POWER},
+    {"power", 2, 2, of_two_reals, "r", SW_DOUBLE, .variant = 0},
+    {"atan2", 2, 2, of_two_reals, "r", SW_DOUBLE, .variant = 1},
+    {"hypot", 2, 2, of_two_reals, "r", SW_DOUBLE, .variant = 2},
+    {"factorial", 1, 1, factorial, "i", .result = SW_BIGINT},
+    {"width_bucket", 4, 4, find_bucket, .build = bucket},
+    {"bround", 1, 2, round_value, .variant = HALF_EVEN, .build = rounding},
     {"round", 1, 2, round_value, .variant = HALF_UP, .build = rounding},
     {"floor", 1, 2, round_value, .variant = DOWN, .build = rounding},
     {"ceil", 1, 2, round_value, .variant = UP, .build = rounding},
-    {"ceiling", 1, 2, round_value, .variant = UP, .build = rounding},
+
     {"pmod", 2, 2, .build = positive_remainder},
-    {0},
+    OF_ONE_REAL(ENTRY){0},
 };

@@ -1,8 +1,8 @@
 /* Positions and lengths count characters, or the bytes of a BINARY. */
 #include "column/utf8.h"
 #include "expr/function.h"
+#include "expr/nested.h"
 
-#include <md5.h>
 #include <unicase.h>
 
 enum { LEFT = 1, RIGHT = 2 };
@@ -12,15 +12,6 @@ static bool is_binary(const sw_call *call)
     return call->expr->args[0]->type.id == SW_BINARY;
 }
 
-/* As in Spark, the first byte alone tells a character's size. That matters only in text that is not
- * valid UTF-8, as a BINARY may become. */
-static sw_text first_character(sw_text text)
-{
-    uint8_t first = (uint8_t)*text.at;
-    size_t size = first < 0xC2 || first > 0xF4 ? 1 : 2U + (first >= 0xE0) + (first >= 0xF0);
-    return (sw_text){text.at, text.at + spill_min(size, sw_text_length(text))};
-}
-
 static int64_t length_of(const sw_call *call, sw_text text)
 {
     if (is_binary(call))
@@ -28,7 +19,7 @@ static int64_t length_of(const sw_call *call, sw_text text)
     if (sw_is_utf8(text))
         return (int64_t)sw_count_characters(text);
     int64_t count = 0;
-    for (; text.at < text.end; text.at = first_character(text).end)
+    for (; text.at < text.end; text.at = sw_first_character(text).end)
         count++;
     return count;
 }
@@ -39,7 +30,7 @@ static const char *skip(const sw_call *call, sw_text text, int64_t count)
     if (count > 0 && (is_binary(call) || (size_t)count >= sw_text_length(text)))
         return text.at + spill_min((size_t)count, sw_text_length(text));
     for (; count > 0 && text.at < text.end; count--)
-        text.at = first_character(text).end;
+        text.at = sw_first_character(text).end;
     return text.at;
 }
 
@@ -87,8 +78,8 @@ static spill_status change_case(sw_call *call, size_t row)
 
 static bool is_among(sw_text characters, sw_text wanted)
 {
-    for (; characters.at < characters.end; characters.at = first_character(characters).end)
-        if (sw_text_equal(first_character(characters), wanted))
+    for (; characters.at < characters.end; characters.at = sw_first_character(characters).end)
+        if (sw_text_equal(sw_first_character(characters), wanted))
             return true;
     return false;
 }
@@ -100,13 +91,13 @@ static spill_status trim(sw_call *call, size_t row)
     sw_text text = sw_text_arg(call, last, row),
             removed = last ? sw_text_arg(call, 0, row) : sw_text_from(" ");
     while (call->expr->variant & LEFT && text.at < text.end &&
-           is_among(removed, first_character(text)))
-        text.at = first_character(text).end;
+           is_among(removed, sw_first_character(text)))
+        text.at = sw_first_character(text).end;
     while (call->expr->variant & RIGHT && text.at < text.end) {
         const char *start = text.end - 1;
         while (start > text.at && sw_continues_character(*start))
             start--;
-        if (first_character((sw_text){start, text.end}).end < text.end) /* A stray byte. */
+        if (sw_first_character((sw_text){start, text.end}).end < text.end) /* A stray byte. */
             start = text.end - 1;
         if (!is_among(removed, (sw_text){start, text.end}))
             break;
@@ -153,20 +144,10 @@ static sw_expr *padding(sw_builder *b, const sw_scalar_function *function, sw_ex
                : NULL;
 }
 
-/* Takes what comes before the next separator, and that too. False if there is none. */
-static bool take_part(sw_text *text, sw_text separator, sw_text *out)
-{
-    size_t size = sw_text_length(separator);
-    const char *found = size ? memmem(text->at, sw_text_length(*text), separator.at, size) : NULL;
-    *out = (sw_text){text->at, found ? found : text->end};
-    text->at = found ? found + size : text->end;
-    return found;
-}
-
 static size_t count_separators(sw_text text, sw_text separator)
 {
     size_t count = 0;
-    for (sw_text part; take_part(&text, separator, &part);)
+    for (sw_text part; sw_take_part(&text, separator, &part);)
         count++;
     return count;
 }
@@ -182,7 +163,7 @@ static spill_status replace(sw_call *call, size_t row)
     SPILL_TRY(sw_call_alloc(
         call, sw_text_length(text) + count * (sw_text_length(new) - sw_text_length(old)), &start));
     char *to = start;
-    while (take_part(&text, old, &part))
+    while (sw_take_part(&text, old, &part))
         to = put(put(to, part), new);
     return sw_return_text(call, row, (sw_text){start, put(to, part)});
 }
@@ -197,7 +178,7 @@ static spill_status split_part(sw_call *call, size_t row)
     if (number < 0)
         number += (int64_t)count_separators(text, separator) + 2;
     for (bool more = true; more && number > 0; number--)
-        more = take_part(&text, separator, &part);
+        more = sw_take_part(&text, separator, &part);
     return sw_return_text(call, row, number ? sw_text_from("") : part);
 }
 
@@ -216,13 +197,49 @@ static spill_status join(sw_call *call, size_t row)
     return sw_return_text(call, row, (sw_text){start, to ? to : start});
 }
 
-static spill_status digest(sw_call *call, size_t row)
+/* The elements of an array are joined as operands are. */
+static sw_expr *joining(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                        size_t count)
+{
+    bool has_arrays = false;
+    for (size_t i = 1; i < count; i++)
+        has_arrays |= args[i]->type.id == SW_ARRAY;
+    if (!has_arrays)
+        return sw_take_signature(b, function, args, count)
+                   ? sw_call_by_rows(b, function, sw_type_of(SW_VARCHAR), args, count)
+                   : NULL;
+    sw_type texts;
+    if (!sw_array_of(b, sw_type_of(SW_VARCHAR), &texts))
+        return NULL;
+    for (size_t i = 1; i < count; i++) {
+        sw_expr *array =
+            args[i]->type.id == SW_ARRAY
+                ? args[i]
+                : sw_expr_array(b, (sw_expr *[]){sw_as_argument(b, function, 's', args[i])}, 1);
+        args[i] = sw_call_named(
+            b, "coalesce",
+            (sw_expr *[]){sw_expr_cast(b, array, texts, SW_CAST), sw_expr_array(b, args, 0)}, 2);
+        if (!args[i])
+            return NULL;
+    }
+    return sw_call_named(
+        b, "array_join",
+        (sw_expr *[]){count > 2 ? sw_expr_concat(b, args + 1, count - 1) : args[1], args[0]}, 2);
+}
+
+/* It serves the items of an array too. */
+static spill_status repeat(sw_call *call, size_t row)
 {
     sw_text text = sw_text_arg(call, 0, row);
-    char *digits;
-    SPILL_TRY(sw_call_alloc(call, MD5_DIGEST_STRING_LENGTH, &digits));
-    MD5Data((const uint8_t *)text.at, sw_text_length(text), digits);
-    return sw_return_text(call, row, (sw_text){digits, digits + MD5_DIGEST_STRING_LENGTH - 1});
+    size_t times = call->args[1].ints[row] > 0 && text.at < text.end
+                       ? spill_min((size_t)call->args[1].ints[row], SPILL_MAX_STRING + 1)
+                       : 0;
+    char *start;
+    SPILL_TRY(sw_call_alloc(call, times * sw_text_length(text), &start));
+    char *to = start;
+    while (times--)
+        to = put(to, text);
+    return sw_return_text(call, row, (sw_text){start, to});
 }
 
 static sw_expr *concat(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
@@ -234,10 +251,12 @@ static sw_expr *concat(sw_builder *b, const sw_scalar_function *function, sw_exp
 
 const sw_scalar_function sw_text_functions[] = {
     {"concat", 1, SIZE_MAX, .build = concat},
-    {"concat_ws", 1, SIZE_MAX, join, "s", SW_VARCHAR, .sees_nulls = true},
+    {"concat_ws", 1, SIZE_MAX, join, "s", .sees_nulls = true, .build = joining},
+    {"repeat", 2, 2, repeat, .signature = "si"},
+    {"_repeat_array", 2, 2, repeat, .signature = "ai"},
     {"length", 1, 1, length, "b", .result = SW_INT},
     {"substr", 2, 3, substring, .signature = "bi", .role = SW_CUTS},
-    {"substring", 2, 3, substring, .signature = "bi", .role = SW_CUTS},
+
     {"lower", 1, 1, change_case, "s", .variant = false, .role = SW_PASSES_VALUE},
     {"upper", 1, 1, change_case, "s", .variant = true, .role = SW_PASSES_VALUE},
     {"trim", 1, 2, trim, "s", .variant = LEFT | RIGHT, .role = SW_PASSES_VALUE},
@@ -247,6 +266,6 @@ const sw_scalar_function sw_text_functions[] = {
     {"rpad", 2, 3, pad, "sis", .variant = RIGHT, .build = padding},
     {"replace", 2, 3, replace, .signature = "s"},
     {"split_part", 3, 3, split_part, .signature = "ssi"},
-    {"md5", 1, 1, digest, "b", .result = SW_VARCHAR, .role = SW_FIXES_WIDTH},
+
     {0},
 };

@@ -6,7 +6,7 @@
 
 #define USUAL_PATTERN "yyyy-MM-dd HH:mm:ss"
 
-static spill_status check_pattern(sw_text pattern, bool is_for_parsing, spill_error *err)
+spill_status sw_check_pattern(sw_text pattern, bool is_for_parsing, spill_error *err)
 {
     const char *problem = sw_pattern_problem(pattern, is_for_parsing);
     return problem ? spill_fail(err, SPILL_BAD_DATA, "the pattern '%s' %s",
@@ -19,7 +19,7 @@ static spill_status pattern_of(sw_call *call, size_t row, bool is_for_parsing, s
     *out = sw_text_arg(call, 1, row);
     return call->expr->args[1]->kind == SW_EXPR_CONSTANT
                ? SPILL_OK
-               : check_pattern(*out, is_for_parsing, call->err);
+               : sw_check_pattern(*out, is_for_parsing, call->err);
 }
 
 /* The variant is the cast's mode. */
@@ -52,6 +52,12 @@ static spill_status print_moment(sw_call *call, size_t row)
     return sw_return_text(call, row, (sw_text){kept, mempcpy(kept, start, size)});
 }
 
+static sw_type type_of_moment(const sw_scalar_function *function)
+{
+    return sw_letter_of(function->signature, 0) == 'w' ? sw_type_of(SW_TIMESTAMP)
+                                                       : sw_instant_type();
+}
+
 /* Parses the operand if it is text, and else prints it. */
 static sw_expr *by_pattern(sw_builder *b, const sw_scalar_function *function, sw_expr *operand,
                            sw_expr **args, size_t count)
@@ -62,11 +68,11 @@ static sw_expr *by_pattern(sw_builder *b, const sw_scalar_function *function, sw
         return NULL;
     bool parses = operand->type.id == SW_VARCHAR;
     if (pattern->kind == SW_EXPR_CONSTANT &&
-        !sw_builder_check(b, check_pattern(sw_text_of(&pattern->value.string), parses, b->err)))
+        !sw_builder_check(b, sw_check_pattern(sw_text_of(&pattern->value.string), parses, b->err)))
         return NULL;
     sw_scalar_function chosen = {.row_kernel = parses ? parse_moment : print_moment,
                                  .variant = function->variant};
-    return sw_call_by_rows(b, &chosen, parses ? sw_instant_type() : sw_type_of(SW_VARCHAR),
+    return sw_call_by_rows(b, &chosen, parses ? type_of_moment(function) : sw_type_of(SW_VARCHAR),
                            (sw_expr *[]){operand, pattern}, 2);
 }
 
@@ -85,7 +91,7 @@ static sw_expr *to_moment(sw_builder *b, const sw_scalar_function *function, sw_
     if (moment && !sw_is_datetime(moment->type) && (count > 1 || counts_seconds))
         moment = by_pattern(b, function, sw_as_argument(b, function, 's', moment), args, count);
     if (function->result != SW_DATE)
-        moment = sw_expr_cast(b, moment, sw_instant_type(), (sw_cast_mode)function->variant);
+        moment = sw_expr_cast(b, moment, type_of_moment(function), (sw_cast_mode)function->variant);
     if (counts_seconds)
         return sw_call_by_rows(b, function, sw_type_of(SW_BIGINT), &moment, 1);
     return function->result == SW_TIMESTAMP
@@ -107,6 +113,7 @@ const sw_scalar_function sw_time_text_functions[] = {
     {"date", 1, 1, .result = SW_DATE, .build = to_moment},
     {"try_to_date", 1, 2, .result = SW_DATE, .variant = SW_TRY_CAST, .build = to_moment},
     {"to_timestamp", 1, 2, .result = SW_TIMESTAMP, .build = to_moment},
+    {"to_timestamp_ntz", 1, 2, NULL, "w", SW_TIMESTAMP, .build = to_moment},
     {"timestamp", 1, 1, .result = SW_TIMESTAMP, .build = to_moment},
     {"try_to_timestamp", 1, 2, .result = SW_TIMESTAMP, .variant = SW_TRY_CAST, .build = to_moment},
     {"unix_timestamp", 0, 2, whole_seconds, .result = SW_BIGINT, .build = to_moment},

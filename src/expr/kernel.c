@@ -14,6 +14,23 @@ spill_status sw_call_alloc(sw_call *call, size_t size, char **out)
     return *out ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
+spill_status sw_return_result(sw_call *call, size_t row)
+{
+    sw_text text = sw_packed_from(call->result, 0);
+    size_t length = sw_text_length(text);
+    char *kept = (char *)text.at;
+    if (call->result->has_failed && !call->result->is_too_long)
+        return SPILL_NO_MEMORY;
+    if (call->result->is_too_long || length > SPILL_SHORT_STRING) {
+        /* More than the limit fails as any such string would. */
+        SPILL_TRY(sw_call_alloc(call, call->result->is_too_long ? call->result->limit + 1 : length,
+                                &kept));
+        memcpy(kept, text.at, length);
+    }
+    call->out.strings[row] = spill_string_make(kept, length);
+    return SPILL_OK;
+}
+
 /* A block has few dates, so a function of one alone copies its earlier results. */
 static spill_status each_date(sw_call *call)
 {

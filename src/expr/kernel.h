@@ -2,6 +2,7 @@
 #ifndef SW_KERNEL_H
 #define SW_KERNEL_H
 
+#include "column/packed.h"
 #include "expr/expr.h"
 
 /* A kernel computes every row, even those that are NULL or that a CASE does not want: that keeps
@@ -14,8 +15,9 @@ struct sw_call {
     size_t rows;
     const uint8_t *active; /* NULL for all rows. */
     uint8_t *null_buffer;
-    sw_arena *strings; /* For long results. */
-    size_t *room_left; /* What those may still take; see `sw_rows`. */
+    sw_arena *strings;           /* For long results. */
+    size_t *room_left;           /* What those may still take; see `sw_rows`. */
+    sw_packer *result, *scratch; /* For one row at a time. */
     spill_error *err;
 };
 
@@ -33,6 +35,26 @@ static inline void sw_call_set_null(sw_call *call, size_t row)
 
 /* Allocates a string that lasts as long as the result. */
 SPILL_NODISCARD spill_status sw_call_alloc(sw_call *call, size_t size, char **out);
+
+/* For a result whose length is not known beforehand: write it to the first, and then call the
+ * second. */
+static inline sw_packer *sw_begin_result(const sw_call *call)
+{
+    *call->result = (sw_packer){.bytes = call->result->bytes,
+                                .limit = spill_min(*call->room_left, SPILL_MAX_STRING),
+                                .err = call->err};
+    call->result->bytes.size = 0;
+    return call->result;
+}
+
+SPILL_NODISCARD spill_status sw_return_result(sw_call *call, size_t row);
+
+/* Memory that lasts until this is called again. NULL if memory is short. */
+static inline void *sw_call_scratch(const sw_call *call, size_t size)
+{
+    call->scratch->bytes.size = 0;
+    return sw_packer_room(call->scratch, size);
+}
 
 /* The kernel that calls the expression's row kernel on each row that is wanted. */
 spill_status sw_each_row(sw_call *call);
@@ -53,6 +75,13 @@ sw_expr *sw_expr_binary(sw_builder *b, sw_kernel kernel, int variant, sw_type ty
 
 /* Records a mistake in the query, and returns NULL. */
 sw_expr *sw_builder_fail(sw_builder *b, const char *format, ...) SPILL_PRINTF(2, 3);
+
+/* How the fields of two structs are paired. */
+typedef enum { SW_SAME_NAMES, SW_BY_POSITION, SW_BY_NAME } sw_field_pairing;
+
+/* As `sw_common_type`, for any two types. False too if the builder failed. */
+bool sw_common_nested(sw_builder *b, sw_type left, sw_type right, sw_field_pairing pairing,
+                      sw_type *out);
 
 /* Converts the operands to their common type, in place. */
 bool sw_unify(sw_builder *b, sw_expr **args, size_t count);

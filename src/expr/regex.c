@@ -1,9 +1,10 @@
-/* RLIKE, regexp_extract and regexp_replace, through PCRE2 with its memory charged to the budget.
+/* RLIKE, split and the regexp_ functions, through PCRE2 with its memory charged to the budget.
  * Patterns are Java's; see expr/java_regex.h. */
 #include "column/print.h"
 #include "column/utf8.h"
 #include "expr/function.h"
 #include "expr/java_regex.h"
+#include "expr/nested.h"
 
 #include <ctype.h>
 #include <unictype.h>
@@ -12,7 +13,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { TEST, EXTRACT, REPLACE };
+enum { TEST, EXTRACT, LOCATE, REPLACE, EXTRACT_ALL, SPLIT };
 
 /* A larger compiled pattern is interpreted, so that machine code stays small. */
 enum { LARGEST_JIT_PATTERN = 4096 };
@@ -241,11 +242,87 @@ static spill_status append_replacement(matcher *m, sw_text text, sw_text replace
     return SPILL_OK;
 }
 
-static spill_status return_copy(sw_call *call, size_t row, const void *text, size_t length)
+/* Finds the next match from `*from` on, and moves that to where the one after may begin; to NULL if
+ * none can. */
+static spill_status next_match(matcher *m, sw_text text, const char **from, sw_text *match,
+                               bool *found)
 {
-    char *to;
-    SPILL_TRY(sw_call_alloc(call, length, &to));
-    return sw_return_text(call, row, (sw_text){to, mempcpy(to, text, length)});
+    *found = false;
+    if (*from)
+        SPILL_TRY(search(m, text, *from, found));
+    if (!*found)
+        return SPILL_OK;
+    SPILL_TRY(find_group(m, text, 0, match));
+    const char *end = match->end < *from ? *from : match->end;
+    *from = match->at < match->end ? end
+            : end < text.end       ? sw_skip_characters((sw_text){end, text.end}, 1)
+                                   : NULL;
+    return SPILL_OK;
+}
+
+static spill_status extract_all(matcher *m, size_t row, sw_text text)
+{
+    sw_packer *out = sw_begin_result(m->call);
+    sw_text match = {0};
+    bool found = true;
+    for (const char *from = text.at; found;) {
+        SPILL_TRY(next_match(m, text, &from, &match, &found));
+        if (found)
+            SPILL_TRY(find_group(m, text, sw_integer_arg(m->call, 2, row, 1), &match));
+        if (found)
+            sw_pack_text(out, match);
+    }
+    return sw_return_result(m->call, row);
+}
+
+/* As in Java, an empty match at the start cuts nothing. In Spark neither does an empty pattern at
+ * the end. */
+static spill_status split(matcher *m, size_t row, sw_text text)
+{
+    sw_packer *out = sw_begin_result(m->call);
+    const char *start = text.at, *from = text.at;
+    int64_t limit = sw_integer_arg(m->call, 2, row, 0);
+    for (int64_t parts = 1; parts != limit;) {
+        sw_text match = {0};
+        bool found;
+        SPILL_TRY(next_match(m, text, &from, &match, &found));
+        if (!found || (!m->pattern->length && match.at == text.end))
+            break;
+        if (match.end == text.at)
+            continue;
+        sw_pack_text(out, (sw_text){start, match.at < start ? start : match.at});
+        start = match.end < start ? start : match.end;
+        parts++;
+    }
+    sw_pack_text(out, (sw_text){start, text.end});
+    return sw_return_result(m->call, row);
+}
+
+/* For a separator that is plain text, perhaps after a backslash. */
+static spill_status split_plainly(sw_call *call, size_t row)
+{
+    sw_text text = sw_text_arg(call, 0, row), separator = sw_text_arg(call, 1, row), part;
+    sw_packer *out = sw_begin_result(call);
+    sw_text_take(&separator, '\\');
+    int64_t limit = sw_integer_arg(call, 2, row, 0);
+    for (int64_t parts = 1; parts != limit; parts++) {
+        bool has_more = sw_take_part(&text, separator, &part);
+        sw_pack_text(out, part);
+        if (!has_more)
+            return sw_return_result(call, row);
+    }
+    sw_pack_text(out, text);
+    return sw_return_result(call, row);
+}
+
+static bool is_plain(sw_text pattern)
+{
+    if (sw_text_length(pattern) == 2 && *pattern.at == '\\')
+        return ispunct((unsigned char)pattern.at[1]);
+    for (const char *at = pattern.at; at < pattern.end; at++)
+        if (strchr(".$|()[{^?*+\\", *at))
+            return false;
+    return pattern.at < pattern.end;
 }
 
 static spill_status replace_all(matcher *m, size_t row, sw_text whole)
@@ -255,21 +332,19 @@ static spill_status replace_all(matcher *m, size_t row, sw_text whole)
     if (position < 1)
         return sw_call_fail(m->call, "positions count from 1");
     sw_text text = {sw_skip_characters(whole, (size_t)position - 1), whole.end};
-    const char *copied = whole.at, *from = text.at;
+    const char *copied = whole.at, *from = position == 1 || text.at < text.end ? text.at : NULL;
     m->replaced.size = 0;
-    for (bool more = position == 1 || text.at < text.end; more;) {
-        SPILL_TRY(search(m, text, from, &more));
-        if (!more)
+    for (bool found = true; found;) {
+        SPILL_TRY(next_match(m, text, &from, &match, &found));
+        if (!found)
             break;
-        SPILL_TRY(find_group(m, text, 0, &match));
         SPILL_TRY(append(m, (sw_text){copied, match.at < copied ? copied : match.at}));
         SPILL_TRY(append_replacement(m, text, sw_text_arg(m->call, 2, row)));
         copied = match.end < copied ? copied : match.end;
-        more = match.at < match.end || copied < text.end;
-        from = match.at < match.end ? copied : sw_skip_characters((sw_text){copied, text.end}, 1);
     }
     SPILL_TRY(append(m, (sw_text){copied, text.end}));
-    return return_copy(m->call, row, m->replaced.buffer->data, m->replaced.size);
+    const char *replaced = m->replaced.buffer->data;
+    return sw_return_copy(m->call, row, (sw_text){replaced, replaced + m->replaced.size});
 }
 
 /* Java matches text in which each sequence that is not UTF-8 has become U+FFFD. */
@@ -297,17 +372,22 @@ static spill_status match_row(matcher *m, size_t row)
     if (!is_valid)
         SPILL_TRY(repair(m, &text));
     m->last_end = 0;
-    if (call->expr->variant == REPLACE)
-        return replace_all(m, row, text);
+    if (call->expr->variant >= REPLACE)
+        return (call->expr->variant == REPLACE ? replace_all
+                : call->expr->variant == SPLIT ? split
+                                               : extract_all)(m, row, text);
     sw_text group = {text.at, text.at};
     bool found;
     SPILL_TRY(search(m, text, text.at, &found));
     if (call->expr->variant == TEST)
         return sw_return_integer(call, row, found);
+    bool locates = call->expr->variant == LOCATE;
     if (found)
-        SPILL_TRY(find_group(m, text, sw_integer_arg(call, 2, row, 1), &group));
-    return is_valid ? sw_return_text(call, row, group)
-                    : return_copy(call, row, group.at, sw_text_length(group));
+        SPILL_TRY(find_group(m, text, locates ? 0 : sw_integer_arg(call, 2, row, 1), &group));
+    if (locates)
+        return sw_return_integer(call, row,
+                                 found ? sw_count_characters((sw_text){text.at, group.at}) + 1 : 0);
+    return is_valid ? sw_return_text(call, row, group) : sw_return_copy(call, row, group);
 }
 
 static spill_status match_rows(sw_call *call)
@@ -370,12 +450,18 @@ static sw_expr *build(sw_builder *b, const sw_scalar_function *function, sw_expr
 {
     if (!sw_take_signature(b, function, args, count))
         return NULL;
+    sw_type type = sw_type_of(function->result);
+    if (function->variant >= EXTRACT_ALL && !sw_array_of(b, type, &type))
+        return NULL;
+    if (function->variant == SPLIT && sw_is_constant_text(args[1]) &&
+        is_plain(sw_text_of(&args[1]->value.string)))
+        return sw_call_by_rows(b, function, type, args, count);
     pcre2_code *fixed = NULL;
     if (args[1]->kind == SW_EXPR_CONSTANT &&
         !sw_builder_check(b, compile_constant(b, &args[1]->value.string, &fixed)))
         return NULL;
     sw_expr model = {.kind = SW_EXPR_CALL,
-                     .type = sw_type_of(function->result),
+                     .type = type,
                      .kernel = match_rows,
                      .variant = function->variant,
                      .data = fixed};
@@ -386,6 +472,9 @@ const sw_scalar_function sw_regex_functions[] = {
     {"regexp_like", 2, 2, NULL, "s", SW_BOOLEAN, TEST, .build = build},
     {"regexp_extract", 2, 3, NULL, "ssi", SW_VARCHAR, EXTRACT, .build = build},
     {"regexp_replace", 3, 4, NULL, "sssi", SW_VARCHAR, REPLACE, .build = build},
+    {"regexp_instr", 2, 3, NULL, "ssi", SW_INT, LOCATE, .build = build},
+    {"regexp_extract_all", 2, 3, NULL, "ssi", SW_VARCHAR, EXTRACT_ALL, .build = build},
+    {"split", 2, 3, split_plainly, "ssi", SW_VARCHAR, SPLIT, .build = build},
     {0},
 };
 

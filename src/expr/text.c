@@ -2,6 +2,7 @@
 #include "column/parse.h"
 #include "column/print.h"
 #include "column/utf8.h"
+#include "expr/function.h"
 #include "expr/kernel.h"
 
 static spill_status concatenate(sw_call *call)
@@ -24,12 +25,15 @@ static spill_status concatenate(sw_call *call)
 
 sw_expr *sw_expr_concat(sw_builder *b, sw_expr **args, size_t count)
 {
-    sw_type type = sw_type_of(SW_BINARY);
+    sw_scalar_function function = {"concat", .signature = "y"};
     for (size_t i = 0; i < count; i++)
-        if (args[i]->type.id != SW_BINARY)
-            type = sw_type_of(SW_VARCHAR);
-    for (size_t i = 0; i < count; i++)
-        args[i] = sw_expr_cast(b, args[i], type, SW_CAST);
+        if (args[i]->type.id != SW_BINARY && *function.signature != 'a')
+            function.signature = args[i]->type.id == SW_ARRAY ? "a" : "s";
+    /* An array's items need only be joined too. */
+    if (!sw_take_signature(b, &function, args, count) ||
+        (*function.signature == 'a' && !sw_unify(b, args, count)))
+        return NULL;
+    sw_type type = args[0]->type;
     return sw_expr_finish(b, (sw_expr){.kind = SW_EXPR_CALL, .type = type, .kernel = concatenate},
                           args, count);
 }
@@ -94,8 +98,8 @@ static spill_status like(sw_call *call)
 
 sw_expr *sw_expr_like(sw_builder *b, sw_expr *text, sw_expr *pattern, char escape)
 {
-    text = sw_expr_cast(b, text, sw_type_of(SW_VARCHAR), SW_CAST);
-    pattern = sw_expr_cast(b, pattern, sw_type_of(SW_VARCHAR), SW_CAST);
+    text = sw_as_argument(b, &(sw_scalar_function){.name = "LIKE"}, 's', text);
+    pattern = sw_as_argument(b, &(sw_scalar_function){.name = "LIKE"}, 's', pattern);
     if (pattern && pattern->kind == SW_EXPR_CONSTANT &&
         !escapes_are_valid(sw_text_of(&pattern->value.string), escape))
         return sw_builder_fail(b, "%s", bad_escape);

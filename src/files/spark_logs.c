@@ -7,8 +7,8 @@
  * Markers are cleaned up in time, so a file whose job has none counts. */
 #include "files/spark_logs.h"
 
+#include "column/json.h"
 #include "files/partition_name.h"
-#include "format/json.h"
 #include "spill/buffer.h"
 
 #include <errno.h>

@@ -19,11 +19,20 @@ spill_status sw_check_carried(const sw_column *column, const char *format, spill
                       name.text);
 }
 
+static bool has_own_order(sw_type type, const sw_used_parts *use)
+{
+    bool is_used = !use || use->is_used, found = is_used && sw_origin_of(type).has_own_order;
+    for (size_t i = 0; is_used && type.parts && i < type.parts->count; i++)
+        found |= has_own_order(sw_part_type(type, i), sw_use_of_part(use, i));
+    return found;
+}
+
 spill_status sw_check_order(const sw_table *table, const sw_scan_request *request, spill_error *err)
 {
     for (const size_t *c = request->columns; c < request->columns + request->count; c++) {
         const sw_column *column = &table->columns[*c];
-        if (!request->uses[*c].relies_on_order || !sw_origin_of(column->type).has_own_order)
+        if (!request->uses[*c].relies_on_order ||
+            !has_own_order(column->type, request->uses[*c].parts))
             continue;
         sw_excerpt name = sw_excerpt_of(column->name, strlen(column->name));
         return spill_fail(err, SPILL_BAD_CALL,

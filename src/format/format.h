@@ -105,6 +105,7 @@ typedef struct {
     bool no_header, guards_formulas;
     uint64_t max_file_size; /* 0 for any. */
     enum { SW_PARQUET_V1, SW_PARQUET_V2 } parquet_version;
+
     const sw_column *columns;
     size_t count;
     spill_scratch_space *scratch;

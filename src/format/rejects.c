@@ -1,7 +1,7 @@
 #include "format/rejects.h"
 
+#include "column/escape.h"
 #include "column/print.h"
-#include "format/text/escape.h"
 
 spill_status sw_rejects_add_list(sw_rejects *rejects, sw_reject_list **out, spill_error *err)
 {

@@ -33,7 +33,7 @@ bool sw_type_quantile(sw_window_call *call, sw_type values)
 static bool bounds_equal(const sw_frame_bound *a, const sw_frame_bound *b)
 {
     return a->kind == b->kind && a->delta == b->delta && a->real_delta == b->real_delta &&
-           a->months == b->months && a->days == b->days;
+           a->months == b->months && a->days == b->days && a->varies == b->varies;
 }
 
 bool sw_calls_equal(const sw_window_call *a, const sw_window_call *b)

@@ -31,6 +31,8 @@ typedef struct {
     spill_int128 delta;   /* In rows, groups or the key's stored units. */
     double real_delta;    /* Instead, for a floating key. */
     int64_t months, days; /* Of the key's calendar, before the delta. */
+    bool varies; /* Instead, the call's origin for this bound has each row's delta; in RANGE, its
+                    key plus that. */
 } sw_frame_bound;
 
 typedef struct {
@@ -48,6 +50,8 @@ typedef enum {
     SW_FRAME_SIZE, /* Only the frame's bounds. */
     SW_AGGREGATED, /* The whole frame. */
     SW_QUANTILE,   /* The whole frame, in the order of its values. */
+    SW_LISTED,     /* The whole frame, as an array. */
+    SW_MODE,       /* The whole frame, for its most frequent value. */
 } sw_window_method;
 
 typedef enum {
@@ -61,10 +65,16 @@ typedef enum {
     SW_IGNORES_DISTINCT = 1 << 7,
     SW_IMPLIES_DISTINCT = 1 << 8,
     SW_WITHIN_GROUP = 1 << 9, /* Its values are named there. */
+    SW_TRIES = 1 << 10,       /* It is NULL where it would overflow. */
+    SW_DEFAULTS_TO_ROWS =
+        1 << 11, /* Without a frame, it takes the rows so far and not their peers. */
 } sw_window_trait;
 
-/* The variants of a quantile. */
+/* The variants of a quantile. The last is also a mode's. */
 enum { SW_DISCRETE = 1, SW_KEEPS_TYPE = 2, SW_DESCENDING = 4 };
+
+/* Those of a list. With the second, only a frame's first row gets it. */
+enum { SW_EACH_ONCE = 1, SW_FOR_FIRST_ROW = 2 };
 
 /* Which of the window operator's evaluators computes a function; see window/morsel.c. */
 typedef enum {
@@ -94,7 +104,7 @@ typedef struct {
     const sw_aggregate *loaded; /* An extension's. */
 } sw_window_function;
 
-enum { SW_CALL_COLUMNS = 6 };
+enum { SW_CALL_COLUMNS = 7 };
 
 typedef struct {
     const sw_window_function *function;
@@ -110,6 +120,7 @@ typedef struct {
         struct {
             size_t argument;
             size_t default_column; /* In place of `default_value`. */
+            size_t offset_column;  /* In place of `offset`. */
             size_t mask;           /* Only the rows where it is true need a result. */
             size_t measure;        /* What RANGE measures in place of the key. It ascends. */
             size_t origins[2]; /* What the start's and the end's offsets count from, if not that. */
@@ -146,12 +157,18 @@ static inline sw_finishing sw_finishing_of(const sw_window_call *call)
     return (sw_finishing){.argument_type = call->argument_type,
                           .result_type = call->type,
                           .variant = call->variant,
-                          .aggregate = call->aggregate};
+                          .aggregate = call->aggregate,
+                          .is_lenient = call->function->traits & SW_TRIES};
 }
 
 static inline bool sw_is_in_calendar(const sw_frame_bound *bound)
 {
     return bound->months || bound->days;
+}
+
+static inline bool sw_frame_varies(const sw_frame *frame)
+{
+    return frame->start.varies || frame->end.varies;
 }
 
 /* In any letter case, or by counting from 0. NULL if there is none. */

@@ -10,7 +10,12 @@ typedef enum {
     SW_DERIVE_SUBSEQUENCES, /* `sw_monotonic_subsequences` */
     SW_DERIVE_QUANTILE,     /* `sw_selecting` */
     SW_DERIVE_DISTINCT,     /* `sw_deduplicating` */
-    SW_DERIVE_MATCH,        /* `sw_matching`, whose call is that of an `sw_pattern` */
+    SW_DERIVE_LIST,         /* These five are in paged/frames.h. */
+    SW_DERIVE_MODE,
+    SW_DERIVE_PICK,
+    SW_DERIVE_TOTAL,
+    SW_DERIVE_BOUND,
+    SW_DERIVE_MATCH, /* `sw_matching`, whose call is that of an `sw_pattern` */
 } sw_derivation_id;
 
 enum { SW_MOST_PATTERN_TERMS = 64 };

@@ -49,6 +49,10 @@ typedef struct {
 
 SPILLWAY_API const char *spillway_version(void);
 
+/* The names of the built-in functions, from index 0 and in no order; NULL after the last. A name
+ * with several meanings comes more than once. */
+SPILLWAY_API const char *spillway_function_name(size_t index);
+
 /* NULL only if the system has no memory left. */
 SPILLWAY_API spillway_query *spillway_query_create(void);
 

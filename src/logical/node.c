@@ -131,6 +131,11 @@ void sw_visit_reads(const sw_node *node, sw_slot_visitor *visit, void *user)
         for (size_t i = 0; i < node->derive.count; i++)
             visit_slots(node->derive.items[i].inputs, visit, user);
         break;
+    case SW_NODE_EXPLODE:
+        visit(user, node->explode.count);
+        if (node->explode.list != SW_NONE)
+            visit(user, node->explode.list);
+        break;
     case SW_NODE_TABLE_FUNCTION:
         visit_keys(node->table_function.partition_by, visit, user);
         visit_slots(node->table_function.arguments, visit, user);

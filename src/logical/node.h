@@ -24,16 +24,18 @@ enum { SW_MOST_JOINED = 64 };
 
 /* Each names the member of `sw_node` that describes it. */
 typedef enum {
-    SW_NODE_SCAN,           /* `scan`. Makes a slot for each of the table's columns. */
-    SW_NODE_RANGE,          /* `range`. Makes `id`. */
-    SW_NODE_VALUES,         /* `values`. Makes a slot for each column. */
-    SW_NODE_PROJECT,        /* `exprs`. Makes a slot for each; each may read those before it. */
-    SW_NODE_FILTER,         /* `condition`. */
-    SW_NODE_WINDOW,         /* `calls`. Makes a slot for each. */
-    SW_NODE_AGGREGATE,      /* `calls`. The same, and keeps only each group's first row. */
-    SW_NODE_NUMBER,         /* Makes a slot that counts the rows in their logical order. */
-    SW_NODE_VERIFY_ORDER,   /* `order`. Fails unless the rows are in it. */
-    SW_NODE_DERIVE,         /* `derive`. Makes each derivation's outputs in turn. */
+    SW_NODE_SCAN,         /* `scan`. Makes a slot for each of the table's columns. */
+    SW_NODE_RANGE,        /* `range`. Makes `id`. */
+    SW_NODE_VALUES,       /* `values`. Makes a slot for each column. */
+    SW_NODE_PROJECT,      /* `exprs`. Makes a slot for each; each may read those before it. */
+    SW_NODE_FILTER,       /* `condition`. */
+    SW_NODE_WINDOW,       /* `calls`. Makes a slot for each. */
+    SW_NODE_AGGREGATE,    /* `calls`. The same, and keeps only each group's first row. */
+    SW_NODE_NUMBER,       /* Makes a slot that counts the rows in their logical order. */
+    SW_NODE_VERIFY_ORDER, /* `order`. Fails unless the rows are in it. */
+    SW_NODE_DERIVE,       /* `derive`. Makes each derivation's outputs in turn. */
+    SW_NODE_EXPLODE, /* `explode`. Makes each new row's index, and then its item if it has a list.
+                      */
     SW_NODE_TABLE_FUNCTION, /* `table_function`. Makes its added columns. */
     SW_NODE_JOIN,           /* `join`. Makes a mark, if it began as a mark join. */
     SW_NODE_UNION_ALL,      /* `copy`. */
@@ -138,6 +140,13 @@ typedef struct {
     size_t count;
 } sw_derive_node;
 
+/* Gives each row as often as it says. */
+typedef struct {
+    size_t count, list; /* Slots. The second may be SW_NONE. */
+    bool is_outer;      /* It gives any other row once, with NULLs. */
+    const char *sql;
+} sw_explode_node;
+
 typedef struct {
     const sw_table_function *function;
     sw_keys partition_by;
@@ -169,6 +178,7 @@ typedef struct sw_node {
         sw_sort_node sort;
         sw_top_n_node top_n;
         sw_derive_node derive;
+        sw_explode_node explode;
         sw_table_function_node table_function;
         sw_copy_node copy;
         const char *name;

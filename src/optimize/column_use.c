@@ -7,6 +7,7 @@
  * joined in a group, by union-find. So in `WHERE coalesce(a, b) < '5'`, a, b and '5' share a group.
  */
 #include "aggregate/aggregate.h"
+#include "expr/function.h"
 #include "optimize/passes.h"
 
 /* Marks. Only a pair, from aggregate/pair.h, has a key. */
@@ -37,15 +38,11 @@ static void mark_slot(walker *w, size_t slot, unsigned marks, size_t *group)
     w->parents[group_of(w, slot)] = group_of(w, *group);
 }
 
-static bool is_text_constant(const sw_expr *expr)
-{
-    return expr->kind == SW_EXPR_CONSTANT && expr->type.id == SW_VARCHAR && !expr->value.is_null;
-}
-
 /* A constant that cannot be converted stays a call, as 'C17' does in `id = 'C17'`. */
 static bool is_unfit_text(const sw_expr *expr)
 {
-    return expr->kind == SW_EXPR_CALL && expr->arg_count == 1 && is_text_constant(expr->args[0]);
+    return expr->kind == SW_EXPR_CALL && expr->arg_count == 1 && expr->type.id != SW_NULL &&
+           sw_is_constant_text(expr->args[0]);
 }
 
 static bool orders_operands(const sw_expr *expr)
@@ -84,6 +81,8 @@ static unsigned marks_of_other(const sw_expr *expr, const sw_expr *operand, unsi
         return marks & KEY_ORDERED ? ORDERED : 0;
     if (expr->role == SW_PRINTS)
         return PRINTED;
+    if (sw_is_nested(operand->type))
+        return marks & ORDERED;
     bool fixes_width =
         expr->role == SW_FIXES_WIDTH || (expr->role == SW_CUTS && expr->arg_count == 3);
     return expr->kind == SW_EXPR_CALL && operand->type.id == SW_VARCHAR &&
@@ -97,7 +96,7 @@ static void add_texts(walker *w, const sw_expr *expr, size_t group)
     for (size_t i = 0; i < expr->arg_count && group != SW_NONE; i++) {
         const sw_expr *operand = expr->args[i];
         bool is_unfit = is_peer(expr, i) && is_unfit_text(operand);
-        if (!is_unfit && !(orders_operands(expr) && is_text_constant(operand)))
+        if (!is_unfit && !(orders_operands(expr) && sw_is_constant_text(operand)))
             continue;
         sw_met_text *text = SW_BUILDER_PUSH(w->builder, w->texts, w->text_count);
         if (text)
@@ -138,7 +137,7 @@ static void mark_call(walker *w, const sw_window_call *call, size_t result)
         marks |= KEY_ORDERED;
     else if (function->choose == sw_choose_min || function->choose == sw_choose_max)
         marks |= ORDERED;
-    else if (function->method == SW_QUANTILE ||
+    else if (function->method == SW_QUANTILE || function->method == SW_LISTED ||
              (function->method == SW_AGGREGATED && function->choose != sw_choose_edge))
         marks = 0;
     mark_slot(w, call->argument, marks, &result);
@@ -168,6 +167,8 @@ static void mark_node(walker *w, const sw_node *node)
         mark_expr(w, node->condition, 0, &(size_t){SW_NONE});
     if (node->kind == SW_NODE_JOIN && node->join.condition)
         mark_expr(w, node->join.condition, 0, &(size_t){SW_NONE});
+    if (node->kind == SW_NODE_EXPLODE && node->explode.list != SW_NONE)
+        w->marks[node->explode.list] |= w->marks[node->made.items[1]] & ORDERED;
     if (node->kind == SW_NODE_ORDER_BY)
         mark_keys(w, node->sort.keys, 0);
     if (node->kind == SW_NODE_PARTITION)

@@ -5,6 +5,7 @@
  *     quantiles, DISTINCT aggregates    the frame's bounds as positions, then a derivation
  *     lag, lead, nth_value that skip    counts that give the target's number, then a fetch
  *     months, and days in a zone        the call on each monotonic subsequence, then a CASE
+ *   lists, mode, offsets from a column    positions, then a derivation: see lower_paged.c
  *
  * Equal parts are made once, and parts that do not wait for each other share a node. So median(x)
  * and count(DISTINCT y) over one window become one WINDOW with two calls, the frame's start and its
@@ -17,60 +18,17 @@
 /* 28 to 31 March all go back a month to 28 February. */
 enum { DAYS_ON_MONTH_END = 4 };
 
-/* A bound that is not given is UNBOUNDED. */
-static const sw_frame own_row = {
-    .unit = SW_ROWS, .start.kind = SW_CURRENT_ROW, .end.kind = SW_CURRENT_ROW};
-static const sw_frame peers = {
-    .unit = SW_RANGE, .start.kind = SW_CURRENT_ROW, .end.kind = SW_CURRENT_ROW};
-static const sw_frame rows_so_far = {.unit = SW_ROWS, .end.kind = SW_CURRENT_ROW};
-static const sw_frame rows_before = {.unit = SW_ROWS, .end = {.kind = SW_OFFSET, .delta = -1}};
-
-/* Another function on the call's window, with its frame if `frame` is NULL. */
-static sw_window_call auxiliary(const sw_window_call *call, const sw_window_function *function,
-                                const sw_frame *frame)
-{
-    sw_window_call made = sw_call_of(function, sw_type_of(SW_BIGINT));
-    made.keys = call->keys;
-    made.partition_keys = call->partition_keys;
-    made.order_keys = frame && frame->unit == SW_ROWS ? 0 : call->order_keys;
-    made.frame = frame ? *frame : call->frame;
-    made.is_auxiliary = true;
-    made.skips_statistics = call->skips_statistics;
-    made.sql = call->sql;
-    if (!frame) {
-        made.measure = call->measure;
-        memcpy(made.origins, call->origins, sizeof made.origins);
-    }
-    return made;
-}
-
-static sw_window_call excluding(sw_window_call call, sw_exclusion exclusion)
-{
-    call.frame.exclusion = exclusion;
-    return call;
-}
-
 static sw_expr *result_of(sw_lowering *l, sw_window_call call)
 {
     return sw_lowered_column(l, sw_lower_call(l, call, SW_NONE));
-}
-
-/* The slot with the position of a frame's start or end. */
-static size_t edge_of(sw_lowering *l, const sw_window_call *call, const sw_frame *frame,
-                      bool is_end)
-{
-    return sw_lower_call(l,
-                         excluding(auxiliary(call, is_end ? &sw_frame_end : &sw_frame_start, frame),
-                                   SW_EXCLUDE_NOTHING),
-                         SW_NONE);
 }
 
 /* Counts the rows of the frame, or its values where NULLs do not count. */
 static sw_expr *count_in(sw_lowering *l, const sw_window_call *call, const sw_frame *frame)
 {
     if (!call->ignores_nulls)
-        return result_of(l, auxiliary(call, &sw_count_rows, frame));
-    sw_window_call count = auxiliary(call, sw_window_function_named("count"), frame);
+        return result_of(l, sw_auxiliary(call, &sw_count_rows, frame));
+    sw_window_call count = sw_auxiliary(call, sw_window_function_named("count"), frame);
     sw_aggregate_choice choice = {.args = (sw_expr *[]){sw_lowered_column(l, call->argument)},
                                   .count = 1};
     if (!*choice.args || !sw_choose_count(l->builder, &choice))
@@ -92,9 +50,9 @@ static sw_expr *count_in_input(sw_lowering *l, sw_window_call call, const sw_fra
 static sw_expr *first_in(sw_lowering *l, const sw_window_call *call, const sw_frame *frame,
                          sw_expr *number)
 {
-    sw_window_call first = auxiliary(call, sw_window_function_named("first_value"), frame);
+    sw_window_call first = sw_auxiliary(call, sw_window_function_named("first_value"), frame);
     first.argument = sw_lower_expr(l, number, SW_NONE);
-    return result_of(l, excluding(first, SW_EXCLUDE_NOTHING));
+    return result_of(l, sw_excluding(first, SW_EXCLUDE_NOTHING));
 }
 
 static sw_expr *plus(sw_builder *b, sw_expr *number, int64_t more)
@@ -120,10 +78,11 @@ static sw_expr *lower_shift(sw_lowering *l, const sw_window_call *call)
 {
     sw_builder *b = l->builder;
     bool is_ahead = call->offset > 0;
-    sw_expr *number = plus(b, count_in_input(l, *call, is_ahead ? &rows_so_far : &rows_before),
-                           call->offset - is_ahead);
+    sw_expr *number =
+        plus(b, count_in_input(l, *call, is_ahead ? &sw_rows_so_far : &sw_rows_before),
+             call->offset - is_ahead);
     size_t target = sw_lower_expr(l, sw_expr_only_if(b, exceeds(b, number, -1), number), SW_NONE);
-    size_t inputs[] = {call->argument, edge_of(l, call, &rows_so_far, false), target, target};
+    size_t inputs[] = {call->argument, sw_edge_of(l, call, &sw_rows_so_far, false), target, target};
     sw_expr *found = derive(l, SW_DERIVE_VALUE, call, inputs, SPILL_COUNT(inputs));
     sw_expr *fallback = call->default_column == SW_NONE
                             ? sw_expr_constant(b, call->type, call->default_value)
@@ -137,9 +96,10 @@ static sw_expr *skip_hole(sw_lowering *l, const sw_window_call *call, sw_expr *s
                           sw_expr *number, sw_expr *own)
 {
     sw_builder *b = l->builder;
-    sw_window_call whole = excluding(*call, SW_EXCLUDE_NOTHING),
-                   without_peers = excluding(*call, SW_EXCLUDE_GROUP);
-    sw_expr *hole = call->frame.exclusion == SW_EXCLUDE_ROW ? own : first_in(l, call, &peers, own);
+    sw_window_call whole = sw_excluding(*call, SW_EXCLUDE_NOTHING),
+                   without_peers = sw_excluding(*call, SW_EXCLUDE_GROUP);
+    sw_expr *hole =
+        call->frame.exclusion == SW_EXCLUDE_ROW ? own : first_in(l, call, &sw_peers, own);
     sw_expr *count = count_in(l, call, NULL);
     hole = sw_call_named(b, "greatest", (sw_expr *[]){hole, start}, 2);
     sw_expr *target = sw_expr_arithmetic(
@@ -157,7 +117,7 @@ static sw_expr *skip_hole(sw_lowering *l, const sw_window_call *call, sw_expr *s
 static sw_expr *lower_nth(sw_lowering *l, const sw_window_call *call)
 {
     sw_builder *b = l->builder;
-    sw_expr *own = count_in_input(l, *call, &rows_before), *start = first_in(l, call, NULL, own);
+    sw_expr *own = count_in_input(l, *call, &sw_rows_before), *start = first_in(l, call, NULL, own);
     sw_expr *number = plus(b, start, call->offset);
     sw_expr *target = call->frame.exclusion ? skip_hole(l, call, start, number, own) : number;
     target = sw_expr_only_if(b, exceeds(b, count_in(l, call, NULL), call->offset), target);
@@ -166,14 +126,11 @@ static sw_expr *lower_nth(sw_lowering *l, const sw_window_call *call)
     return derive(l, SW_DERIVE_VALUE, call, inputs, SPILL_COUNT(inputs));
 }
 
-/* Each pair of the bounds in holistic/holistic.h is the start and the end of one frame. */
 static sw_expr *lower_holistic(sw_lowering *l, const sw_window_call *call)
 {
-    const sw_frame *frames[] = {NULL, call->frame.exclusion == SW_EXCLUDE_ROW ? &own_row : &peers,
-                                &own_row};
     size_t inputs[1 + SW_MOST_BOUNDS + 1] = {call->argument}, count = 1;
     for (size_t i = 0; i < sw_bound_count(call); i++)
-        inputs[count++] = edge_of(l, call, frames[i / 2], i % 2);
+        inputs[count++] = sw_bound_of(l, call, i);
     if (call->mask != SW_NONE)
         inputs[count++] = call->mask;
     return derive(l, call->is_distinct ? SW_DERIVE_DISTINCT : SW_DERIVE_QUANTILE, call, inputs,
@@ -184,6 +141,8 @@ static sw_expr *lower_holistic(sw_lowering *l, const sw_window_call *call)
 static size_t lower_function(sw_lowering *l, const sw_window_call *call, size_t slot)
 {
     sw_window_method method = call->function->method;
+    if (method > SW_QUANTILE || call->offset_column != SW_NONE || sw_frame_varies(&call->frame))
+        return sw_lower_expr(l, sw_lower_paged(l, call), slot);
     if (call->is_distinct || method == SW_QUANTILE)
         return sw_lower_expr(l, lower_holistic(l, call), slot);
     if (method == SW_SHIFTED && call->ignores_nulls)
@@ -236,7 +195,7 @@ static void lower_on_subsequences(sw_lowering *l, sw_window_call call, size_t su
                                   size_t slot)
 {
     sw_builder *b = l->builder;
-    size_t inputs[1 + SPILL_COUNT(call.origins)] = {edge_of(l, &call, &rows_so_far, false)};
+    size_t inputs[1 + SPILL_COUNT(call.origins)] = {sw_edge_of(l, &call, &sw_rows_so_far, false)};
     size_t origins = 0;
     for (size_t is_end = 0; is_end < 2; is_end++)
         if (call.origins[is_end] != SW_NONE)
@@ -267,10 +226,14 @@ static void lower_on_subsequences(sw_lowering *l, sw_window_call call, size_t su
 static void lower_call(sw_lowering *l, sw_window_call call, size_t slot)
 {
     sw_frame *frame = &call.frame;
+    if (sw_frame_varies(frame)) {
+        lower_function(l, &call, slot);
+        return;
+    }
     if (frame->unit == SW_GROUPS) {
         if (frame->start.kind == SW_OFFSET || frame->end.kind == SW_OFFSET)
             call.measure = sw_lower_call(
-                l, auxiliary(&call, sw_window_function_named("dense_rank"), &peers), SW_NONE);
+                l, sw_auxiliary(&call, sw_window_function_named("dense_rank"), &sw_peers), SW_NONE);
         frame->unit = SW_RANGE;
     }
     size_t origins = 0;

@@ -1,4 +1,5 @@
 #include "optimize/lowering.h"
+#include "holistic/holistic.h"
 
 static void *copy_of(sw_lowering *l, const void *items, size_t size)
 {
@@ -134,4 +135,52 @@ sw_node *sw_emit_lowered(sw_lowering *l, sw_node *input)
     for (size_t depth = 0; depth <= deepest && top; depth++)
         top = emit_depth(l, depth, top);
     return top;
+}
+
+/* A bound that is not given is UNBOUNDED. */
+const sw_frame sw_own_row = {
+    .unit = SW_ROWS, .start.kind = SW_CURRENT_ROW, .end.kind = SW_CURRENT_ROW};
+const sw_frame sw_peers = {
+    .unit = SW_RANGE, .start.kind = SW_CURRENT_ROW, .end.kind = SW_CURRENT_ROW};
+const sw_frame sw_rows_so_far = {.unit = SW_ROWS, .end.kind = SW_CURRENT_ROW};
+const sw_frame sw_rows_before = {.unit = SW_ROWS, .end = {.kind = SW_OFFSET, .delta = -1}};
+
+sw_window_call sw_auxiliary(const sw_window_call *call, const sw_window_function *function,
+                            const sw_frame *frame)
+{
+    sw_window_call made = sw_call_of(function, sw_type_of(SW_BIGINT));
+    made.keys = call->keys;
+    made.partition_keys = call->partition_keys;
+    made.order_keys = frame && frame->unit == SW_ROWS ? 0 : call->order_keys;
+    made.frame = frame ? *frame : call->frame;
+    made.is_auxiliary = true;
+    made.skips_statistics = call->skips_statistics;
+    made.sql = call->sql;
+    if (!frame) {
+        made.measure = call->measure;
+        memcpy(made.origins, call->origins, sizeof made.origins);
+    }
+    return made;
+}
+
+sw_window_call sw_excluding(sw_window_call call, sw_exclusion exclusion)
+{
+    call.frame.exclusion = exclusion;
+    return call;
+}
+
+size_t sw_edge_of(sw_lowering *l, const sw_window_call *call, const sw_frame *frame, bool is_end)
+{
+    return sw_lower_call(
+        l,
+        sw_excluding(sw_auxiliary(call, is_end ? &sw_frame_end : &sw_frame_start, frame),
+                     SW_EXCLUDE_NOTHING),
+        SW_NONE);
+}
+
+size_t sw_bound_of(sw_lowering *l, const sw_window_call *call, size_t bound)
+{
+    const sw_frame *frames[] = {
+        NULL, call->frame.exclusion == SW_EXCLUDE_ROW ? &sw_own_row : &sw_peers, &sw_own_row};
+    return sw_edge_of(l, call, frames[bound / 2], bound % 2);
 }

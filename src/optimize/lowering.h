@@ -39,6 +39,21 @@ size_t sw_lower_derivation(sw_lowering *l, sw_derivation_id id, const sw_window_
                            const size_t *inputs, size_t input_count, size_t outputs, sw_type first,
                            sw_type rest);
 
+extern const sw_frame sw_own_row, sw_peers, sw_rows_so_far, sw_rows_before;
+
+/* Another function on the call's window, with its frame if `frame` is NULL. */
+sw_window_call sw_auxiliary(const sw_window_call *call, const sw_window_function *function,
+                            const sw_frame *frame);
+sw_window_call sw_excluding(sw_window_call call, sw_exclusion exclusion);
+
+/* The slot with the position of a frame's start or end, and that of one of the bounds in
+ * holistic/holistic.h. */
+size_t sw_edge_of(sw_lowering *l, const sw_window_call *call, const sw_frame *frame, bool is_end);
+size_t sw_bound_of(sw_lowering *l, const sw_window_call *call, size_t bound);
+
+/* For a call that paged/frames.h computes. */
+sw_expr *sw_lower_paged(sw_lowering *l, const sw_window_call *call);
+
 /* Builds the nodes above `input`, and returns the topmost. */
 sw_node *sw_emit_lowered(sw_lowering *l, sw_node *input);
 

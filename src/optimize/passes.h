@@ -19,6 +19,9 @@ sw_pass sw_prune;
 /* Finds which of each table's columns the query orders or prints. */
 sw_pass sw_find_column_uses;
 
+/* Adds to those uses which parts of nested columns it reads. */
+sw_pass sw_find_used_parts;
+
 /* Reorders inner joins that would make a needless cross product. */
 sw_pass sw_order_joins;
 

@@ -112,6 +112,7 @@ static bool number_in_one_slot(sw_placer *p, sw_placed_rows *r, size_t *out)
     sw_slots positions;
     if (!sw_place_numbers(p, r) || !sw_list_positions(p, r, &positions))
         return false;
+    SW_ASSERT(positions.count);
     *out = positions.items[0];
     if (positions.count == 1)
         return true;
@@ -326,6 +327,25 @@ static bool place_table_function(sw_placer *p, sw_placed_rows *r, const sw_node 
     return sw_place_node(p, r, *node);
 }
 
+/* The rows that come from one row follow their indexes. */
+static bool place_explode(sw_placer *p, sw_placed_rows *r, const sw_node *node)
+{
+    r->has_unique_keys = false;
+    if (!r->input_count)
+        return sw_place_node(p, r, *node);
+    sw_slots *positions = sw_builder_array(p->builder, r->input_count, sizeof *positions),
+             last = r->positions[r->input_count - 1];
+    if (!positions)
+        return false;
+    memcpy(positions, r->positions, (r->input_count - 1) * sizeof *positions);
+    for (size_t i = 0; i <= last.count; i++)
+        if (!sw_add_slot(p->builder, &positions[r->input_count - 1],
+                         i < last.count ? last.items[i] : node->made.items[0]))
+            return false;
+    r->positions = positions;
+    return sw_place_node(p, r, *node);
+}
+
 /* If every branch is in logical order, so is the union. Otherwise it needs their positions. */
 static bool place_union(sw_placer *p, sw_placed_rows *r, sw_node *node)
 {
@@ -394,6 +414,8 @@ static bool place(sw_placer *p, sw_placed_rows *r, sw_node *node)
         return place_partition(p, r, node);
     case SW_NODE_TABLE_FUNCTION:
         return place_table_function(p, r, node);
+    case SW_NODE_EXPLODE:
+        return place_explode(p, r, node);
     case SW_NODE_CLUSTER:
         return sw_clusters(&r->order, node->order.keys) || sw_place_node(p, r, *node);
     case SW_NODE_JOIN:

@@ -85,6 +85,7 @@ static bool prune_node(sw_node *node, bool *is_read)
     case SW_NODE_FETCH:
     case SW_NODE_FILTER:
     case SW_NODE_VERIFY_ORDER:
+    case SW_NODE_EXPLODE:
     case SW_NODE_TABLE_FUNCTION:
     case SW_NODE_CTE:
     case SW_NODE_RESULT:

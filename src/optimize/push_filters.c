@@ -61,6 +61,14 @@ static bool follows_partitions(const pusher *p, const sw_node *window, const sw_
     return true;
 }
 
+static bool reads_any(const sw_expr *expr, sw_slots slots)
+{
+    bool found = expr->kind == SW_EXPR_COLUMN && sw_find_slot(slots, expr->slot) != SW_NONE;
+    for (size_t i = 0; !found && i < expr->arg_count; i++)
+        found = reads_any(expr->args[i], slots);
+    return found;
+}
+
 /* The condition on one of the node's inputs, or NULL if removing rows there would change those that
  * pass. Clears `*may_filter` if only a hint may go there. */
 static sw_expr *below(pusher *p, const sw_node *node, size_t input, sw_expr *expr, bool *may_filter)
@@ -77,6 +85,9 @@ static sw_expr *below(pusher *p, const sw_node *node, size_t input, sw_expr *exp
         return sw_rewrite_below(&p->rewriter, node, input, expr);
     case SW_NODE_WINDOW:
         return follows_partitions(p, node, expr) ? expr : NULL;
+    case SW_NODE_EXPLODE: /* It drops rows, so a condition that can fail stays above. */
+        *may_filter &= node->explode.is_outer || !sw_can_fail(expr);
+        return reads_any(expr, node->made) ? NULL : expr;
     case SW_NODE_AGGREGATE:
         return !node->calls.always_has_row &&
                        sw_follows_keys(&p->rewriter, expr, node->calls.group_by)

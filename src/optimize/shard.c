@@ -158,7 +158,8 @@ static bool follow(sharder *s, const sw_node *node)
         return !node->sort.offset;
     default:
         return node->kind == SW_NODE_FILTER || node->kind == SW_NODE_CTE ||
-               node->kind == SW_NODE_TABLE_FUNCTION || node->kind == SW_NODE_RESULT;
+               node->kind == SW_NODE_EXPLODE || node->kind == SW_NODE_TABLE_FUNCTION ||
+               node->kind == SW_NODE_RESULT;
     }
 }
 
@@ -166,7 +167,7 @@ static bool follow(sharder *s, const sw_node *node)
 static bool is_led_by_shard(const sharder *s, const sw_node *node)
 {
     while (node->input_count && node->kind != SW_NODE_UNION_ALL &&
-           node->kind != SW_NODE_TABLE_FUNCTION &&
+           node->kind != SW_NODE_TABLE_FUNCTION && node->kind != SW_NODE_EXPLODE &&
            !(node->kind == SW_NODE_JOIN && sw_keeps_unmatched(&node->join, 1)))
         node = node->inputs[0];
     return !node->input_count && s->has_shards[node->index];

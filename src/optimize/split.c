@@ -65,15 +65,16 @@ static void note_order(const sw_node *node, bool *is_renumbered, sw_split *split
     if (split->ordering && node->kind != SW_NODE_PROJECT && node->kind != SW_NODE_RESULT)
         split->obstacle = "it goes on after an ORDER BY or a LIMIT";
     else if (node->kind == SW_NODE_NUMBER || (is_ordering && *is_renumbered))
-        split->obstacle = "it depends on the order of all the rows that a table function makes";
+        split->obstacle =
+            "it depends on the order of all the rows that a table function or a generator makes";
     else if (node->kind == SW_NODE_VERIFY_ORDER || node->kind == SW_NODE_CLUSTER)
         split->obstacle = "it has the option sorted-by or partition-by";
     else if (is_ordering && node->sort.offset)
         split->obstacle = "it has an OFFSET";
     else if (is_ordering)
         split->ordering = node;
-    *is_renumbered |=
-        node->kind == SW_NODE_TABLE_FUNCTION && !node->table_function.function->keeps_rows;
+    *is_renumbered |= node->kind == SW_NODE_EXPLODE || (node->kind == SW_NODE_TABLE_FUNCTION &&
+                                                        !node->table_function.function->keeps_rows);
 }
 
 static bool split_chain(sw_builder *b, sw_query *query, sw_split *split)

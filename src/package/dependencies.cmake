@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND)
     pkg_check_modules(SPILL_DEPS IMPORTED_TARGET libzstd liburing libxxhash)
-    pkg_check_modules(ENGINE_DEPS IMPORTED_TARGET libpcre2-8 zlib libisal liblz4 libbrotlidec libmd)
+    pkg_check_modules(ENGINE_DEPS IMPORTED_TARGET libpcre2-8 zlib libisal liblz4 libbrotlidec nettle)
 endif()
 find_library(SNAPPY_LIBRARY snappy)
 # For the command: Snappy's shared library would load the whole C++ library into the cap.

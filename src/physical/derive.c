@@ -1,5 +1,6 @@
 /* Quantiles, DISTINCT aggregates and the other derivations of window/derivation.h. */
 #include "holistic/holistic.h"
+#include "paged/frames.h"
 #include "physical/shared_parts.h"
 #include "ptf/matching.h"
 
@@ -10,9 +11,11 @@ enum { SORTING_STREAMS = 3 };
 enum { CURSOR_BYTES = 2 * 4096 };
 
 static const sw_derivation_kind *const kinds[] = {
-    [SW_DERIVE_VALUE] = &sw_fetching,     [SW_DERIVE_SUBSEQUENCES] = &sw_monotonic_subsequences,
-    [SW_DERIVE_QUANTILE] = &sw_selecting, [SW_DERIVE_DISTINCT] = &sw_deduplicating,
-    [SW_DERIVE_MATCH] = &sw_matching,
+    [SW_DERIVE_VALUE] = &sw_fetching,       [SW_DERIVE_SUBSEQUENCES] = &sw_monotonic_subsequences,
+    [SW_DERIVE_QUANTILE] = &sw_selecting,   [SW_DERIVE_DISTINCT] = &sw_deduplicating,
+    [SW_DERIVE_LIST] = &sw_listing_values,  [SW_DERIVE_MODE] = &sw_finding_modes,
+    [SW_DERIVE_PICK] = &sw_picking,         [SW_DERIVE_TOTAL] = &sw_totalling,
+    [SW_DERIVE_BOUND] = &sw_finding_bounds, [SW_DERIVE_MATCH] = &sw_matching,
 };
 
 typedef struct {
@@ -48,9 +51,11 @@ static sw_memory_need need(const sw_operator *op, size_t threads)
     size_t depth = sw_stream_depth(threads);
     sw_memory_need own = {.giving = {.morsels = depth + SW_CURSOR_MORSELS + threads,
                                      .bytes = sw_derive_cursors(spec) * CURSOR_BYTES}};
-    for (size_t i = 0; i < spec->count; i++)
+    for (size_t i = 0; i < spec->count; i++) {
+        own.giving.bytes += spec->derivations[i].kind->least_bytes;
         if (spec->derivations[i].kind->sorts)
             own.brief.morsels = SORTING_STREAMS * depth + SW_CURSOR_MORSELS;
+    }
     return own;
 }
 

@@ -17,6 +17,7 @@
     X(SW_NODE_NUMBER, sw_number_operator)                   \
     X(SW_NODE_VERIFY_ORDER, sw_verify_order_operator)       \
     X(SW_NODE_DERIVE, sw_derive_operator)                   \
+    X(SW_NODE_EXPLODE, sw_explode_operator)                 \
     X(SW_NODE_TABLE_FUNCTION, sw_table_function_operator)   \
     X(SW_NODE_UNION_ALL, sw_union_all_operator)             \
     X(SW_NODE_CTE, sw_cte_operator)                         \

@@ -51,6 +51,8 @@ static size_t follow(sw_row_size_estimate *e, const sw_operator *op)
     const size_t *made = node->made.items;
     size_t states = 0;
     for (size_t i = 0; i < node->made.count; i++) {
+        if (node->kind == SW_NODE_EXPLODE && i)
+            note_length(e, made[i], e->lengths[node->explode.list]);
         if (node->kind == SW_NODE_PROJECT)
             note_length(e, made[i], expr_length(e, node->exprs[i]));
         for (size_t k = 0; sw_copies_slots(node) && k < node->input_count; k++)

@@ -26,7 +26,11 @@ typedef enum {
     SW_AST_CASE,
     SW_AST_CAST,
     SW_AST_CALL,
-    SW_AST_ELEMENT, /* qualifier[operand].name */
+    SW_AST_ELEMENT, /* operand[operand] */
+    SW_AST_FIELD,   /* operand.name, where the operand is no name. */
+    SW_AST_LAMBDA,  /* Its operands are the parameters' names, and then the body. */
+    SW_AST_BOUND,   /* An argument within a function's definition. If that is a lambda, its operands
+                       are what it is applied to. */
     SW_AST_ROW,     /* Several expressions in parentheses. */
     SW_AST_SUBQUERY,
     SW_AST_EXISTS,
@@ -44,6 +48,11 @@ typedef struct {
     enum { SW_NULLS_DEFAULT, SW_NULLS_FIRST, SW_NULLS_LAST } nulls;
 } sw_ast_key;
 
+typedef struct {
+    sw_ast_key *items;
+    size_t count;
+} sw_ast_keys;
+
 struct sw_ast {
     sw_ast_kind kind;
     int variant; /* The operator, the cast's mode, LIKE's escape character, or a TIMESTAMP literal's
@@ -55,6 +64,10 @@ struct sw_ast {
     const char *untyped_text; /* Of a literal from --var. */
     const char *name;         /* A literal has one if it is "x", which might name a column. */
     const char *qualifier;
+    const char **path; /* Of a name or a star with dots: every name; those two are the last. */
+    size_t path_count;
+    const char *alias; /* Of an argument, as in struct(x AS a). */
+    sw_expr *bound;
     sw_ast **args;
     size_t arg_count;
     size_t depth;
@@ -62,15 +75,10 @@ struct sw_ast {
 
     /* Of a call. */
     bool is_distinct, ignores_nulls;
-    sw_ast_key within;
+    sw_ast_keys within;
     sw_ast *filter;
     sw_ast_window *over;
 };
-
-typedef struct {
-    sw_ast_key *items;
-    size_t count;
-} sw_ast_keys;
 
 typedef struct {
     sw_frame_bound_kind kind;
@@ -92,6 +100,7 @@ struct sw_ast_window {
 typedef struct {
     sw_ast *expr;
     const char *alias;
+    sw_ast *column_aliases; /* Of a generator, as in AS (k, v). May be NULL. */
 } sw_ast_item;
 
 /* A subquery named by WITH. Later ones hide earlier ones. */
@@ -136,11 +145,13 @@ typedef struct sw_ast_from {
         SW_FROM_VALUES,
         SW_FROM_JOIN,
         SW_FROM_PIVOT,
-        SW_FROM_UNPIVOT
+        SW_FROM_UNPIVOT,
+        SW_FROM_GENERATOR
     } kind;
     sw_place place;
     const char *name;
-    sw_ast *call; /* Of range or a table function. */
+    sw_ast *call;  /* Of range, a generator or a table function. */
+    bool is_outer; /* Of a generator. Its aliases name only its own columns. */
     const sw_ast_select *subquery;
     const sw_named_query *named; /* If the subquery is one of WITH. */
     const char *alias;
@@ -149,7 +160,7 @@ typedef struct sw_ast_from {
     sw_ast_option *options; /* Of a path. */
     size_t option_count;
 
-    struct sw_ast_from *input; /* Of a table function or a pivot, or a join's left side. */
+    struct sw_ast_from *input; /* Of a table function, generator or pivot; a join's left side. */
     sw_ast_window *keys;       /* Of a table function. NULL if it names none. */
     struct sw_ast_join *join;
     sw_ast_pivot *pivot;
@@ -204,6 +215,9 @@ const sw_ast_select *sw_parse_select_list(sw_sql *sql);
 
 /* One expression alone. */
 const sw_ast *sw_parse_lone_expr(sw_sql *sql);
+
+/* One type, or a list of columns that stands for a STRUCT. */
+bool sw_parse_type_or_schema(sw_sql *sql, sw_type *out);
 
 /* A list such as `BIGINT, DECIMAL(9,2)`. */
 bool sw_parse_types(sw_sql *sql, sw_type **types, size_t *count);

@@ -1,5 +1,6 @@
 /* What stands between a call's parentheses, and its FILTER. */
 #include "expr/nanos.h"
+#include "expr/nested.h"
 #include "sql/binder.h"
 
 static bool set_argument(sw_binder *b, const sw_ast *node, sw_expr *argument, sw_window_call *call)
@@ -31,7 +32,7 @@ static bool fail_types(sw_binder *b, const sw_ast *node, sw_expr *const *args, s
 static sw_expr **bind_values(sw_binder *b, const sw_ast *node, const sw_window_call *call,
                              size_t count)
 {
-    sw_expr **args = sw_sql_array(b->sql, count, sizeof(sw_expr *));
+    sw_expr **args = sw_sql_array(b->sql, count + 1, sizeof(sw_expr *)); /* ewma adds one. */
     bool takes_star = call->function->choose == sw_choose_count && !call->is_distinct && count == 1;
     for (size_t i = 0; args && i < count; i++) {
         const sw_ast *value = node->args[i];
@@ -44,12 +45,30 @@ static sw_expr **bind_values(sw_binder *b, const sw_ast *node, const sw_window_c
     return args;
 }
 
+/* A half-life is measured on the window's key. */
+static bool add_decay(sw_binder *b, const sw_ast *node, const sw_window_call *call,
+                      sw_aggregate_choice *choice)
+{
+    if (!(choice->args[1] = sw_bind_constant(b, node->args[1], "alpha or the half-life")))
+        return false;
+    if (choice->args[1]->type.id != SW_INTERVAL)
+        return true;
+    size_t key = call->order_keys ? call->keys[call->partition_keys].column : SW_NONE;
+    sw_type type = key == SW_NONE ? sw_type_of(SW_NULL) : b->query->slots[key].type;
+    if (!sw_is_datetime(type) && type.id != SW_INTERVAL)
+        return sw_sql_fail(
+            b->sql, node->place,
+            "a half-life needs a window whose first ORDER BY key is a date or a timestamp");
+    return (choice->args[choice->count++] = sw_expr_column(&b->sql->builder, key, type)) != NULL;
+}
+
 static bool bind_aggregate(sw_binder *b, const sw_ast *node, size_t count, sw_window_call *call,
                            const sw_expr **packed)
 {
     sw_aggregate_choice choice = {bind_values(b, node, call, count), count,
                                   .variant = call->variant, .aggregate = call->function->loaded};
-    if (!choice.args)
+    if (!choice.args ||
+        (call->function->choose == sw_choose_ewma && !add_decay(b, node, call, &choice)))
         return false;
     if (!call->function->choose(&b->sql->builder, &choice))
         return b->sql->builder.status == SPILL_OK
@@ -88,10 +107,11 @@ static bool skip_precision(sw_binder *b, const sw_ast *node, size_t index)
 
 static bool bind_quantile(sw_binder *b, const sw_ast *node, sw_window_call *call)
 {
-    const sw_ast *fraction = node->within.expr     ? node->args[0]
+    const sw_ast *fraction = node->within.count    ? node->args[0]
                              : node->arg_count > 1 ? node->args[1]
                                                    : NULL;
-    sw_expr *values = sw_bind_expr(b, node->within.expr ? node->within.expr : node->args[0]);
+    sw_expr *values =
+        sw_bind_expr(b, node->within.count ? node->within.items->expr : node->args[0]);
     sw_value given = {.real = 0.5};
     if (!values || !skip_precision(b, node, 2) ||
         (fraction && !bind_typed_constant(b, fraction, "the fraction", SW_DOUBLE, &given)))
@@ -100,10 +120,43 @@ static bool bind_quantile(sw_binder *b, const sw_ast *node, sw_window_call *call
         return sw_sql_fail(b->sql, fraction->place,
                            "the fraction must lie from 0 to 1, as 0.95 does");
     call->fraction = given.real + 0.0;
-    call->variant |= node->within.descending ? SW_DESCENDING : 0;
+    call->variant |= node->within.count && node->within.items->descending ? SW_DESCENDING : 0;
     if (!sw_type_quantile(call, values->type))
         return fail_types(b, node, &values, 1);
     return set_argument(b, node, sw_expr_cast(&b->sql->builder, values, call->type, SW_CAST), call);
+}
+
+/* Equal values then have equal bytes. */
+static sw_expr *bind_distinct(sw_binder *b, const sw_ast *node)
+{
+    return sw_expr_without_negative_zero(&b->sql->builder, sw_bind_comparable(b, node));
+}
+
+static bool bind_list(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    call->variant |= node->is_distinct ? SW_EACH_ONCE : 0;
+    sw_expr *values = sw_expr_usable(
+        &b->sql->builder,
+        (call->variant & SW_EACH_ONCE ? bind_distinct : sw_bind_expr)(b, node->args[0]));
+    return set_argument(
+        b, node, values && sw_array_of(&b->sql->builder, values->type, &call->type) ? values : NULL,
+        call);
+}
+
+/* Of values that are as frequent it takes the first in the order, so there is no need to ask for
+ * that. */
+static bool bind_mode(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    bool is_within = node->within.count;
+    if (!sw_check_arity(b, node, !is_within, is_within ? 0 : 2) ||
+        (node->arg_count > 1 &&
+         !bind_typed_constant(b, node->args[1], "whether it is deterministic", SW_BOOLEAN,
+                              &(sw_value){.wide = 0})))
+        return false;
+    sw_expr *values = bind_distinct(b, is_within ? node->within.items->expr : node->args[0]);
+    call->variant = is_within && node->within.items->descending ? SW_DESCENDING : 0;
+    call->type = values ? values->type : call->type;
+    return set_argument(b, node, values, call);
 }
 
 /* The default takes the value's type, as in Spark, where every TIMESTAMP counts microseconds. */
@@ -134,13 +187,28 @@ static bool bind_default(sw_binder *b, const sw_ast *node, sw_window_call *call)
     return call->default_column != SW_NONE;
 }
 
+/* Each row's offset, as `offset` would be. Where it is NULL, or below 1 for nth_value, so is the
+ * result. */
+static bool bind_offset_column(sw_binder *b, const sw_ast *node, sw_window_call *call)
+{
+    const char *body = call->function->method != SW_SHIFTED     ? "if(a > 0, a - 1, NULL)"
+                       : call->function->traits & SW_LOOKS_BACK ? "-a"
+                                                                : "a";
+    sw_ast *rows = sw_bound_node(b, sw_bind_row_offset(b, node, "the offset"), node->place);
+    sw_expr *offset = rows ? sw_bind_body(b, node, body, &rows, 1) : NULL;
+    return offset && (call->offset_column = sw_slot_of(b, offset)) != SW_NONE;
+}
+
 /* Of lag, lead and nth_value. */
 static bool bind_offset(sw_binder *b, const sw_ast *node, sw_window_call *call)
 {
     bool shifted = call->function->method == SW_SHIFTED;
     int64_t offset = 1;
-    if (node->arg_count > 1 &&
-        !sw_bind_integer(b, node->args[1], "the offset", shifted ? INT64_MIN : 1, &offset))
+    bool varies = false;
+    if (node->arg_count > 1 && !(sw_offset_varies(b, node->args[1], &varies) &&
+                                 (varies ? bind_offset_column(b, node->args[1], call)
+                                         : sw_bind_integer(b, node->args[1], "the offset",
+                                                           shifted ? INT64_MIN : 1, &offset))))
         return false;
     offset = sw_greatest(sw_least(offset, SW_FAR), -SW_FAR);
     call->offset = !shifted                                 ? offset - 1
@@ -181,8 +249,13 @@ bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
     unsigned traits = call->function->traits;
     switch (call->function->method) {
     case SW_RANKING:
-        return !node->arg_count ||
+        /* As in Spark, the ranks ignore any arguments. */
+        return !call->function->min_args ||
                sw_bind_integer(b, node->args[0], "the number of buckets", 1, &call->offset);
+    case SW_LISTED:
+        return bind_list(b, node, call);
+    case SW_MODE:
+        return bind_mode(b, node, call);
     case SW_QUANTILE:
         return bind_quantile(b, node, call);
     case SW_AGGREGATED:

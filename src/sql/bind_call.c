@@ -1,6 +1,7 @@
 /* A call of a window function or an aggregate: where it may stand, and which node computes it. */
 #include "aggregate/pair.h"
 #include "expr/function.h"
+#include "expr/nested.h"
 #include "sql/binder.h"
 
 #include <strings.h>
@@ -69,17 +70,43 @@ static bool keep_first_values(sw_binder *b, sw_window_call *call)
     return true;
 }
 
+/* A list is made once, in the group's first row. An aggregate takes it from there, wherever that
+ * row has gone by then. */
+static sw_expr *list_of_group(sw_binder *b, sw_window_call *call)
+{
+    sw_builder *builder = &b->sql->builder;
+    call->variant |= SW_FOR_FIRST_ROW;
+    sw_expr *list = result_of(b, &b->group_windows, call);
+    sw_aggregate_choice choice = {
+        .args = (sw_expr *[]){sw_expr_retype(builder, list, sw_type_of(SW_BINARY))}, .count = 1};
+    if (!*choice.args || !sw_choose_max(builder, &choice))
+        return NULL;
+    sw_window_call taking = sw_call_of(sw_window_function_named("max"), call->type);
+    sw_call_take_choice(&taking, &choice);
+    taking.argument = list->slot;
+    taking.type = call->type;
+    taking.sql = call->sql;
+    taking.is_auxiliary = true;
+    return sw_call_named(
+        builder, "coalesce",
+        (sw_expr *[]){result_of(b, &b->groups, &taking),
+                      sw_expr_constant(builder, call->type, (sw_value){.wide = 0})},
+        2);
+}
+
 /* A holistic aggregate is a window over its group, whose first row keeps the result. */
 static sw_expr *result_in_group(sw_binder *b, sw_window_call *call)
 {
     if (call->is_distinct && b->distinct_values.made.count < MOST_HASHED_DISTINCT &&
         !keep_first_values(b, call))
         return NULL;
-    bool is_window = call->is_distinct || call->function->method == SW_QUANTILE;
+    bool is_window = call->is_distinct || call->function->method >= SW_QUANTILE;
     if (is_window) {
         call->keys = b->groups.calls.group_by.items;
         call->partition_keys = b->groups.calls.group_by.count;
     }
+    if (call->function->method == SW_LISTED)
+        return list_of_group(b, call);
     sw_builder *builder = &b->sql->builder;
     sw_expr *result = result_of(b, is_window ? &b->group_windows : &b->groups, call);
     /* Without rows there is no first one, and a correlated subquery has no group. */
@@ -93,7 +120,7 @@ static sw_expr *result_in_group(sw_binder *b, sw_window_call *call)
 
 static bool check_place(sw_binder *b, const sw_ast *node, const sw_window_function *function)
 {
-    if (!node->over && !function->choose && function->method != SW_QUANTILE)
+    if (!node->over && !function->choose && function->method < SW_QUANTILE)
         return sw_sql_fail(
             b->sql, node->place,
             "%s needs a window; add OVER (), or OVER (PARTITION BY ... ORDER BY ...)", node->name);
@@ -111,15 +138,18 @@ static bool check_place(sw_binder *b, const sw_ast *node, const sw_window_functi
 static bool check_modifiers(sw_binder *b, const sw_ast *node, const sw_window_function *function)
 {
     bool takes_within = function->traits & SW_WITHIN_GROUP;
-    if (takes_within && !node->within.expr)
+    if (node->within.count > 1)
+        return sw_sql_fail(b->sql, node->within.items[1].expr->place,
+                           "WITHIN GROUP takes one key here; remove this one");
+    if (takes_within && !node->within.count)
         return sw_sql_fail(b->sql, node->place,
                            "%s needs its values; add WITHIN GROUP (ORDER BY ...)", node->name);
     const char *refused =
-        node->within.expr && !takes_within ? "WITHIN GROUP"
+        node->within.count && !takes_within && function->method != SW_MODE ? "WITHIN GROUP"
         : node->is_distinct && !(function->traits &
                                  (SW_TAKES_DISTINCT | SW_IGNORES_DISTINCT | SW_IMPLIES_DISTINCT))
             ? "DISTINCT"
-        : node->filter && !function->choose && function->method != SW_QUANTILE ? "FILTER"
+        : node->filter && !function->choose && function->method < SW_QUANTILE ? "FILTER"
         : node->ignores_nulls &&
                 (function->method == SW_RANKING || function->method > SW_FRAME_LAST)
             ? "IGNORE NULLS"
@@ -128,11 +158,18 @@ static bool check_modifiers(sw_binder *b, const sw_ast *node, const sw_window_fu
                                    refused, node->name);
 }
 
-sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_function *function)
+static bool check_frame(sw_binder *b, const sw_ast *node, const sw_window_call *call)
 {
-    if (!sw_check_arity(b, node, function->min_args, function->max_args) ||
-        !check_place(b, node, function) || !check_modifiers(b, node, function))
-        return NULL;
+    sw_window_method method = call->function->method;
+    return !sw_frame_varies(&call->frame) ||
+           !(call->is_distinct || method == SW_QUANTILE || method == SW_MODE) ||
+           sw_sql_fail(b->sql, node->place,
+                       "quantiles, mode and DISTINCT take no frame whose offset comes from a "
+                       "column; use a constant, or compute on collect_list");
+}
+
+static sw_expr *bind_one_call(sw_binder *b, const sw_ast *node, const sw_window_function *function)
+{
     sw_window_call call = sw_call_of(function, sw_type_of(function->result));
     call.sql = sw_sql_quote(b->sql, node->place, SW_QUOTED_BYTES);
     sw_context outer = b->context;
@@ -143,7 +180,7 @@ sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_f
                      : (sw_context){"an aggregate", "another aggregate", .follows_groups = false};
     const sw_expr *packed = NULL;
     bool bound = call.sql && (!node->over || sw_bind_window(b, node->over, &call)) &&
-                 sw_bind_arguments(b, node, &call, &packed);
+                 sw_bind_arguments(b, node, &call, &packed) && check_frame(b, node, &call);
     b->context = outer;
     b->is_grouped |= !node->over;
     sw_expr *result = !bound       ? NULL
@@ -152,10 +189,60 @@ sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_f
     return packed ? sw_value_of_pair(&b->sql->builder, result, packed->type) : result;
 }
 
+/* An array of fractions gives an array of quantiles, or NULL if there are no values. */
+static sw_expr *bind_quantiles(sw_binder *b, const sw_ast *node, const sw_window_function *function,
+                               sw_expr *fractions)
+{
+    sw_builder *builder = &b->sql->builder;
+    size_t count = sw_count_items(sw_text_of(&fractions->value.string));
+    sw_expr **results = sw_sql_array(b->sql, count, sizeof(sw_expr *));
+    sw_ast one = *node, *args[] = {node->args[0], NULL, node->args[node->arg_count - 1]};
+    one.args = args;
+    if (!count)
+        return sw_sql_fail(b->sql, node->args[1]->place, "the array has no fractions");
+    for (size_t i = 0; results && i < count; i++) {
+        args[1] = sw_bound_node(
+            b, sw_expr_element(builder, fractions, sw_expr_integer(builder, SW_BIGINT, (int64_t)i)),
+            node->args[1]->place);
+        if (!args[1] || !(results[i] = bind_one_call(b, &one, function)))
+            return NULL;
+    }
+    sw_expr *has_values = results ? sw_expr_not(builder, sw_expr_is_null(builder, *results)) : NULL;
+    return has_values ? sw_expr_only_if(builder, has_values, sw_expr_array(builder, results, count))
+                      : NULL;
+}
+
+sw_expr *sw_bind_window_call(sw_binder *b, const sw_ast *node, const sw_window_function *function)
+{
+    if (!sw_check_arity(b, node, function->min_args, function->max_args) ||
+        !check_place(b, node, function) || !check_modifiers(b, node, function))
+        return NULL;
+    sw_expr *fractions = function->method == SW_QUANTILE && node->arg_count > 1
+                             ? sw_bind_value(b, node->args[1], "the fraction")
+                             : NULL;
+    if (b->sql->builder.status != SPILL_OK)
+        return NULL;
+    if (fractions && fractions->type.id == SW_ARRAY)
+        return bind_quantiles(b, node, function, fractions);
+    sw_expr *result = bind_one_call(b, node, function);
+    if (!result || !(function->traits & SW_TRIES) || function->choose != sw_choose_avg ||
+        !sw_is_interval(result->type))
+        return result;
+    /* Spark's average of intervals overflows where their sum does. */
+    sw_builder *builder = &b->sql->builder;
+    return sw_expr_only_if(
+        builder,
+        sw_expr_not(
+            builder,
+            sw_expr_is_null(builder, bind_one_call(b, node, sw_window_function_named("try_sum")))),
+        result);
+}
+
 sw_expr *sw_bind_collection_size(sw_binder *b, const sw_ast *node)
 {
     sw_ast count = *node->args[0];
     count.is_distinct |= strcasecmp(count.name, "collect_set") == 0;
+    count.within.count = 0;
     return sw_check_arity(b, &count, 1, 1)
                ? sw_bind_window_call(b, &count, sw_window_function_named("count"))
                : NULL;

@@ -1,6 +1,7 @@
-/* Operators, scalar functions and constants. */
+/* Operators and constants. */
 #include "column/parse_time.h"
 #include "column/print.h"
+#include "expr/nested.h"
 #include "sql/binder.h"
 #include "sql/suggest.h"
 
@@ -62,8 +63,8 @@ static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
         return sw_expr_case(builder, args, count);
     case SW_AST_CAST:
         return sw_expr_written_cast(builder, args[0], node->type, (sw_cast_mode)node->variant);
-    case SW_AST_CALL:
-        return sw_expr_call(builder, sw_scalar_function_named(node->name), args, count);
+    case SW_AST_ELEMENT:
+        return sw_expr_element(builder, args[0], args[1]);
     default:
         return build_literal(builder, node);
     }
@@ -78,50 +79,19 @@ void sw_label(sw_expr *expr, const char *sql)
         sw_label(expr->args[i], sql);
 }
 
-static bool is_collection(const sw_ast *node)
+static sw_expr *bind_operands(sw_binder *b, const sw_ast *node)
 {
-    return node->kind == SW_AST_CALL && (strcasecmp(node->name, "collect_set") == 0 ||
-                                         strcasecmp(node->name, "collect_list") == 0);
-}
-
-static bool fail_unknown_function(sw_binder *b, const sw_ast *node)
-{
-    if (is_collection(node) || strcasecmp(node->name, "size") == 0)
-        return sw_sql_fail(
-            b->sql, node->place,
-            "%s is supported only as in size(collect_set(x)), since there are no arrays",
-            node->name);
-    sw_suggestion near = {.wanted = node->name};
-    for (size_t i = 0; sw_window_function_at(i); i++)
-        sw_consider(&near, sw_window_function_at(i)->name);
-    for (size_t i = 0; !node->over && sw_scalar_function_at(i); i++)
-        sw_consider(&near, sw_scalar_function_at(i)->name);
-    for (size_t i = 0; i < b->catalog->loaded.aggregate_count; i++)
-        sw_consider(&near, b->catalog->loaded.aggregates[i].name);
-    for (size_t i = 0; sw_input_functions[i]; i++)
-        sw_consider(&near, sw_input_functions[i]);
-    if (near.best)
-        return sw_sql_fail(
-            b->sql, node->place,
-            "unknown function %s; did you mean %s? spillway --help lists the functions", node->name,
-            near.best);
-    return sw_sql_fail(b->sql, node->place,
-                       "unknown function %s; spillway --help lists the functions", node->name);
-}
-
-static bool check_scalar_call(sw_binder *b, const sw_ast *node)
-{
-    const sw_scalar_function *function = sw_scalar_function_named(node->name);
-    if (!function && !sw_is_input_function(node->name))
-        return fail_unknown_function(b, node);
-    if (node->over)
-        return sw_sql_fail(b->sql, node->over->place, "%s is not a window function; remove OVER",
-                           node->name);
-    if (node->is_distinct || node->ignores_nulls || node->filter || node->within.expr)
-        return sw_sql_fail(b->sql, node->place,
-                           "%s is not an aggregate; give it only its arguments", node->name);
-    return sw_check_arity(b, node, function ? function->min_args : 0,
-                          function ? function->max_args : 0);
+    sw_expr **args = sw_sql_array(b->sql, node->arg_count, sizeof(sw_expr *));
+    for (size_t i = 0; args && i < node->arg_count; i++)
+        if (!(args[i] = sw_bind_expr(b, node->args[i])))
+            return NULL;
+    if (!args || node->kind != SW_AST_BOUND)
+        return args ? build(&b->sql->builder, node, args) : NULL;
+    const sw_lambda *lambda = node->bound->data;
+    return lambda->arity == node->arg_count
+               ? lambda->apply(lambda, args, node->arg_count)
+               : sw_builder_fail(&b->sql->builder, "this lambda must have %zu parameter%s",
+                                 node->arg_count, node->arg_count > 1 ? "s" : "");
 }
 
 static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
@@ -135,40 +105,18 @@ static sw_expr *bind_node(sw_binder *b, const sw_ast *node)
     if (node->kind == SW_AST_STAR)
         return sw_sql_fail(b->sql, node->place,
                            "* stands only in a select list or in count(*); name a column");
-    if (node->kind == SW_AST_ELEMENT)
-        return sw_bind_element(b, node);
-    if (node->kind == SW_AST_ROW)
-        return sw_sql_fail(b->sql, node->place,
-                           "a list in parentheses stands only as keys, or before IN and a "
-                           "subquery; compare its members one by one");
+    if (node->kind == SW_AST_LAMBDA)
+        return sw_sql_fail(b->sql, node->place, "this function takes no lambda here");
     if (node->subquery)
         return sw_bind_subquery(b, node);
-    if (node->kind == SW_AST_CALL && sw_is_grouping_function(node->name))
-        return sw_bind_grouping_function(b, node);
-    if (node->kind == SW_AST_CALL) {
-        const sw_window_function *function =
-            sw_find_window_function(&b->catalog->loaded, node->name);
-        if (function)
-            return sw_bind_window_call(b, node, function);
-        bool is_size = strcasecmp(node->name, "size") == 0 && node->arg_count == 1 && !node->over;
-        if (is_size && is_collection(node->args[0]))
-            return sw_bind_collection_size(b, node);
-        if (is_size && sw_is_path(b, node->args[0]))
-            return sw_expr_column(&b->sql->builder, b->path->size, sw_type_of(SW_BIGINT));
-        if (!check_scalar_call(b, node))
-            return NULL;
-        if (sw_is_input_function(node->name))
-            return sw_bind_input_function(b, node);
-    }
     /* BETWEEN and CASE repeat an operand, so a short query can hold a vast tree. */
     if (++b->nodes_bound > SW_MAX_EXPR_NODES)
         return sw_sql_fail(b->sql, node->place, "this SELECT has more than %d parts; split it",
                            SW_MAX_EXPR_NODES);
-    sw_expr **args = sw_sql_array(b->sql, node->arg_count, sizeof(sw_expr *));
-    for (size_t i = 0; args && i < node->arg_count; i++)
-        if (!(args[i] = sw_bind_expr(b, node->args[i])))
-            return NULL;
-    sw_expr *expr = args ? build(&b->sql->builder, node, args) : NULL;
+    sw_expr *expr = (node->kind == SW_AST_CALL    ? sw_bind_call
+                     : node->kind == SW_AST_ROW   ? sw_bind_struct
+                     : node->kind == SW_AST_FIELD ? sw_bind_field
+                                                  : bind_operands)(b, node);
     const char *sql = expr ? sw_sql_quote(b->sql, node->place, SW_QUOTED_BYTES) : NULL;
     if (!sql)
         return sw_sql_locate(b->sql, node->place);
@@ -192,6 +140,8 @@ static sw_expr *mark_folded(sw_binder *b, const sw_ast *node, sw_expr *expr)
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node)
 {
+    if (node->kind == SW_AST_BOUND && !node->arg_count)
+        return node->bound;
     bool was_grouped = !b->ungrouped.name, columns_were_first = b->context.columns_first;
     /* In `x DIV 9 AS x ... GROUP BY x DIV 9 HAVING x DIV 9 > 1`, HAVING means the key. */
     if (b->key_count && b->context.follows_groups && !columns_were_first)
@@ -257,4 +207,14 @@ bool sw_bind_integer(sw_binder *b, const sw_ast *node, const char *what, int64_t
     *out = constant->value.integer;
     return *out >= least ||
            sw_sql_fail(b->sql, node->place, "%s must be at least %lld", what, (long long)least);
+}
+
+bool sw_offset_varies(sw_binder *b, const sw_ast *node, bool *out)
+{
+    sw_expr *expr = sw_bind_expr(b, node);
+    sw_slot_range read = SW_NO_SLOTS;
+    if (expr)
+        sw_visit_expr_reads(expr, sw_widen_slot_range, &read);
+    *out = read.least != SW_NONE;
+    return expr;
 }

@@ -142,6 +142,13 @@ static bool bind_shared(sw_binder *b, const sw_ast_from *from)
     b->rows.position = sw_cte_scan_slot(builder, b->query, scan, b->rows.position);
     if (b->rows.file_name != SW_NONE)
         b->rows.file_name = sw_cte_scan_slot(builder, b->query, scan, b->rows.file_name);
+    sw_keys order = b->rows.window_order;
+    sw_sort_key *keys = sw_sql_array(b->sql, order.count, sizeof *keys);
+    for (size_t k = 0; keys && k < order.count; k++) {
+        keys[k] = order.items[k];
+        keys[k].column = sw_cte_scan_slot(builder, b->query, scan, keys[k].column);
+    }
+    b->rows.window_order.items = keys;
     return builder->status == SPILL_OK;
 }
 
@@ -163,6 +170,8 @@ static bool bind_input(sw_binder *b, const sw_ast_from *from)
         return sw_bind_pivot(b, from);
     case SW_FROM_UNPIVOT:
         return sw_bind_unpivot(b, from);
+    case SW_FROM_GENERATOR:
+        return sw_bind_generator_input(b, from);
     case SW_FROM_VALUES:
         return sw_bind_values(b, from);
     case SW_FROM_NAME:
@@ -177,7 +186,7 @@ bool sw_bind_from(sw_binder *b, const sw_ast_from *from)
     if (!sw_check_nesting(b, ++b->nesting, from->place) || !bind_input(b, from))
         return false;
     const sw_ast *renamed = from->column_aliases;
-    if (from->kind == SW_FROM_JOIN && !from->alias && !renamed)
+    if (from->kind == SW_FROM_GENERATOR || (from->kind == SW_FROM_JOIN && !from->alias && !renamed))
         return true;
     size_t kept = 0;
     for (size_t i = 0; i < b->inputs.count; i++)

@@ -17,7 +17,7 @@ const sw_group_key *sw_find_group_key(const sw_binder *b, const sw_expr *expr)
 static bool are_alike(const sw_ast *a, const sw_ast *b)
 {
     if (a->kind != b->kind || a->subquery != b->subquery || a->variant != b->variant ||
-        a->arg_count != b->arg_count || a->over || b->over ||
+        a->arg_count != b->arg_count || a->over || b->over || a->bound != b->bound ||
         (a->name && b->name && strcasecmp(a->name, b->name) != 0) ||
         !sw_expr_equal(&(sw_expr){SW_EXPR_CONSTANT, a->type, .value = a->value},
                        &(sw_expr){SW_EXPR_CONSTANT, b->type, .value = b->value}))
@@ -42,11 +42,12 @@ bool sw_repeats_formula(const sw_binder *b, const sw_ast *node)
 /* Keys that cannot tell rows apart, being constant or repeated, are left out. */
 bool sw_add_group_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place place)
 {
-    if (!sw_expr_comparable(&b->sql->builder, expr))
+    sw_expr *compared = sw_expr_comparable(&b->sql->builder, expr);
+    if (!compared)
         return sw_sql_locate(b->sql, place);
     if (expr->kind == SW_EXPR_CONSTANT || sw_find_group_key(b, expr))
         return true;
-    size_t slot = sw_slot_of(b, expr);
+    size_t slot = sw_slot_of(b, compared);
     sw_sort_key *keys = (sw_sort_key *)aggregate->calls.group_by.items;
     sw_group_key *known = slot != SW_NONE ? SW_SQL_PUSH(b->sql, b->keys, b->key_count) : NULL;
     sw_sort_key *key = known ? SW_SQL_PUSH(b->sql, keys, aggregate->calls.group_by.count) : NULL;
@@ -60,9 +61,7 @@ bool sw_add_group_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place 
 
 bool sw_has_aggregate(const sw_binder *b, const sw_ast *node)
 {
-    if (node->kind == SW_AST_CALL &&
-        (node->over || sw_find_window_function(&b->catalog->loaded, node->name) ||
-         strncasecmp(node->name, "collect_", 8) == 0))
+    if (node->kind == SW_AST_CALL && (node->over || sw_is_aggregate_name(b, node->name)))
         return true;
     for (size_t i = 0; i < node->arg_count; i++)
         if (sw_has_aggregate(b, node->args[i]))
@@ -133,6 +132,7 @@ bool sw_bind_group_keys(sw_binder *b)
 
 static bool add_grouping(sw_binder *b, sw_node aggregate)
 {
+    b->rows.window_order.count = 0;
     b->rows.position =
         sw_add_group_position(&b->sql->builder, b->query, &aggregate, b->rows.position);
     return b->rows.position != SW_NONE && sw_add_node(b, aggregate);
@@ -145,7 +145,8 @@ static bool add_groups(sw_binder *b)
                            "%s is neither grouped nor aggregated; add it to GROUP BY, or use "
                            "first(), or add OVER () to the aggregates",
                            sw_excerpt_of(b->ungrouped.name, strlen(b->ungrouped.name)).text);
-    if ((b->group_windows.made.count && !sw_add_node(b, b->group_windows)) ||
+    if (!sw_order_for_lists(b, &b->group_windows) ||
+        (b->group_windows.made.count && !sw_add_node(b, b->group_windows)) ||
         (b->distinct_values.made.count && !sw_add_node(b, b->distinct_values)) ||
         !add_grouping(b, b->groups))
         return false;

@@ -38,7 +38,8 @@ static sw_expr *bind_key(sw_binder *b, const sw_ast *node)
                                b->select->item_count);
         node = b->select->items[number - 1].expr;
     }
-    return sw_bind_comparable(b, node);
+    sw_expr *key = sw_expr_usable(&b->sql->builder, sw_bind_expr(b, node));
+    return key ? key : sw_sql_locate(b->sql, node->place);
 }
 
 static sw_set_key *find_key(const sw_binder *b, const sw_expr *expr, bool as_seen)

@@ -168,16 +168,15 @@ bool sw_bind_matchpath(sw_binder *b, const sw_ast *call)
 
 bool sw_is_path(const sw_binder *b, const sw_ast *node)
 {
-    const char *name = node->qualifier ? node->qualifier : node->name;
-    return b->path && (node->kind == SW_AST_NAME || node->kind == SW_AST_ELEMENT) &&
-           strcasecmp(name, "tpath") == 0;
+    return b->path && node->kind == SW_AST_NAME &&
+           strcasecmp(node->qualifier ? node->qualifier : node->name, "tpath") == 0;
 }
 
 sw_expr *sw_refuse_path(sw_binder *b, const sw_ast *node)
 {
-    return sw_sql_fail(b->sql, node->place,
-                       "there are no arrays; only matchpath's select list has size(tpath) and "
-                       "tpath[i].column");
+    return sw_sql_fail(
+        b->sql, node->place,
+        "tpath is never built, so it stands only in size(tpath) and tpath[i].column");
 }
 
 /* The number in the input of the path's row with that index; NULL if it has none. The index is
@@ -212,13 +211,14 @@ static sw_expr *fetch(sw_binder *b, const sw_ast *node, sw_expr *column, sw_expr
                                           : NULL;
 }
 
-sw_expr *sw_bind_element(sw_binder *b, const sw_ast *node)
+sw_expr *sw_bind_path_column(sw_binder *b, const sw_ast *node)
 {
-    if (!sw_is_path(b, node) || !node->name)
-        return sw_refuse_path(b, node);
-    sw_expr *index = sw_bind_expr(b, node->args[0]);
+    const sw_ast *written = node->args[0]->args[1];
+    if (b->parameters)
+        return sw_sql_fail(b->sql, node->place, "tpath cannot stand in a lambda");
+    sw_expr *index = sw_bind_expr(b, written);
     if (index && !sw_is_integer(index->type) && index->type.id != SW_NULL)
-        return sw_sql_fail(b->sql, node->args[0]->place, "the index must be an integer, not %s",
+        return sw_sql_fail(b->sql, written->place, "the index must be an integer, not %s",
                            sw_type_name(index->type).text);
     sw_ast name = {SW_AST_NAME, .name = node->name,
                    .place = {node->place.end - spill_min(strlen(node->name), node->place.end),

@@ -84,11 +84,21 @@ bool sw_check_untyped_text(sw_binder *b, const sw_ast *node)
                        is_quoted ? "remove them" : "write the column in the query");
 }
 
+static bool is_table(const sw_binder *b, const char *name)
+{
+    for (size_t i = 0; i < b->inputs.count; i++)
+        if (b->inputs.items[i].qualifier && strcasecmp(b->inputs.items[i].qualifier, name) == 0)
+            return true;
+    return false;
+}
+
 static sw_expr *fail_unknown_column(sw_binder *b, const sw_ast *node)
 {
     sw_excerpt name =
         sw_excerpt_of(b->sql->text + node->place.start, node->place.end - node->place.start);
-    *b->catalog->unknown_column = (sw_unknown_column){node->name, b->rows.table};
+    *b->catalog->unknown_column = (sw_unknown_column){
+        node->path ? node->path[node->path_count > 1 && is_table(b, node->path[0])] : node->name,
+        b->rows.table};
     sw_suggestion near = {.wanted = node->name};
     for (size_t i = 0; i < b->inputs.count + b->outputs.count; i++)
         sw_consider(&near, (i < b->inputs.count ? b->inputs.items[i]
@@ -230,12 +240,64 @@ static sw_expr *bind_other_name(sw_binder *b, const sw_ast *node)
                : fail_unknown_column(b, node);
 }
 
+static sw_expr *find_parameter(const sw_binder *b, const sw_ast *node)
+{
+    for (const sw_parameter *p = b->parameters; p && !node->qualifier; p = p->outer)
+        if (p->name && strcasecmp(p->name, node->name) == 0)
+            return p->value;
+    return NULL;
+}
+
+static bool is_in_scope(const sw_binder *b, const sw_ast *node)
+{
+    bool is_ambiguous = false;
+    return find_parameter(b, node) ||
+           (node->qualifier ? look_up(&b->inputs, node, &is_ambiguous) != NULL
+                            : sw_is_known_name(b, node->name));
+}
+
+/* Which of the names is the column, with its table before it and its fields after it. The last, if
+ * none is known. */
+static size_t find_column_in_path(const sw_binder *b, const sw_ast *node)
+{
+    if (find_parameter(b, &(sw_ast){.name = node->path[0]}))
+        return 0;
+    for (; b; b = b->outer) {
+        for (size_t tried = 0; tried < node->path_count; tried++) {
+            size_t k = tried < 2 ? 1 - tried : tried; /* A table's name wins over a column's. */
+            if (is_in_scope(b, &(sw_ast){.kind = SW_AST_NAME,
+                                         .name = node->path[k],
+                                         .qualifier = k ? node->path[k - 1] : NULL}))
+                return k;
+        }
+    }
+    return node->path_count - 1;
+}
+
+/* a.b.c as the field c of a.b. */
+static sw_expr *bind_last_field(sw_binder *b, const sw_ast *node)
+{
+    sw_ast owner = *node;
+    owner.path_count--;
+    owner.name = node->qualifier;
+    owner.qualifier = owner.path_count > 1 ? node->path[owner.path_count - 2] : NULL;
+    return sw_bind_expr(b, &(sw_ast){.kind = SW_AST_FIELD,
+                                     .place = node->place,
+                                     .name = node->name,
+                                     .args = (sw_ast *[]){&owner},
+                                     .arg_count = 1});
+}
+
 /* A column wins over an alias, except in ORDER BY and where grouping has done away with it. */
 sw_expr *sw_bind_name(sw_binder *b, const sw_ast *node)
 {
     bool many_columns = false, many_aliases = false;
     if (!b->catalog->keep_going(b->catalog->user))
         return sw_sql_fail(b->sql, node->place, "cancelled");
+    if (node->path_count > 1 && find_column_in_path(b, node) + 1 < node->path_count)
+        return bind_last_field(b, node);
+    if (find_parameter(b, node))
+        return find_parameter(b, node);
     sw_expr *column = look_up(&b->inputs, node, &many_columns),
             *alias = look_up(&b->outputs, node, &many_aliases);
     bool is_gone = column && b->is_grouped && b->context.follows_groups &&

@@ -43,6 +43,46 @@ bool sw_number_rows(sw_binder *b)
     return b->rows.node;
 }
 
+enum { MOST_WINDOW_KEYS = 16 };
+
+static void add_new_keys(sw_sort_key *keys, size_t *count, sw_keys more)
+{
+    for (size_t i = 0; i < more.count && *count < MOST_WINDOW_KEYS; i++) {
+        size_t earlier = 0;
+        while (earlier < *count && keys[earlier].column != more.items[i].column)
+            earlier++;
+        if (earlier == *count)
+            keys[(*count)++] = more.items[i];
+    }
+}
+
+bool sw_note_window_order(sw_binder *b, const sw_node *windows)
+{
+    sw_sort_key *keys = sw_sql_array(b->sql, MOST_WINDOW_KEYS, sizeof *keys);
+    size_t count = 0;
+    if (!keys)
+        return false;
+    for (size_t i = windows->made.count; i-- > 0;) {
+        const sw_window_call *call = &windows->calls.items[i];
+        add_new_keys(keys, &count, (sw_keys){call->keys, call->partition_keys + call->order_keys});
+    }
+    add_new_keys(keys, &count, b->rows.window_order);
+    b->rows.window_order = (sw_keys){keys, count};
+    return true;
+}
+
+bool sw_order_for_lists(sw_binder *b, const sw_node *next)
+{
+    bool has_list = false;
+    for (size_t i = 0; i < next->made.count; i++)
+        has_list |=
+            next->calls.items[i].function->method == SW_LISTED && !next->calls.items[i].order_keys;
+    sw_sort_node sort = {
+        .keys = b->rows.window_order, .limit = SW_NO_LIMIT, .position = b->rows.position};
+    return !has_list || !sort.keys.count ||
+           (sw_add_node(b, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = sort}) && sw_number_rows(b));
+}
+
 /* The place in the scope of the column that an option names, or SW_NONE. The exact spelling wins.
  */
 static size_t find_column(const sw_scope *scope, const char *name)
@@ -120,8 +160,14 @@ static bool bind_partition_by(sw_binder *b, sw_slots outputs)
         const char *name = list->items[k].expr->name;
         if ((columns[k] = find_column(&b->outputs, name)) == SW_NONE)
             return fail_missing(b, "--partition-by", name, "result");
-        if (!check_order(b, "--partition-by", name, b->outputs.items[columns[k]].expr->type))
+        sw_type type = b->outputs.items[columns[k]].expr->type;
+        if (!check_order(b, "--partition-by", name, type))
             return false;
+        if (type.id > SW_BINARY)
+            return sw_builder_fail(&b->sql->builder,
+                                   "--partition-by names the column %s, whose type %s cannot name "
+                                   "a folder; CAST it to STRING",
+                                   sw_excerpt_of(name, strlen(name)).text, sw_type_name(type).text);
         if (sw_find_slot((sw_slots){columns, k}, columns[k]) != SW_NONE)
             return sw_builder_fail(&b->sql->builder, "--partition-by names %s twice; keep one",
                                    sw_excerpt_of(name, strlen(name)).text);

@@ -4,6 +4,7 @@
 #include "expr/kernel.h"
 #include "sql/binder.h"
 
+#include <assert.h>
 #include <strings.h>
 
 /* `a_b`, or `b` if `a` is NULL. */
@@ -23,8 +24,10 @@ static bool mentions(const sw_ast *node, const sw_binding *input)
     for (size_t i = 0; i < node->arg_count; i++)
         if (mentions(node->args[i], input))
             return true;
-    return (node->filter && mentions(node->filter, input)) ||
-           (node->within.expr && mentions(node->within.expr, input));
+    for (size_t i = 0; i < node->within.count; i++)
+        if (mentions(node->within.items[i].expr, input))
+            return true;
+    return node->filter && mentions(node->filter, input);
 }
 
 static bool any_mentions(const sw_ast_item *items, size_t count, const sw_binding *input)
@@ -105,9 +108,11 @@ static const char *select_member(sw_binder *b, const sw_ast_pivot *pivot, const 
 static bool blank_absent(sw_binder *b, sw_place place, sw_binding *cells, size_t count)
 {
     sw_builder *builder = &b->sql->builder;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        assert(cells[i].expr);
         if (!sw_is_numeric(cells[i].expr->type) && cells[i].expr->type.id != SW_BOOLEAN)
             return true;
+    }
     sw_ast *star = &(sw_ast){.kind = SW_AST_STAR, .place = place};
     sw_ast rows = {
         .kind = SW_AST_CALL, .name = "count", .place = place, .args = &star, .arg_count = 1};

@@ -27,32 +27,10 @@ bool sw_add_binding(sw_binder *b, sw_scope *scope, const char *name, sw_expr *ex
     return binding;
 }
 
-static bool bind_star(sw_binder *b, const sw_ast *star)
-{
-    sw_context context = b->context;
-    b->context.follows_groups = false;
-    for (size_t i = 0; i < star->arg_count; i++)
-        if (!sw_bind_expr(b, star->args[i]))
-            return false;
-    b->context = context;
-    size_t before = b->outputs.count;
-    b->query->has_star = true;
-    for (const sw_binding *input = b->inputs.items; input < b->inputs.items + b->inputs.count;
-         input++) {
-        if (!sw_star_takes(star, input))
-            continue;
-        sw_expr *expr = sw_as_set_key(b, input->expr);
-        sw_note_column(b, expr, input->name, star->place);
-        if (!sw_add_binding(b, &b->outputs, input->name, expr))
-            return false;
-    }
-    return b->outputs.count > before ||
-           sw_sql_fail(b->sql, star->place, "this matches no column; check the name after FROM");
-}
-
 static const char *name_of(sw_binder *b, const sw_ast_item *item)
 {
-    if (item->alias || item->expr->kind == SW_AST_NAME)
+    if (item->alias || item->expr->kind == SW_AST_NAME ||
+        (item->expr->kind == SW_AST_FIELD && !b->path))
         return item->alias ? item->alias : item->expr->name;
     if (!b->path)
         return sw_sql_quote(b->sql, item->expr->place, SIZE_MAX);
@@ -63,25 +41,71 @@ static const char *name_of(sw_binder *b, const sw_ast_item *item)
     return name;
 }
 
+static bool has_plain_aggregate(const sw_binder *b, const sw_ast *node)
+{
+    bool found = node->kind == SW_AST_CALL && !node->over && sw_is_aggregate_name(b, node->name);
+    for (size_t i = 0; !found && i < node->arg_count; i++)
+        found = has_plain_aggregate(b, node->args[i]);
+    return found;
+}
+
+/* Generators come before the other items, which then see their rows, unless they must wait for
+ * groups or windows. Returns each item's columns so far. */
+static sw_scope *bind_early_generators(sw_binder *b)
+{
+    const sw_ast_select *select = b->select;
+    sw_scope *columns = sw_sql_array(b->sql, select->item_count, sizeof *columns);
+    bool waits = b->is_grouped, has_any = false;
+    for (size_t i = 0; i < select->item_count; i++)
+        has_any |= sw_generator_of(b, select->items[i].expr) != NULL;
+    if (has_any && b->path)
+        return sw_sql_fail(b->sql, select->items->expr->place,
+                           "a generator is not supported here; use it on the result");
+    for (size_t i = 0; has_any && i < select->item_count; i++)
+        waits |= has_plain_aggregate(b, select->items[i].expr);
+    sw_context context = b->context;
+    b->context.follows_groups = false;
+    for (size_t i = 0; columns && has_any && !waits && i < select->item_count; i++) {
+        const sw_ast_item *item = &select->items[i];
+        if (sw_generator_of(b, item->expr) && !sw_has_aggregate(b, item->expr) &&
+            !sw_bind_generator_item(b, item, false, &columns[i]))
+            return NULL;
+    }
+    b->context = context;
+    return columns;
+}
+
+static bool bind_item(sw_binder *b, const sw_ast_item *item, sw_scope generated)
+{
+    if (item->expr->kind == SW_AST_STAR)
+        return sw_bind_star(b, item->expr, &b->outputs);
+    if (!generated.count && sw_generator_of(b, item->expr) &&
+        !sw_bind_generator_item(b, item, true, &generated))
+        return false;
+    for (size_t i = 0; i < generated.count; i++)
+        if (!sw_add_binding(b, &b->outputs, generated.items[i].name, generated.items[i].expr))
+            return false;
+    if (generated.count)
+        return true;
+    if (item->column_aliases)
+        return sw_sql_fail(
+            b->sql, item->column_aliases->place,
+            "only a generator takes a list of names; write one name, without parentheses");
+    sw_expr *expr = sw_bind_expr(b, item->expr);
+    return expr && sw_add_binding(b, &b->outputs, name_of(b, item), expr);
+}
+
 bool sw_bind_items(sw_binder *b)
 {
     for (size_t i = 0; !b->select->item_count && i < b->inputs.count; i++)
         if (!b->inputs.items[i].needs_qualifier &&
             !sw_add_binding(b, &b->outputs, b->inputs.items[i].name, b->inputs.items[i].expr))
             return false;
-    for (const sw_ast_item *item = b->select->items;
-         item < b->select->items + b->select->item_count; item++) {
-        const sw_ast *node = item->expr;
-        if (node->kind == SW_AST_STAR) {
-            if (!bind_star(b, node))
-                return false;
-            continue;
-        }
-        sw_expr *expr = sw_bind_expr(b, node);
-        if (!expr || !sw_add_binding(b, &b->outputs, name_of(b, item), expr))
+    sw_scope *generated = bind_early_generators(b);
+    for (size_t i = 0; generated && i < b->select->item_count; i++)
+        if (!bind_item(b, &b->select->items[i], generated[i]))
             return false;
-    }
-    return true;
+    return generated;
 }
 
 bool sw_bind_condition(sw_binder *b, const sw_ast *node, sw_expr **out)
@@ -173,6 +197,8 @@ static bool add_ordering(sw_binder *b, sw_expr **exprs, size_t count)
         return false;
     if (!sort.keys.count && sort.limit == SW_NO_LIMIT && !sort.offset)
         return true;
+    if (sort.keys.count)
+        b->rows.window_order.count = 0;
     return sw_add_node(b, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = sort}) &&
            (!sort.keys.count || sw_number_rows(b));
 }
@@ -184,10 +210,12 @@ bool sw_add_filter(sw_binder *b, sw_expr *condition)
 
 static bool add_windows(sw_binder *b)
 {
-    if (!sw_compute_late(b) || (b->windows.made.count && !sw_add_node(b, b->windows)))
+    if (!sw_compute_late(b) || (b->windows.made.count && !(sw_order_for_lists(b, &b->windows) &&
+                                                           sw_add_node(b, b->windows) &&
+                                                           sw_note_window_order(b, &b->windows))))
         return false;
     sw_add_late_subqueries(b, true);
-    return true;
+    return !b->has_late_generator || sw_number_rows(b);
 }
 
 sw_binder sw_inner_binder(const sw_binder *outer, const sw_ast_select *select)

@@ -259,6 +259,10 @@ static bool remember(sw_binder *b, sw_subqueries *list, sw_subquery subquery)
 
 sw_expr *sw_bind_subquery(sw_binder *b, const sw_ast *node)
 {
+    if (b->parameters)
+        return sw_sql_fail(b->sql, node->place,
+                           "a subquery in a lambda is not supported; give it an alias in the "
+                           "select list, and use that");
     bool is_late = b->context.follows_groups;
     for (const sw_subquery *known = b->subqueries.items;
          known < b->subqueries.items + b->subqueries.count; known++)

@@ -23,6 +23,8 @@ static const struct {
 } built_in[] = {
     {"noop", .function = &noop},
     {"noopstreaming", .function = &noop_streaming},
+    {"noopwithmap", .function = &noop},
+    {"noopwithmapstreaming", .function = &noop_streaming},
     {"sessionize", .bind = sw_bind_sessionize},
     {"matchpath", .bind = sw_bind_matchpath},
 };
@@ -120,6 +122,7 @@ static bool bind_operator(sw_binder *b, const sw_ast *call, const sw_table_funct
         if (!sw_add_slot(&b->sql->builder, &node.made, slot) || !sw_add_input(b, added->name, slot))
             return false;
     }
+    b->rows.window_order.count = 0;
     return sw_add_node(b, node) && (function->keeps_rows || sw_number_rows(b));
 }
 

@@ -74,10 +74,11 @@ static bool match_columns(union_binder *u, size_t branch)
     return true;
 }
 
-/* Lists and structs that two tables describe alike are one type. */
+/* Carried types that two tables describe alike are one type. */
 static sw_expr *as_same_shape(sw_binder *branch, sw_expr *expr, sw_type type)
 {
-    if (expr->type.shape == type.shape || !sw_shapes_equal(expr->type.shape, type.shape))
+    if (type.id != SW_CARRIED || expr->type.shape == type.shape ||
+        !sw_shapes_equal(expr->type.shape, type.shape))
         return expr;
     size_t slot = sw_slot_of(branch, expr);
     return slot == SW_NONE ? NULL : sw_expr_column(&branch->sql->builder, slot, type);
@@ -86,7 +87,7 @@ static sw_expr *as_same_shape(sw_binder *branch, sw_expr *expr, sw_type type)
 static bool fail_types(union_binder *u, const union_column *column, size_t branch)
 {
     sw_type so_far = column->exprs[0]->type, own = column->exprs[branch]->type;
-    bool are_nested = so_far.shape && own.shape;
+    bool are_nested = so_far.id == SW_CARRIED && own.id == SW_CARRIED;
     return sw_sql_fail(u->outer->sql, u->from->branches[branch].place,
                        "column %s is %s%s in this branch of %s, but %s before it; %s",
                        sw_excerpt_of(column->name, strlen(column->name)).text,
@@ -171,8 +172,13 @@ static bool widen(union_binder *u, union_column *column)
         sw_type so_far = exprs[0]->type, own = exprs[i]->type, common;
         if (sw_type_equal(so_far, own))
             continue;
-        if (!sw_common_type(so_far, own, &common))
+        if (!sw_common_nested(&sql->builder, so_far, own,
+                              u->from->by_name ? SW_BY_NAME : SW_SAME_NAMES, &common))
             return fail_types(u, column, i);
+        for (size_t k = 0; u->from->by_name && sw_is_nested(common) && k <= i; k++)
+            exprs[k] = sw_expr_cast(&sql->builder, exprs[k], common, SW_CAST_BY_NAME);
+        if (sql->builder.status != SPILL_OK)
+            return false;
         if (!protect_detected(u, column, i, common))
             return false;
         if (!sw_unify(&sql->builder, exprs, i + 1))

@@ -177,9 +177,19 @@ static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, s
 bool sw_bind_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call)
 {
     call->frame =
-        (sw_frame){.unit = window->has_frame ? window->unit : SW_RANGE,
+        (sw_frame){.unit = window->has_frame                              ? window->unit
+                           : call->function->traits & SW_DEFAULTS_TO_ROWS ? SW_ROWS
+                                                                          : SW_RANGE,
                    .end.kind = SW_CURRENT_ROW,
                    .exclusion = window->has_frame ? window->exclusion : SW_EXCLUDE_NOTHING};
+    for (size_t is_end = 0; window->has_frame && is_end < 2; is_end++) {
+        const sw_ast *offset = is_end ? window->end.offset : window->start.offset;
+        bool varies = false;
+        if (offset && !sw_offset_varies(b, offset, &varies))
+            return false;
+        if (varies)
+            return sw_bind_varying_frame(b, window, call);
+    }
     if (window->has_frame &&
         !(bind_bound(b, window, false, call) && bind_bound(b, window, true, call)))
         return false;

@@ -42,9 +42,10 @@ typedef struct {
 /* The rows that a SELECT has so far. */
 typedef struct {
     sw_node *node;
-    size_t position;  /* The slot of monotonically_increasing_id(). */
-    size_t file_name; /* That of input_file_name(); SW_NONE if no file has given them. */
-    sw_table *table;  /* Which they come from; NULL if from none or several. */
+    size_t position;      /* The slot of monotonically_increasing_id(). */
+    size_t file_name;     /* That of input_file_name(); SW_NONE if no file has given them. */
+    sw_table *table;      /* Which they come from; NULL if from none or several. */
+    sw_keys window_order; /* In which Spark's windows would have left them. */
 } sw_relation;
 
 /* A WITH that is used several times, and so is bound once. */
@@ -101,6 +102,14 @@ typedef struct {
 
 typedef struct sw_correlation sw_correlation;
 
+/* A parameter of a lambda whose body is being bound. One that the lambda does not name has no name.
+ */
+typedef struct sw_parameter {
+    const struct sw_parameter *outer;
+    const char *name;
+    sw_expr *value;
+} sw_parameter;
+
 /* The state of one SELECT. */
 typedef struct sw_binder {
     sw_sql *sql;
@@ -113,9 +122,11 @@ typedef struct sw_binder {
     sw_context context;
     sw_computed_list computed; /* What is in the tree already, and can be used again. */
     size_t nodes_bound, nesting;
-    sw_window_call table_keys; /* Only the keys: those of the last table function in FROM. */
-    bool lost_first_order_key; /* It was written, but cannot tell a partition's rows apart. */
-    const sw_path *path;       /* NULL outside matchpath. */
+    sw_window_call table_keys;      /* Only the keys: those of the last table function in FROM. */
+    bool lost_first_order_key;      /* It was written, but cannot tell a partition's rows apart. */
+    const sw_path *path;            /* NULL outside matchpath. */
+    const sw_parameter *parameters; /* The innermost. */
+    bool has_late_generator;
 
     struct sw_binder
         *outer; /* Of the nearest expression that this SELECT is within. May be NULL. */
@@ -218,12 +229,56 @@ sw_window_call sw_call_on_table_keys(const sw_binder *b, const sw_window_functio
 /* Adds a node of such calls, and returns the first of their consecutive slots, or SW_NONE. */
 size_t sw_add_window_node(sw_binder *b, const sw_window_call *calls, size_t count);
 
-/* size(tpath), tpath[i].column, and other uses of arrays, which are refused. */
+/* size(tpath) and tpath[i].column. Other uses of tpath are refused. */
 bool sw_is_path(const sw_binder *b, const sw_ast *node);
-sw_expr *sw_bind_element(sw_binder *b, const sw_ast *node);
+sw_expr *sw_bind_path_column(sw_binder *b, const sw_ast *node);
 sw_expr *sw_refuse_path(sw_binder *b, const sw_ast *node);
 
 sw_expr *sw_bind_expr(sw_binder *b, const sw_ast *node);
+
+/* A call of any function. */
+sw_expr *sw_bind_call(sw_binder *b, const sw_ast *node);
+bool sw_is_aggregate_name(const sw_binder *b, const char *name);
+
+/* A function's body, in place of the call. `args` stand for a, b, c and so on, and its aggregates
+ * take the call's window and FILTER. */
+sw_expr *sw_bind_body(sw_binder *b, const sw_ast *call, const char *body, sw_ast *const *args,
+                      size_t count);
+
+/* A node that stands for the expression. Passes on NULL. */
+sw_ast *sw_bound_node(sw_binder *b, sw_expr *expr, sw_place place);
+
+/* The node's operands with the names that they would have as fields, which may be NULL. A star
+ * gives all its columns. */
+bool sw_bind_named(sw_binder *b, const sw_ast *node, const char *signature, sw_scope *out);
+bool sw_bind_star(sw_binder *b, const sw_ast *star, sw_scope *out);
+
+/* A row in parentheses, or struct(...). */
+sw_expr *sw_bind_struct(sw_binder *b, const sw_ast *node);
+sw_expr *sw_bind_field(sw_binder *b, const sw_ast *node);
+
+/* Has the inputs find all the fields of their structs, after which the query is bound again. */
+void sw_ask_for_late_fields(sw_binder *b);
+
+/* listagg, and a list with an order. */
+sw_expr *sw_bind_list(sw_binder *b, const sw_ast *node);
+
+/* The generator that the node calls, or NULL. */
+const struct sw_generator *sw_generator_of(const sw_binder *b, const sw_ast *node);
+bool sw_bind_generator_input(sw_binder *b, const sw_ast_from *from);
+
+/* Gives the columns of an item of the select list that is a generator. If it is late, its rows are
+ * made after the groups. */
+bool sw_bind_generator_item(sw_binder *b, const sw_ast_item *item, bool is_late, sw_scope *out);
+
+/* Binds an offset, and tells whether it depends on the row. */
+bool sw_offset_varies(sw_binder *b, const sw_ast *node, bool *out);
+
+/* A number of rows or groups that may depend on the row, as a BIGINT within SW_FAR. */
+sw_expr *sw_bind_row_offset(sw_binder *b, const sw_ast *node, const char *what);
+
+/* For a frame with such an offset. The call has its keys and its unit. */
+bool sw_bind_varying_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call);
 
 /* For a key, or anything else whose values are compared. */
 sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node);
@@ -300,7 +355,7 @@ bool sw_bind_arguments(sw_binder *b, const sw_ast *node, sw_window_call *call,
 
 bool sw_bind_group_keys(sw_binder *b);
 bool sw_add_group_key(sw_binder *b, sw_node *aggregate, sw_expr *expr, sw_place place);
-bool sw_has_aggregate(const sw_binder *b, const sw_ast *node);
+bool sw_has_aggregate(const sw_binder *b, const sw_ast *node); /* Or a window function. */
 bool sw_bind_grouping_sets(sw_binder *b);
 
 /* After the groups, a key of grouping sets stands for its value in the set. Passes on NULL. */
@@ -339,5 +394,11 @@ bool sw_number_rows(sw_binder *b);
  * --partition-by, once the outputs are. */
 bool sw_bind_input_order(sw_binder *b, const char *input, sw_ast_keys own);
 bool sw_bind_output_order(sw_binder *b, sw_slots outputs);
+
+/* Spark leaves rows as its windows have sorted them, and jobs rely on that for the order of a later
+ * collect_list. The first notes the order after a WINDOW node. The second sorts by it, if the node
+ * that is about to be added has a list with no ORDER BY. */
+bool sw_note_window_order(sw_binder *b, const sw_node *windows);
+bool sw_order_for_lists(sw_binder *b, const sw_node *next);
 
 #endif

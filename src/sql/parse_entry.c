@@ -1,5 +1,6 @@
 /* The parser's entry points: a whole query, and the short texts that options and extensions hold.
  */
+#include "column/nested_type.h"
 #include "sql/parser.h"
 
 static bool ends(sw_parser *p, const char *wanted)
@@ -80,15 +81,21 @@ bool sw_parse_types(sw_sql *sql, sw_type **types, size_t *count)
 bool sw_parse_schema(sw_sql *sql, sw_column **columns, size_t *count)
 {
     sw_parser p;
+    return start(&p, sql) && sw_parse_fields(&p, columns, count) && ends(&p, "a comma");
+}
+
+bool sw_parse_type_or_schema(sw_sql *sql, sw_type *out)
+{
+    sw_parser p;
+    sw_column *fields = NULL;
+    size_t count = 0;
     if (!start(&p, sql))
         return false;
-    do {
-        sw_column *column = SW_SQL_PUSH(sql, *columns, *count);
-        if (!column || !(column->name = sw_parse_name(&p, "a column's name")) ||
-            !sw_parse_type(&p, &column->type))
-            return false;
-    } while (sw_accept(&p, ","));
-    return ends(&p, "a comma");
+    if (p.token->kind != SW_TOKEN_END && sw_token_is(p.token + 1, "<"))
+        return sw_parse_type(&p, out) && ends(&p, "the end of the type");
+    return sw_parse_fields(&p, &fields, &count) && ends(&p, "a comma") &&
+           sw_builder_check(&sql->builder, sw_struct_type(sql->builder.arena, fields, count, out,
+                                                          sql->builder.err));
 }
 
 bool sw_parse_columns(sw_sql *sql, bool ordered, sw_ast_keys *out)

@@ -1,4 +1,5 @@
 /* What stands after FROM, and aliases. */
+#include "sql/function_names.h"
 #include "sql/parser.h"
 
 #include <strings.h>
@@ -43,10 +44,31 @@ bool sw_parse_column_aliases(sw_parser *p, sw_ast **out)
            (*out = sw_parse_names(p, sw_ast_make(p, SW_AST_STAR, start))) != NULL;
 }
 
+/* Strings, perhaps joined by ||, and the closing parenthesis. */
+static const char *parse_identifier(sw_parser *p)
+{
+    const char *name = "";
+    do {
+        if (p->token->kind != SW_TOKEN_STRING)
+            return sw_unexpected(p, "a string");
+        char *longer = sw_sql_array(p->sql, strlen(name) + p->token->length + 1, 1);
+        if (!longer)
+            return NULL;
+        memcpy(stpcpy(longer, name), p->token->text, p->token->length);
+        p->token++;
+        name = longer;
+    } while (sw_accept(p, "||") || p->token->kind == SW_TOKEN_STRING);
+    return sw_expect(p, ")") ? name : NULL;
+}
+
 static bool parse_table_name(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
     out->kind = SW_FROM_NAME;
-    out->name = out->alias = sw_parse_name(p, "a table's name, a quoted path or a subquery");
+    out->name = out->alias = sw_accept(p, "IDENTIFIER (")
+                                 ? parse_identifier(p)
+                                 : sw_parse_name(p, "a table's name, a quoted path or a subquery");
+    if (out->name && strchr(out->name, '.') && sw_token_is(p->token - 1, ")"))
+        out->alias = strrchr(out->name, '.') + 1;
     while (out->name && sw_accept(p, ".")) {
         out->alias = sw_parse_name(p, "a table's name");
         char *joined =
@@ -144,7 +166,10 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
         out->kind = SW_FROM_RANGE;
         return (out->call = sw_parse_primary(p)) != NULL;
     }
-    if (p->token->kind == SW_TOKEN_WORD && sw_token_is(p->token + 1, "("))
+    if (sw_sees_generator(p))
+        return (out->input = SW_SQL_NEW(p->sql, sw_ast_from)) && sw_parse_generator(p, out);
+    if (p->token->kind == SW_TOKEN_WORD && sw_token_is(p->token + 1, "(") &&
+        !sw_sees(p, "IDENTIFIER"))
         return sw_parse_table_function(p, known, out);
     return parse_table_name(p, known, out);
 }
@@ -152,6 +177,47 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 static bool parse_aliases(sw_parser *p, sw_ast_from *out)
 {
     return sw_parse_alias(p, &out->alias) && sw_parse_column_aliases(p, &out->column_aliases);
+}
+
+/* A loaded table function may have a generator's name, and is told by its table. */
+bool sw_sees_generator(const sw_parser *p)
+{
+    sw_parser ahead = *p;
+    sw_accept(&ahead, "LATERAL");
+    if (ahead.token->kind != SW_TOKEN_WORD || !sw_generator_named(ahead.token->text))
+        return false;
+    ahead.token++;
+    return sw_accept(&ahead, "(") && !sw_sees(&ahead, "TABLE") && !sw_sees(&ahead, "ON");
+}
+
+bool sw_parse_generator(sw_parser *p, sw_ast_from *out)
+{
+    sw_accept(p, "LATERAL");
+    out->kind = SW_FROM_GENERATOR;
+    return (out->call = sw_parse_primary(p)) != NULL &&
+           (out->call->kind == SW_AST_CALL ||
+            sw_sql_fail(p->sql, out->call->place, "expected a generator's call alone"));
+}
+
+/* From after LATERAL VIEW: [OUTER] generator(...) [table] [[AS] column, ...] */
+static bool parse_lateral_view(sw_parser *p, sw_ast_from *out)
+{
+    out->is_outer = sw_accept(p, "OUTER");
+    if (!sw_sees_generator(p))
+        return sw_unexpected(p, "explode, posexplode, inline, stack or json_tuple");
+    const char *name = NULL;
+    if (!sw_parse_generator(p, out) || (!sw_sees(p, "AS") && !sw_parse_alias(p, &out->alias)) ||
+        !sw_parse_alias(p, &name))
+        return false;
+    out->column_aliases = name ? sw_ast_make(p, SW_AST_STAR, p->token[-1].place.start) : NULL;
+    while (name) {
+        sw_ast *column = sw_ast_make(p, SW_AST_NAME, p->token[-1].place.start);
+        if (!sw_ast_add(p, out->column_aliases, column))
+            return false;
+        column->name = name;
+        name = sw_accept(p, ",") ? sw_parse_name(p, "a column's name") : NULL;
+    }
+    return p->sql->builder.status == SPILL_OK;
 }
 
 bool sw_parse_aliased_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
@@ -163,17 +229,17 @@ bool sw_parse_from(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
     if (!sw_parse_aliased_input(p, known, out))
         return false;
-    while (sw_sees(p, ",") || sw_sees_join(p) || sw_sees_any(p, pivots)) {
+    while (sw_sees(p, ",") || sw_sees(p, "LATERAL VIEW") || sw_sees_join(p) ||
+           sw_sees_any(p, pivots)) {
         sw_ast_from *input = SW_SQL_NEW(p->sql, sw_ast_from);
         if (!input)
             return false;
         *input = *out;
         *out = (sw_ast_from){.place = p->token->place, .input = input};
-        if (!(sw_sees_any(p, pivots) ? sw_parse_pivot(p, out) && parse_aliases(p, out)
-                                     : sw_parse_join(p, known, out)))
+        if (!(sw_accept(p, "LATERAL VIEW") ? parse_lateral_view(p, out)
+              : sw_sees_any(p, pivots)     ? sw_parse_pivot(p, out) && parse_aliases(p, out)
+                                           : sw_parse_join(p, known, out)))
             return false;
     }
-    return sw_refuse(p, (const char *[]){"LATERAL VIEW", NULL},
-                     "flatten the table first, elsewhere") &&
-           sw_refuse(p, (const char *[]){"TABLESAMPLE (", NULL}, "use WHERE");
+    return sw_refuse(p, (const char *[]){"TABLESAMPLE (", NULL}, "use WHERE");
 }

@@ -58,13 +58,31 @@ static bool parse_condition(sw_parser *p, sw_ast_join *join)
     return !join->is_asof || sw_unexpected(p, "ON or USING");
 }
 
+/* A generator is joined to each row that it reads, so it takes no condition. */
+static bool parse_joined_generator(sw_parser *p, const sw_ast_join *join, sw_ast_from *out)
+{
+    out->is_outer = join->kind == SW_LEFT_JOIN;
+    if (!sw_parse_generator(p, out) || !sw_parse_alias(p, &out->alias) ||
+        !sw_parse_column_aliases(p, &out->column_aliases))
+        return false;
+    sw_accept(p, "ON TRUE");
+    return (join->kind <= SW_LEFT_JOIN && !join->is_asof && !join->is_natural &&
+            !sw_sees(p, "ON") && !sw_sees(p, "USING")) ||
+           sw_sql_fail(p->sql, out->place,
+                       "a generator is joined by a comma, JOIN or LEFT JOIN, with no condition; "
+                       "use WHERE, or put it in a subquery");
+}
+
 bool sw_parse_join(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
     bool is_comma = sw_sees(p, ",");
     sw_ast_join *join = out->join = SW_SQL_NEW(p->sql, sw_ast_join);
     out->kind = SW_FROM_JOIN;
-    return join && parse_kind(p, join) &&
-           sw_refuse(p, (const char *const[]){"LATERAL", NULL},
+    if (!join || !parse_kind(p, join))
+        return false;
+    if (sw_sees_generator(p))
+        return parse_joined_generator(p, join, out);
+    return sw_refuse(p, (const char *const[]){"LATERAL", NULL},
                      "use a join with ON, an ASOF JOIN, or a subquery in the select list") &&
            sw_parse_aliased_input(p, known, &join->right) && (is_comma || parse_condition(p, join));
 }

@@ -1,4 +1,4 @@
-/* Literals and the names of types. */
+/* Literals. */
 #include "column/decimal.h"
 #include "column/parse_time.h"
 #include "column/print.h"
@@ -13,7 +13,7 @@ static sw_text text_of(const sw_token *token)
     return (sw_text){token->text, token->text + token->length};
 }
 
-static bool is_unit(const sw_token *token)
+bool sw_is_unit(const sw_token *token)
 {
     return token->kind == SW_TOKEN_WORD && sw_is_interval_unit(text_of(token));
 }
@@ -28,8 +28,8 @@ static const sw_token *skip_amount(const sw_token *token)
 bool sw_sees_literal(const sw_parser *p)
 {
     static const char *const keywords[] = {"NULL", "TRUE", "FALSE", NULL};
-    static const char *const typed[] = {"DATE",          "TIMESTAMP", "TIMESTAMP_NTZ",
-                                        "TIMESTAMP_LTZ", "INTERVAL",  NULL};
+    static const char *const typed[] = {
+        "DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIME", "INTERVAL", NULL};
     const sw_token *token = p->token;
     if (token->kind == SW_TOKEN_NUMBER || token->kind == SW_TOKEN_STRING ||
         token->kind == SW_TOKEN_HEX_STRING)
@@ -37,7 +37,7 @@ bool sw_sees_literal(const sw_parser *p)
     if (sw_sees(p, "-"))
         return token[1].kind == SW_TOKEN_NUMBER;
     if (sw_sees(p, "INTERVAL") && skip_amount(token + 1) &&
-        (token[1].kind == SW_TOKEN_NUMBER || is_unit(skip_amount(token + 1))))
+        (token[1].kind == SW_TOKEN_NUMBER || sw_is_unit(skip_amount(token + 1))))
         return true;
     return sw_sees_any(p, keywords) || (sw_sees_any(p, typed) && token[1].kind == SW_TOKEN_STRING);
 }
@@ -195,9 +195,9 @@ static bool read_hex(sw_parser *p, sw_ast *node)
 static bool read_interval(sw_parser *p, sw_ast *node)
 {
     const sw_token *first = p->token, *after;
-    while ((after = skip_amount(p->token)) && is_unit(after)) {
+    while ((after = skip_amount(p->token)) && sw_is_unit(after)) {
         p->token = after + 1;
-        if (sw_sees(p, "TO") && is_unit(p->token + 1))
+        if (sw_sees(p, "TO") && sw_is_unit(p->token + 1))
             p->token += 2;
     }
     sw_text text = text_of(first);
@@ -228,7 +228,7 @@ static bool read_interval(sw_parser *p, sw_ast *node)
                        "TO MINUTE, and do not mix years or months with shorter units");
 }
 
-static bool name_type(const sw_parser *p, const char *name, sw_type *out)
+bool sw_name_type(const sw_parser *p, const char *name, sw_type *out)
 {
     bool is_known = sw_type_named(name, out);
     out->zone = out->is_instant ? p->sql->builder.session->zone : NULL;
@@ -254,7 +254,9 @@ static bool read_datetime(sw_parser *p, sw_ast *node)
         return sw_builder_check(builder, status);
     return sw_sql_fail(p->sql, token->place, "this is not a valid %s; write it as '%s'",
                        token[-1].text,
-                       node->type.id == SW_DATE ? "2024-01-31" : "2024-01-31 23:59:00");
+                       node->type.id == SW_DATE   ? "2024-01-31"
+                       : node->type.id == SW_TIME ? "23:59:00"
+                                                  : "2024-01-31 23:59:00");
 }
 
 static bool read_literal(sw_parser *p, sw_ast *node)
@@ -271,7 +273,7 @@ static bool read_literal(sw_parser *p, sw_ast *node)
     p->token++;
     if (sw_token_is(token, "INTERVAL"))
         return read_interval(p, node);
-    if (name_type(p, token->text, &node->type))
+    if (sw_name_type(p, token->text, &node->type))
         return read_datetime(p, node);
     node->value.is_null = sw_token_is(token, "NULL");
     node->value.integer = sw_token_is(token, "TRUE");
@@ -286,63 +288,4 @@ sw_ast *sw_parse_literal(sw_parser *p)
         return NULL;
     node->place.end = p->token[-1].place.end;
     return node;
-}
-
-static bool parse_size(sw_parser *p, unsigned long least, unsigned long most, unsigned long *out)
-{
-    char *end = NULL;
-    *out = p->token->kind == SW_TOKEN_NUMBER ? strtoul(p->token->text, &end, 10) : 0;
-    if (!end || *end || *out < least || *out > most)
-        return sw_sql_fail(p->sql, p->token->place, "expected a whole number from %lu to %lu",
-                           least, most);
-    p->token++;
-    return true;
-}
-
-static void parse_interval_fields(sw_parser *p, sw_type *out)
-{
-    for (sw_type field, *first = NULL; is_unit(p->token); sw_accept(p, "TO"), first = out) {
-        char example[32] = "1 ";
-        memcpy(example + 2, p->token->text, p->token->length);
-        int64_t unused;
-        sw_parse_interval((sw_text){example, example + 2 + p->token++->length}, &field, &unused);
-        *out = first && first->id == field.id ? sw_join_fields(*first, field) : field;
-    }
-}
-
-static bool parse_timestamp_digits(sw_parser *p, sw_type *out)
-{
-    static const char *const digits[] = {
-        [SW_WHOLE_SECONDS] = "0", [SW_MILLIS] = "3", [SW_MICROS] = "6", [SW_NANOS] = "9"};
-    for (out->unit = 0; out->unit < SPILL_COUNT(digits); out->unit++) {
-        if (p->token->kind == SW_TOKEN_NUMBER && strcmp(p->token->text, digits[out->unit]) == 0) {
-            p->token++;
-            return true;
-        }
-    }
-    return sw_unexpected(p, "0, 3, 6 or 9 digits of a second");
-}
-
-bool sw_parse_type(sw_parser *p, sw_type *out)
-{
-    if (p->token->kind != SW_TOKEN_WORD || !name_type(p, p->token->text, out))
-        return sw_unexpected(p, "a type (BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, "
-                                "DECIMAL(p,s), DATE, TIMESTAMP, INTERVAL, VARCHAR or BINARY)");
-    p->token++;
-    if (out->id == SW_DOUBLE)
-        sw_accept(p, "PRECISION");
-    if (out->id == SW_INTERVAL)
-        parse_interval_fields(p, out);
-    unsigned long size, scale = 0;
-    if (out->id == SW_VARCHAR && sw_accept(p, "("))
-        return parse_size(p, 1, INT32_MAX, &size) && sw_expect(p, ")");
-    if (out->id == SW_TIMESTAMP && sw_accept(p, "("))
-        return parse_timestamp_digits(p, out) && sw_expect(p, ")");
-    if (out->id != SW_DECIMAL || !sw_accept(p, "("))
-        return true;
-    if (!parse_size(p, 1, SW_MAX_DIGITS, &size) ||
-        (sw_accept(p, ",") && !parse_size(p, 0, size, &scale)))
-        return false;
-    *out = sw_decimal_type((unsigned)size, (unsigned)scale);
-    return sw_expect(p, ")");
 }

@@ -50,20 +50,15 @@ static sw_ast *parse_cast(sw_parser *p, size_t start, sw_cast_mode mode)
     return node;
 }
 
-/* From after the opening bracket. */
-static sw_ast *parse_element(sw_parser *p, sw_ast *node)
+static bool extend_path(sw_parser *p, sw_ast *node, const char *name)
 {
-    node->kind = SW_AST_ELEMENT;
-    node->qualifier = node->name;
-    node->name = NULL;
-    if (!sw_ast_add(p, node, sw_parse_expr(p)) || !sw_expect(p, "]") ||
-        (sw_accept(p, ".") && !(node->name = sw_parse_name(p, "a column's name"))))
-        return NULL;
-    node->place.end = p->token[-1].place.end;
-    return node;
+    const char **added = name ? SW_SQL_PUSH(p->sql, node->path, node->path_count) : NULL;
+    if (added)
+        *added = name;
+    return added;
 }
 
-/* In `db.table.column` only the last qualifier counts. */
+/* The binder tells which of several names are tables, a column and its fields. */
 static sw_ast *parse_name_or_call(sw_parser *p)
 {
     const sw_token *first = p->token++;
@@ -73,13 +68,15 @@ static sw_ast *parse_name_or_call(sw_parser *p)
     node->name = sw_name_in(first);
     if (sw_accept(p, "("))
         return sw_parse_call(p, node);
-    if (sw_accept(p, "["))
-        return parse_element(p, node);
+    if (sw_sees(p, ".") && !extend_path(p, node, node->name))
+        return NULL;
     while (node->kind == SW_AST_NAME && sw_accept(p, ".")) {
         node->qualifier = node->name;
         if (sw_accept(p, "*"))
             node->kind = SW_AST_STAR;
-        else if (!(node->name = sw_parse_name(p, "a column's name")))
+        else if (node->path_count > SW_MAX_EXPR_DEPTH / 4)
+            return sw_unexpected(p, "the end of this name");
+        else if (!extend_path(p, node, node->name = sw_parse_name(p, "a column's name")))
             return NULL;
     }
     node->place.end = p->token[-1].place.end;
@@ -95,7 +92,7 @@ sw_ast *sw_parse_subquery_node(sw_parser *p, sw_ast_kind kind, size_t start)
     return node;
 }
 
-sw_ast *sw_parse_primary(sw_parser *p)
+static sw_ast *parse_whole(sw_parser *p)
 {
     size_t start = p->token->place.start;
     if (p->token->kind == SW_TOKEN_LIST)
@@ -117,6 +114,8 @@ sw_ast *sw_parse_primary(sw_parser *p)
                            "ALL, use IN, EXISTS, min or max");
     if (sw_accept(p, "(")) {
         sw_ast *inner = sw_parse_expr(p);
+        if (inner && sw_sees(p, "AS") && !sw_parse_alias(p, &inner->alias))
+            return NULL;
         if (inner && sw_accept(p, ","))
             return sw_parse_arguments(p, sw_ast_add(p, sw_ast_make(p, SW_AST_ROW, start), inner));
         if (!inner || !sw_expect(p, ")"))
@@ -133,4 +132,20 @@ sw_ast *sw_parse_primary(sw_parser *p)
     if (!sw_sees_name(p) || sw_sees_any(p, never_names))
         return sw_unexpected(p, "an expression");
     return parse_name_or_call(p);
+}
+
+sw_ast *sw_parse_primary(sw_parser *p)
+{
+    size_t start = p->token->place.start;
+    sw_ast *node = parse_whole(p);
+    while (node && (sw_sees(p, "[") || sw_sees(p, "."))) {
+        bool is_element = sw_token_is(p->token++, "[");
+        node =
+            sw_ast_add(p, sw_ast_make(p, is_element ? SW_AST_ELEMENT : SW_AST_FIELD, start), node);
+        if (!node || !(is_element ? sw_ast_add(p, node, sw_parse_expr(p)) && sw_expect(p, "]")
+                                  : (node->name = sw_parse_name(p, "a field's name")) != NULL))
+            return NULL;
+        node->place.end = p->token[-1].place.end;
+    }
+    return node;
 }

@@ -7,6 +7,8 @@ static bool parse_item(sw_parser *p, sw_ast_item *out)
     out->expr = sw_accept(p, "*") ? sw_ast_make(p, SW_AST_STAR, start) : sw_parse_expr(p);
     if (!out->expr)
         return false;
+    if (sw_sees(p, "AS (") && sw_accept(p, "AS"))
+        return sw_parse_column_aliases(p, &out->column_aliases);
     if (out->expr->kind != SW_AST_STAR)
         return sw_parse_alias(p, &out->alias);
     return sw_sees(p, "EXCEPT ( SELECT") || !sw_accept(p, "EXCEPT (") ||

@@ -141,3 +141,11 @@ sw_ast *sw_ast_add(sw_parser *p, sw_ast *node, sw_ast *operand)
             SW_MAX_EXPR_DEPTH);
     return node;
 }
+
+sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *first, sw_ast *second)
+{
+    sw_ast *node = first ? sw_ast_add(p, sw_ast_make(p, SW_AST_CALL, start), first) : NULL;
+    if (node)
+        node->name = name;
+    return second ? sw_ast_add(p, node, second) : node;
+}

@@ -54,6 +54,12 @@ sw_ast *sw_ast_add(sw_parser *p, sw_ast *node, sw_ast *operand);
 sw_ast *sw_parse_expr(sw_parser *p);
 sw_ast *sw_parse_primary(sw_parser *p);
 
+/* An expression that ends before IN, LIKE and their kin. */
+sw_ast *sw_parse_comparison(sw_parser *p);
+
+/* A call of a function, which the query has spelled otherwise, on one or two operands. */
+sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *first, sw_ast *second);
+
 /* Adds expressions, with commas between, to the node and takes the closing parenthesis. */
 sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node);
 
@@ -66,7 +72,15 @@ sw_ast *sw_parse_literal(sw_parser *p);
 /* Adds to the node the values of the list variable that comes next. */
 sw_ast *sw_parse_list_variable(sw_parser *p, sw_ast *node);
 
+/* Whether it is DAY, HOURS or the like. */
+bool sw_is_unit(const sw_token *token);
+
+/* As `sw_type_named`, with the query's zone. */
+bool sw_name_type(const sw_parser *p, const char *name, sw_type *out);
 bool sw_parse_type(sw_parser *p, sw_type *out);
+
+/* `name type`, with commas between. */
+bool sw_parse_fields(sw_parser *p, sw_column **columns, size_t *count);
 
 /* With directions only if `ordered`. */
 bool sw_parse_key(sw_parser *p, bool ordered, sw_ast_keys *out);
@@ -121,6 +135,10 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 bool sw_sees_join(const sw_parser *p);
 bool sw_parse_join(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 bool sw_parse_pivot(sw_parser *p, sw_ast_from *out);
+
+/* Whether a generator's call comes next, perhaps after LATERAL. */
+bool sw_sees_generator(const sw_parser *p);
+bool sw_parse_generator(sw_parser *p, sw_ast_from *out);
 
 bool sw_parse_table_function(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 

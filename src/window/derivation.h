@@ -24,6 +24,7 @@ typedef struct {
 
     const char *strategy, *holding; /* For the plan. */
     bool sorts;                     /* It may run external sorts. */
+    size_t least_bytes;             /* Beside its cursors. */
 } sw_derivation_kind;
 
 struct sw_derivation {

@@ -302,7 +302,7 @@ static void a_malformed_batch_is_refused(void **state)
                    (struct ArrowArray){2, BUFFERS(NULL, sizes)}, "beyond 64 bits");
 }
 
-static void unaligned_sliced_lists_are_carried(void **state)
+static void unaligned_sliced_lists_are_read(void **state)
 {
     (void)state;
     _Alignas(8) char items[1 + 4 * sizeof(int64_t)];
@@ -324,7 +324,7 @@ static void unaligned_sliced_lists_are_carried(void **state)
     stream.release(&stream);
     spillway_query_destroy(query);
     with_table(new_query(NULL), made_up_stream(&lists, &array));
-    assert_contains(error_of("SELECT * FROM s", SPILLWAY_INVALID), "only Arrow output can hold");
+    assert_string_equal(output_of("SELECT * FROM s"), "x\n\"[20,30]\"\n\n");
     new_query(NULL);
 }
 
@@ -410,7 +410,7 @@ int main(void)
         with_query(a_column_widens_before_the_schema_is_given),
         with_query(queries_run_at_once_and_move_between_threads),
         with_query(a_malformed_batch_is_refused),
-        with_query(unaligned_sliced_lists_are_carried),
+        with_query(unaligned_sliced_lists_are_read),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_split_names_the_shared_keys_and_what_is_left),
         with_query(numbered_rows_give_one_answer_in_any_order),

@@ -1,8 +1,8 @@
 /* The Arrow and Spark schemas in a footer. */
 #include "support/queries.h"
 
+#include "column/escape.h"
 #include "format/parquet/embedded.h"
-#include "format/text/escape.h"
 
 static void copy_to(const char *path, const char *sql)
 {

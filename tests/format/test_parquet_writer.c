@@ -120,9 +120,13 @@ static void a_copy_of_julian_dates_in_nested_columns_is_gregorian(void **state)
     char *bytes = must(read_bytes("t.parquet", &size));
     int32_t day = (int32_t)sw_days_from_civil((sw_civil_date){1000, 3, 1});
     assert_non_null(memmem(bytes, size, &day, sizeof day));
-    day += PQ_JULIAN_DAY_OF_EPOCH;
-    assert_non_null(memmem(bytes, size, &day, sizeof day));
     free(bytes);
+    new_query(NULL);
+    char *expected =
+        must(strdup(output_of("SELECT * FROM '" FIXTURES "spark_julian_nested.parquet'")));
+    assert_contains(expected, "1000-03-01 ");
+    assert_string_equal(output_of("SELECT * FROM 't.parquet'"), expected);
+    free(expected);
 }
 
 static void nested_columns_come_unchanged_through_sorts_and_spills(void **state)

@@ -1,8 +1,8 @@
 #include "support/fuzz_targets.h"
 
 #include "api/query.h"
+#include "column/escape.h"
 #include "format/parquet/embedded.h"
-#include "format/text/escape.h"
 #include "spill/packing.h"
 #include "support/blocks.h"
 #include "support/random_table.h"

@@ -106,7 +106,7 @@ bool ar_choose(ar_slot *place, size_t *child)
     return row < (size_t)place->array->length;
 }
 
-/* What a packed value (carried.h) of variable length begins with: a flag, and a count. */
+/* About what a packed value of variable length takes beside its content. */
 enum { PREFIX_BYTES = 1 + sizeof(uint32_t) };
 
 /* For layouts whose neighbouring values may lie anywhere. */

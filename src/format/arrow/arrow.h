@@ -36,7 +36,8 @@ SPILL_NODISCARD spill_status sw_arrow_copy_schema(const struct ArrowSchema *sche
                                                   struct ArrowSchema *out, spill_error *err);
 
 /* The next few MiB of rows; marked as released at the end. */
-SPILL_NODISCARD spill_status sw_arrow_batch(sw_stream *rows, const sw_column *columns, size_t count,
+SPILL_NODISCARD spill_status sw_arrow_batch(spill_budget *budget, sw_stream *rows,
+                                            const sw_column *columns, size_t count,
                                             struct ArrowArray *out, spill_error *err);
 
 #endif

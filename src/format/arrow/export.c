@@ -1,16 +1,24 @@
 /* Blocks as Arrow batches. Blocks are joined, since readers pay for each batch. */
 #include "format/arrow/arrow.h"
 #include "format/arrow/builder.h"
-#include "format/arrow/carried.h"
+#include "format/arrow/nested.h"
 
 #define BATCH_BYTES (2 * SPILL_MIB)
 enum { BATCH_ROWS = 1 << 17 };
 
-static bool start_column(sw_type type, struct ArrowArray *array)
+typedef struct {
+    const sw_column *columns;
+    size_t count;
+    struct ArrowSchema schema;
+    ar_field *fields; /* Of the nested and carried columns. */
+    sw_arena arena, strings;
+} exporter;
+
+static bool start_column(sw_type type, const ar_field *field, struct ArrowArray *array)
 {
-    if (type.id == SW_CARRIED)
-        return ar_start_carried((const ar_field *)type.shape, array);
-    bool is_string = sw_type_kind(type) == SPILL_STRING;
+    if (field->schema)
+        return ar_start_nested(field, array);
+    bool is_string = type.id == SW_VARCHAR || type.id == SW_BINARY;
     if (!ar_array_init(array, type.id == SW_NULL ? 0 : 2 + is_string, 0))
         return false;
     int32_t *first_offset = is_string ? ar_extend(array, 1, sizeof *first_offset) : NULL;
@@ -81,6 +89,16 @@ static bool add_strings(const spill_string *strings, size_t rows, struct ArrowAr
     return to;
 }
 
+static bool add_uuids(const spill_string *strings, size_t rows, struct ArrowArray *array)
+{
+    char *to = ar_extend(array, 1, rows * SW_UUID_BYTES);
+    for (size_t row = 0; to && row < rows; row++)
+        memcpy(to + row * SW_UUID_BYTES,
+               strings[row].length ? strings[row].pointer : (const char *)&strings[row],
+               SW_UUID_BYTES);
+    return to;
+}
+
 static bool add_values(sw_type type, const spill_vector *vector, size_t rows,
                        struct ArrowArray *array)
 {
@@ -95,6 +113,11 @@ static bool add_values(sw_type type, const spill_vector *vector, size_t rows,
     case SW_DATE:
     case SW_MONTHS:
         return add_narrowed(vector->ints, rows, 4, array);
+    case SW_TIME:
+        return type.scale < 6 ? add_narrowed(vector->ints, rows, 4, array)
+                              : add_longs(vector->ints, rows, 1, array);
+    case SW_UUID:
+        return add_uuids(vector->strings, rows, array);
     case SW_FLOAT:
         return add_floats(vector->doubles, rows, array);
     case SW_DECIMAL:
@@ -108,31 +131,29 @@ static bool add_values(sw_type type, const spill_vector *vector, size_t rows,
     }
 }
 
-static bool add_column(sw_type type, const spill_vector *vector, size_t rows,
+static bool add_column(exporter *e, size_t c, const spill_vector *vector, size_t rows,
                        struct ArrowArray *array)
 {
+    sw_type type = e->columns[c].type;
     if (type.id == SW_NULL) {
         array->null_count = array->length += (int64_t)rows;
         return true;
     }
-    if (type.id != SW_CARRIED)
+    if (!e->fields[c].schema)
         return add_values(type, vector, rows, array) && ar_end_rows(array, vector->nulls, rows);
-    for (size_t row = 0; row < rows; row++) {
-        const char *packed = spill_is_null(vector, row) ? "" /* A byte that says it is absent. */
-                                                        : spill_string_data(&vector->strings[row]);
-        if (!ar_unpack((const ar_field *)type.shape, &packed, array))
-            return false;
-    }
-    return true;
+    bool is_added =
+        ar_unpack(&e->fields[c], type.id == SW_CARRIED, vector, rows, &e->strings, array);
+    sw_arena_clear(&e->strings);
+    return is_added;
 }
 
-static bool add_block(const spill_block *block, const sw_column *columns, size_t count,
-                      struct ArrowArray *batch)
+static bool add_block(exporter *e, const spill_block *block, struct ArrowArray *batch)
 {
-    bool is_first = !batch->release, is_added = !is_first || ar_array_init(batch, 1, count);
-    for (size_t c = 0; is_added && c < count; c++)
-        is_added = (!is_first || start_column(columns[c].type, batch->children[c])) &&
-                   add_column(columns[c].type, &block->vectors[c], block->rows, batch->children[c]);
+    bool is_first = !batch->release, is_added = !is_first || ar_array_init(batch, 1, e->count);
+    for (size_t c = 0; is_added && c < e->count; c++)
+        is_added =
+            (!is_first || start_column(e->columns[c].type, &e->fields[c], batch->children[c])) &&
+            add_column(e, c, &block->vectors[c], block->rows, batch->children[c]);
     batch->length += (int64_t)block->rows;
     return is_added;
 }
@@ -149,21 +170,41 @@ static spill_status check_size(const spill_block *block, size_t bytes, spill_err
     return SPILL_OK;
 }
 
-spill_status sw_arrow_batch(sw_stream *rows, const sw_column *columns, size_t count,
-                            struct ArrowArray *out, spill_error *err)
+static spill_status find_fields(exporter *e, spill_error *err)
+{
+    if (!(e->fields = SW_NEW(&e->arena, ar_field, e->count, err)))
+        return SPILL_NO_MEMORY;
+    for (size_t c = 0; c < e->count; c++) {
+        if (e->columns[c].type.id < SW_ARRAY)
+            continue;
+        if (!e->schema.release)
+            SPILL_TRY(sw_arrow_schema(e->columns, e->count, NULL, &e->schema, err));
+        SPILL_TRY(ar_parse_field(&e->arena, e->schema.children[c], e->columns[c].name,
+                                 &e->fields[c], err));
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_arrow_batch(spill_budget *budget, sw_stream *rows, const sw_column *columns,
+                            size_t count, struct ArrowArray *out, spill_error *err)
 {
     *out = (struct ArrowArray){0};
-    spill_status status = SPILL_OK;
+    exporter e = {
+        .columns = columns, .count = count, .arena.budget = budget, .strings.budget = budget};
+    spill_status status = find_fields(&e, err);
     for (size_t bytes = 0; status == SPILL_OK && bytes < BATCH_BYTES && out->length < BATCH_ROWS;) {
         spill_block *block;
         if ((status = sw_stream_next(rows, &block, err)) != SPILL_OK || !block)
             break;
         status = check_size(block, bytes += spill_block_bytes(block), err);
-        if (status == SPILL_OK && !add_block(block, columns, count, out))
+        if (status == SPILL_OK && !add_block(&e, block, out))
             status = spill_fail_system_memory(err);
         spill_block_release(block);
     }
     if (status != SPILL_OK && out->release)
         out->release(out);
+    if (e.schema.release)
+        e.schema.release(&e.schema);
+    sw_arena_clear(&e.arena);
     return status;
 }

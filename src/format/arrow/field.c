@@ -1,6 +1,7 @@
 #include "format/arrow/field.h"
 
 #include "column/calendar.h"
+#include "column/nested_type.h"
 #include "column/parse.h"
 #include "column/print.h"
 #include "format/spark_type.h"
@@ -55,10 +56,10 @@ static const known_format known_formats[] = {
     {"tiM", AR_FIXED, 4, .type.id = SW_MONTHS},
     {"tiD", AR_FIXED, 8, CARRIED("CALENDAR INTERVAL")},
     {"tin", AR_FIXED, 16, CARRIED("CALENDAR INTERVAL")},
-    {"tts", AR_FIXED, 4, CARRIED("TIME")},
-    {"ttm", AR_FIXED, 4, CARRIED("TIME")},
-    {"ttu", AR_FIXED, 8, CARRIED("TIME")},
-    {"ttn", AR_FIXED, 8, CARRIED("TIME")},
+    {"tts", AR_FIXED, 4, .type.id = SW_TIME},
+    {"ttm", AR_FIXED, 4, .type = {SW_TIME, .scale = 3}},
+    {"ttu", AR_FIXED, 8, .type = {SW_TIME, .scale = 6}},
+    {"ttn", AR_FIXED, 8, .type = {SW_TIME, .scale = 9}},
     {"+l", AR_LIST, 4, CARRIED("LIST")},
     {"+L", AR_LIST, 8, CARRIED("LIST")},
     {"+m", AR_LIST, 4, CARRIED("MAP")},
@@ -227,6 +228,28 @@ static bool shapes_equal(const sw_shape *a, const sw_shape *b)
     return fields_equal((const ar_field *)a, (const ar_field *)b, true);
 }
 
+/* Leaves it carried if a part has no SQL type. */
+static spill_status resolve_nested(sw_arena *arena, ar_field *field, spill_error *err)
+{
+    sw_type_id id = field->layout == AR_STRUCT        ? SW_STRUCT
+                    : field->schema->format[1] == 'm' ? SW_MAP
+                                                      : SW_ARRAY;
+    sw_column *parts = SW_NEW(arena, sw_column, field->child_count, err);
+    if (!parts)
+        return SPILL_NO_MEMORY;
+    for (size_t i = 0; i < field->child_count; i++) {
+        const char *name = field->children[i].schema->name;
+        parts[i].name = name ? name : "";
+        SPILL_TRY(ar_column_type(arena, &field->children[i], &parts[i].type, err));
+        if (parts[i].type.id == SW_CARRIED)
+            return SPILL_OK;
+    }
+    if (id == SW_MAP && (parts->type.id != SW_STRUCT || parts->type.parts->count != 2))
+        return SPILL_OK;
+    spill_status status = sw_nested_type(arena, id, parts, field->child_count, &field->type, err);
+    return status == SPILL_BAD_DATA ? SPILL_OK : status;
+}
+
 /* An extension type is carried whole, since its storage's values need not mean what they seem. */
 static spill_status resolve_type(sw_arena *arena, ar_field *field, spill_error *err)
 {
@@ -235,14 +258,19 @@ static spill_status resolve_type(sw_arena *arena, ar_field *field, spill_error *
         field->type = ar_decoded(field)->type;
         return SPILL_OK;
     }
-    if (extension.at && !sw_text_is(extension, "arrow.json")) {
+    if (extension.at && sw_text_is(extension, "arrow.uuid") &&
+        strcmp(field->schema->format, "w:16") == 0) {
+        field->type = sw_type_of(SW_UUID);
+    } else if (extension.at && !sw_text_is(extension, "arrow.json")) {
         field->type = sw_type_of(SW_CARRIED);
         if (!(field->shape.name =
                   sw_arena_text(arena, extension.at, sw_text_length(extension), err)))
             return SPILL_NO_MEMORY;
     }
+    if (!extension.at && field->child_count && !ar_is_union(field))
+        SPILL_TRY(resolve_nested(arena, field, err));
     field->shape.equals = shapes_equal;
-    if (field->type.id == SW_CARRIED)
+    if (field->type.id == SW_CARRIED || sw_is_nested(field->type))
         field->type.shape = &field->shape;
     return SPILL_OK;
 }

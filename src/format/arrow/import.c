@@ -5,9 +5,8 @@
 #include "column/half.h"
 #include "column/print.h"
 #include "column/utf8.h"
-#include "format/arrow/carried.h"
+#include "format/arrow/nested.h"
 
-#define DAMAGED "an offset or an index points outside its array; check what produced the stream"
 #define TOO_LONG "the value is longer than 2 GiB; leave the column out"
 
 typedef struct {
@@ -55,7 +54,7 @@ static spill_status locate(importer *self)
             .field = slice->first.field, .array = slice->first.array, .at = slice->first.at + row};
         ar_presence presence = nulls[row] ? AR_ABSENT : ar_follow(&place);
         if (presence == AR_DAMAGED)
-            return refuse(self, row, DAMAGED);
+            return refuse(self, row, AR_DAMAGE);
         nulls[row] = presence == AR_ABSENT;
         self->places[row] = place.at;
         if (presence == AR_PRESENT)
@@ -109,41 +108,22 @@ static spill_status import_integers(const importer *self)
     const ar_field *field = self->values.field;
     int64_t *values = self->out->ints;
     load_numbers(self);
-    for (size_t row = 0; field->multiplier && row < self->slice->rows; row++)
-        if (__builtin_mul_overflow(values[row], field->multiplier, &values[row]))
-            return refuse(self, row, "the time is beyond 64 bits of microseconds; filter it out");
-    for (size_t row = 0; field->divisor && row < self->slice->rows; row++) {
-        int64_t rest = sw_floor_modulo(values[row], field->divisor);
-        values[row] = sw_floor_divide(values[row], field->divisor);
-        if (field->type.id == SW_INTERVAL && rest)
-            return refuse(self, row, "the duration is finer than a microsecond; round it first");
-        if (field->type.id == SW_DATE && values[row] != (int32_t)values[row])
-            return refuse(self, row, "the date is beyond 32 bits of days; filter it out");
+    for (size_t row = 0; (field->multiplier || field->divisor) && row < self->slice->rows; row++) {
+        const char *problem = ar_scale(field, &values[row]);
+        if (problem)
+            return refuse(self, row, problem);
     }
     return SPILL_OK;
 }
 
 static spill_status import_decimals(const importer *self)
 {
-    const ar_field *field = self->values.field;
-    spill_uint128 limit = (spill_uint128)sw_power_of_ten(field->type.precision);
     for (size_t row = 0; row < self->slice->rows; row++) {
-        spill_int128 value = 0, beyond = 0;
-        if (!spill_is_null(self->out, row)) {
-            ar_slot place = place_of(self, row);
-            const char *bytes = (const char *)place.array->buffers[1] + place.at * field->width;
-            if (field->width >= sizeof value)
-                memcpy(&value, bytes, sizeof value);
-            else if (field->is_unsigned)
-                value = (uint64_t)ar_integer(bytes, 0, 8, true);
-            else
-                value = ar_integer(bytes, 0, field->width, false);
-            beyond = value >> 127;
-            if (field->width > sizeof value)
-                memcpy(&beyond, bytes + sizeof value, sizeof beyond);
-        }
-        if (sw_magnitude(value) >= limit || beyond != value >> 127)
-            return refuse(self, row, "the value has more digits than its type; widen the type");
+        spill_int128 value = 0;
+        const char *problem =
+            spill_is_null(self->out, row) ? NULL : ar_decimal(place_of(self, row), &value);
+        if (problem)
+            return refuse(self, row, problem);
         sw_exact_set(self->out, row, value);
     }
     return SPILL_OK;
@@ -161,40 +141,36 @@ static spill_status import_strings(const importer *self)
     for (size_t row = 0; row < self->slice->rows; row++) {
         sw_text bytes = sw_text_from("");
         if (!spill_is_null(self->out, row) && !ar_bytes(place_of(self, row), &bytes))
-            return refuse(self, row, DAMAGED);
+            return refuse(self, row, AR_DAMAGE);
         if (sw_text_length(bytes) > SPILL_MAX_STRING)
             return refuse(self, row, TOO_LONG);
         spill_string *string = &self->out->strings[row];
         *string = spill_string_make(bytes.at, sw_text_length(bytes));
         if (is_text && !is_short_ascii(string) && !sw_is_utf8(bytes))
-            return refuse(self, row, "the string is not UTF-8; give the column a binary type");
+            return refuse(self, row, AR_NOT_UTF8);
     }
     return SPILL_OK;
 }
 
-/* The strings borrow from `packed`. Until it has stopped moving, they hold only their lengths. */
-static spill_status import_carried(const importer *self, spill_bytes *packed)
+static spill_status import_nested(const importer *self, sw_packer *packed)
 {
-    spill_string *strings = self->out->strings;
-    if (!spill_bytes_room(packed, 1, self->err))
-        return SPILL_NO_MEMORY;
+    bool is_carried = self->values.field->type.id == SW_CARRIED;
     for (size_t row = 0; row < self->slice->rows; row++) {
-        size_t start = packed->size;
-        spill_status status = spill_is_null(self->out, row)
-                                  ? SPILL_OK
-                                  : ar_pack(place_of(self, row), packed, self->err);
-        if (status != SPILL_OK)
-            return status == SPILL_BAD_DATA ? refuse(self, row, DAMAGED) : status;
-        if (packed->size - start > SPILL_MAX_STRING)
-            return refuse(self, row, TOO_LONG);
-        strings[row].length = (uint32_t)(packed->size - start);
+        size_t start = packed->bytes.size;
+        packed->limit = start + SPILL_MAX_STRING;
+        const char *problem =
+            spill_is_null(self->out, row) ? NULL : ar_pack(place_of(self, row), is_carried, packed);
+        if (problem || packed->is_too_long || packed->bytes.size > packed->limit)
+            return refuse(self, row, problem ? problem : TOO_LONG);
+        if (packed->has_failed)
+            return SPILL_NO_MEMORY;
+        self->out->strings[row].length = (uint32_t)(packed->bytes.size - start);
     }
-    for (size_t row = 0, start = 0; row < self->slice->rows; start += strings[row++].length)
-        strings[row] = spill_string_make(packed->buffer->data + start, strings[row].length);
+    sw_point_into_packer(self->out, self->slice->rows, packed);
     return SPILL_OK;
 }
 
-static spill_status import_values(importer *self, spill_bytes *packed)
+static spill_status import_values(importer *self, sw_packer *packed)
 {
     SPILL_TRY(locate(self));
     sw_type type = self->values.field->type;
@@ -207,7 +183,7 @@ static spill_status import_values(importer *self, spill_bytes *packed)
     } else if (sw_is_floating(type)) {
         import_floats(self);
     } else {
-        return type.id == SW_CARRIED             ? import_carried(self, packed)
+        return type.id >= SW_ARRAY               ? import_nested(self, packed)
                : type.id == SW_DECIMAL           ? import_decimals(self)
                : self->out->kind == SPILL_STRING ? import_strings(self)
                                                  : import_integers(self);
@@ -228,11 +204,11 @@ spill_status ar_import(spill_budget *budget, const ar_slice *slice, spill_vector
     if (ar_is_encoded(field) &&
         !(self.places = spill_alloc(budget, slice->rows * sizeof *self.places, err)))
         return SPILL_NO_MEMORY;
-    spill_bytes packed = {.budget = budget};
+    sw_packer packed = sw_packer_of(budget, err);
     spill_status status = import_values(&self, &packed);
-    if (status == SPILL_OK)
+    if (status == SPILL_OK && !out->heap)
         status = spill_vector_seal(budget, out, slice->rows, err);
-    spill_buffer_release(packed.buffer);
+    spill_buffer_release(packed.bytes.buffer);
     spill_free(self.places);
     return status;
 }

@@ -89,7 +89,7 @@ sw_arrow_zone sw_arrow_zone_name(const sw_zone *zone)
 }
 
 typedef struct {
-    char bytes[3 * sizeof(int32_t) + sizeof AR_SPARK_TYPE_KEY + 2 * sizeof(sw_type_text)];
+    char bytes[5 * sizeof(int32_t) + sizeof AR_SPARK_TYPE_KEY + 2 * sizeof(sw_type_text)];
 } metadata;
 
 static char *put_text(char *to, const char *text)
@@ -116,17 +116,28 @@ static const char *put_spark_type(sw_type type, metadata *out)
     return out->bytes;
 }
 
+static const char *put_uuid_type(metadata *out)
+{
+    char *to = mempcpy(out->bytes, &(int32_t){2}, sizeof(int32_t));
+    put_text(put_text(put_text(put_text(to, "ARROW:extension:name"), "arrow.uuid"),
+                      "ARROW:extension:metadata"),
+             "");
+    return out->bytes;
+}
+
+/* An input's own nested column keeps its Arrow type. */
 static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowSchema *out)
 {
     static const char *const formats[] = {
-        [SW_NULL] = "n",      [SW_BOOLEAN] = "b", [SW_TINYINT] = "c", [SW_SMALLINT] = "s",
-        [SW_INT] = "i",       [SW_BIGINT] = "l",  [SW_FLOAT] = "f",   [SW_DOUBLE] = "g",
-        [SW_DATE] = "tdD",    [SW_VARCHAR] = "u", [SW_BINARY] = "z",  [SW_MONTHS] = "tiM",
-        [SW_INTERVAL] = "tDu"};
+        [SW_NULL] = "n",       [SW_BOOLEAN] = "b", [SW_TINYINT] = "c", [SW_SMALLINT] = "s",
+        [SW_INT] = "i",        [SW_BIGINT] = "l",  [SW_FLOAT] = "f",   [SW_DOUBLE] = "g",
+        [SW_DATE] = "tdD",     [SW_VARCHAR] = "u", [SW_BINARY] = "z",  [SW_MONTHS] = "tiM",
+        [SW_INTERVAL] = "tDu", [SW_UUID] = "w:16", [SW_ARRAY] = "+l",  [SW_MAP] = "+m",
+        [SW_STRUCT] = "+s"};
     static const char units[] = {
         [SW_MICROS] = 'u', [SW_MILLIS] = 'm', [SW_NANOS] = 'n', [SW_WHOLE_SECONDS] = 's'};
     sw_type type = column->type;
-    if (type.id == SW_CARRIED)
+    if (type.id == SW_CARRIED || (type.shape && type.is_unchanged))
         return copy(((const ar_field *)type.shape)->schema, column->name, ARROW_FLAG_NULLABLE, out);
     char format[sizeof zone->name + 8] = "";
     if (formats[type.id])
@@ -136,12 +147,26 @@ static bool describe(const sw_column *column, const sw_zone *zone, struct ArrowS
     if (type.id == SW_TIMESTAMP)
         snprintf(format, sizeof format, "ts%c:%s", units[type.unit],
                  type.is_instant ? sw_arrow_zone_name(zone).name : "");
+    if (type.id == SW_TIME)
+        snprintf(format, sizeof format, "tt%c", "smun"[type.scale / 3]);
     metadata buffer;
-    return create(&(struct ArrowSchema){.format = format,
-                                        .name = column->name,
-                                        .metadata = put_spark_type(type, &buffer),
-                                        .flags = ARROW_FLAG_NULLABLE},
-                  out);
+    size_t count = type.parts ? type.parts->count : 0;
+    bool is_whole =
+        create(&(struct ArrowSchema){.format = format,
+                                     .name = column->name,
+                                     .metadata = type.id == SW_UUID ? put_uuid_type(&buffer)
+                                                                    : put_spark_type(type, &buffer),
+                                     .flags = ARROW_FLAG_NULLABLE,
+                                     .n_children = (int64_t)count},
+               out);
+    for (size_t i = 0; is_whole && i < count; i++) {
+        sw_column part = type.parts->items[i];
+        part.type.is_unchanged = false;
+        is_whole = describe(&part, zone, out->children[i]);
+    }
+    if (is_whole && type.id == SW_MAP) /* Neither an entry nor its key may be NULL. */
+        out->children[0]->flags = out->children[0]->children[0]->flags = 0;
+    return is_whole;
 }
 
 spill_status sw_arrow_schema(const sw_column *columns, size_t count, const sw_zone *zone,

@@ -1,7 +1,7 @@
 /* Reads ARROW:schema: an IPC message in base64, which is its length and then a flatbuffer. */
+#include "column/escape.h"
 #include "format/parquet/embedded.h"
 #include "format/parquet/flatbuffer.h"
-#include "format/text/escape.h"
 
 typedef struct {
     fb_reader buffer;

@@ -1,8 +1,8 @@
+#include "column/escape.h"
 #include "column/zone.h"
 #include "format/arrow/arrow.h"
 #include "format/parquet/embedded_writer.h"
 #include "format/parquet/flatbuffer.h"
-#include "format/text/escape.h"
 
 #include <stdlib.h>
 

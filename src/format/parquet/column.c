@@ -2,6 +2,7 @@
 
 #include "format/parquet/convert.h"
 #include "format/parquet/legacy_calendar.h"
+#include "format/parquet/nested.h"
 #include "spill/string_dictionary.h"
 
 /* Strings go to the string dictionary if each is in this many rows of the row group, on average. */
@@ -26,6 +27,8 @@ static void release_dictionary(pq_column *column)
 
 void pq_column_close(pq_column *column)
 {
+    spill_free(column->converted);
+    column->converted = NULL;
     release_dictionary(column);
     for (size_t leaf = 0; leaf < column->field->leaf_count; leaf++)
         pq_chunk_close(&column->chunks[leaf]);
@@ -38,8 +41,8 @@ static void count_string(spill_vector *vector, size_t length)
     vector->longest = (uint32_t)spill_max(vector->longest, length);
 }
 
-static bool take_converted(pq_column *column, pq_values *values, spill_vector *out, size_t at,
-                           size_t count)
+bool pq_take_converted(pq_reader *reader, const pq_field *field, pq_values *values,
+                       spill_vector *out, size_t at, size_t count)
 {
     for (size_t some; count; count -= some, at += some) {
         some = values->width ? count : 1;
@@ -48,8 +51,8 @@ static bool take_converted(pq_column *column, pq_values *values, spill_vector *o
                                : pq_take_value(values, &value) ? (const uint8_t *)value.at
                                                                : NULL;
         if (!plain ||
-            !pq_convert(column->reader, column->field, plain,
-                        values->width ? values->width : sw_text_length(value), some, out, at))
+            !pq_convert(reader, field, plain, values->width ? values->width : sw_text_length(value),
+                        some, out, at))
             return false;
     }
     return true;
@@ -72,7 +75,7 @@ static bool convert_dictionary(pq_column *column)
                                                       false, out, reader->err)) &&
                  pq_values_begin(&entries, PQ_PLAIN, raw->page.extent);
     if (is_ok && kind != SPILL_STRING)
-        is_ok = take_converted(column, &entries, out, 0, raw->count);
+        is_ok = pq_take_converted(reader, column->field, &entries, out, 0, raw->count);
     for (size_t i = 0; kind == SPILL_STRING && is_ok && i < raw->count; i++) {
         sw_text value;
         if ((is_ok = pq_take_value(&entries, &value))) {
@@ -155,7 +158,8 @@ static bool add_values(vector_builder *f, size_t count)
     size_t present = flag_nulls(f, count), width = spill_kind_width(f->out->kind);
     if (!(column->dictionary.values
               ? take_from_dictionary(f, present)
-              : take_converted(column, &column->chunks->values, f->out, f->rows, present)))
+              : pq_take_converted(column->reader, column->field, &column->chunks->values, f->out,
+                                  f->rows, present)))
         return false;
     if (present < count && width == sizeof(int64_t))
         spread(f->out->bytes + f->rows * width, sizeof(int64_t), f->out->nulls + f->rows, count,
@@ -381,11 +385,14 @@ bool pq_read_column(pq_column *column, size_t *rows, size_t bytes, spill_vector 
     pq_reader *reader = column->reader;
     SW_ASSERT(*rows > 0);
     bool is_carried = column->type.id == SW_CARRIED;
-    if (!pq_check(reader,
-                  spill_vector_create(reader->page_budget->budget, sw_type_kind(column->type),
-                                      *rows, is_carried || column->field->leaves->max_definition,
-                                      out, reader->err)))
+    if (!pq_check(reader, spill_vector_create(reader->page_budget->budget,
+                                              sw_type_kind(column->type), *rows,
+                                              is_carried || column->field->nesting ||
+                                                  column->field->leaves->max_definition,
+                                              out, reader->err)))
         return false;
+    if (column->field->nesting)
+        return pq_read_nested(column, rows, spill_max(bytes, 1), out);
     vector_builder f = {
         .column = column, .out = out, .wanted = *rows, .byte_limit = spill_max(bytes, 1)};
     bool filled = is_carried ? fill_carried(&f) : fill_flat(&f);

@@ -23,8 +23,19 @@ static void describe_decimal(pq_element *element, sw_type type)
         8 + (int)spill_bit_width((uint64_t)(sw_power_of_ten(type.precision) >> 64)) / 8 + 1;
 }
 
+/* Parquet has no unit coarser than milliseconds, and the older annotations are of times in UTC. */
+static void describe_time(pq_element *element, sw_type type)
+{
+    int unit = type.scale ? type.scale / 3 : PQ_MILLIS;
+    element->annotation = (pq_annotation){PQ_TIME, unit, .is_utc = type.unit};
+    element->physical = unit == PQ_MILLIS ? PQ_INT32 : PQ_INT64;
+    if (type.unit && unit != PQ_NANOS)
+        element->converted_type =
+            unit == PQ_MILLIS ? PQ_CONVERTED_TIME_MILLIS : PQ_CONVERTED_TIME_MICROS;
+}
+
 /* Intervals are bare integers, as in Spark and Arrow. */
-static pq_element element_for(sw_type type)
+pq_element pq_element_for(sw_type type)
 {
     static const struct {
         int physical, converted_type;
@@ -46,14 +57,19 @@ static pq_element element_for(sw_type type)
         [SW_MONTHS] = {PQ_INT32, PQ_ABSENT, {0}},
         [SW_VARCHAR] = {PQ_BYTE_ARRAY, PQ_CONVERTED_STRING, {.kind = PQ_STRING}},
         [SW_BINARY] = {PQ_BYTE_ARRAY, PQ_ABSENT, {0}},
+        [SW_TIME] = {PQ_INT64, PQ_ABSENT, {0}},
+        [SW_UUID] = {PQ_FIXED, PQ_ABSENT, {.kind = PQ_UUID}},
+        [SW_ARRAY] = {PQ_ABSENT, PQ_CONVERTED_LIST, {.kind = PQ_LIST}},
+        [SW_MAP] = {PQ_ABSENT, PQ_CONVERTED_MAP, {.kind = PQ_MAP}},
+        [SW_STRUCT] = {PQ_ABSENT, PQ_ABSENT, {0}},
     };
     static const int units[] = {[SW_MICROS] = PQ_MICROS,
                                 [SW_MILLIS] = PQ_MILLIS,
                                 [SW_NANOS] = PQ_NANOS,
                                 [SW_WHOLE_SECONDS] = PQ_MILLIS};
     pq_element element = {.physical = forms[type.id].physical,
-                          .length = PQ_ABSENT,
-                          .children = PQ_ABSENT,
+                          .length = type.id == SW_UUID ? SW_UUID_BYTES : PQ_ABSENT,
+                          .children = type.parts ? (int)type.parts->count : PQ_ABSENT,
                           .converted_type = forms[type.id].converted_type,
                           .scale = PQ_ABSENT,
                           .precision = PQ_ABSENT,
@@ -61,6 +77,8 @@ static pq_element element_for(sw_type type)
                           .annotation = forms[type.id].annotation};
     if (type.id == SW_DECIMAL)
         describe_decimal(&element, type);
+    if (type.id == SW_TIME)
+        describe_time(&element, type);
     if (type.id == SW_TIMESTAMP) {
         element.annotation.unit = units[type.unit];
         element.annotation.is_utc = type.is_instant;
@@ -87,18 +105,20 @@ spill_status pq_column_writer_open(pq_column_writer *column, spill_budget *budge
 {
     const pq_field *field = source->type.id == SW_CARRIED ? pq_field_of(source->type) : NULL;
     *column = (pq_column_writer){.type = source->type,
-                                 .top = field ? *field->elements : element_for(source->type),
+                                 .top = field ? *field->elements : pq_element_for(source->type),
                                  .hint = pq_hint_for(source->type)};
     const sw_origin *origin = &column->hint.origin;
     column->top.name = source->name;
     column->top.field_id = origin->has_field_id ? origin->field_id : PQ_ABSENT;
     if (column->top.repetition == PQ_REQUIRED)
         column->top.repetition = PQ_OPTIONAL;
-    size_t leaves = field ? field->leaf_count : 1;
+    size_t leaves = sw_leaves_of(source->type);
     column->chunks = spill_zalloc(budget, leaves * sizeof *column->chunks, err);
     if (!column->chunks)
         return SPILL_NO_MEMORY;
     column->leaf_count = leaves;
+    if (sw_is_nested(source->type))
+        return pq_open_nested_writer(column, budget, err);
     if (!field) {
         column->top.hint = &column->hint;
         *column->chunks = (pq_chunk_writer){.leaf = {.element = &column->top, .max_definition = 1},
@@ -119,6 +139,7 @@ void pq_column_writer_close(pq_column_writer *column)
     for (size_t i = 0; i < column->leaf_count; i++)
         pq_chunk_reset(&column->chunks[i]);
     spill_free(column->chunks);
+    spill_free(column->memory);
 }
 
 static int compare_words(const void *a, const void *b)
@@ -159,25 +180,28 @@ SPILL_INLINE size_t keep_values(uint8_t *restrict to, const spill_vector *from, 
     return kept;
 }
 
-/* Turns a vector's values into plain ones, in place. Decimals' bytes go to `spare`. */
-static void make_plain(const pq_column_writer *column, pq_entries *entries, char *spare)
+void pq_make_plain(const pq_element *leaf, pq_entries *entries, char *spare)
 {
     int64_t *words = entries->words;
-    uint8_t ticks = column->hint.origin.ticks;
-    if (column->type.id == SW_FLOAT) {
+    sw_type type = leaf->hint->type;
+    uint8_t ticks = leaf->hint->origin.ticks;
+    if (type.id == SW_TIME) {
+        for (size_t i = 0; !type.scale && i < entries->count; i++)
+            words[i] *= 1000;
+    } else if (type.id == SW_FLOAT) {
         for (size_t i = 0; i < entries->count; i++) {
             float single = (float)*(double *)(void *)&words[i];
             words[i] = *(int32_t *)(void *)&single;
         }
-    } else if (column->top.annotation.unit == PQ_MILLIS || ticks == SW_MILLIS) {
+    } else if (leaf->annotation.unit == PQ_MILLIS || ticks == SW_MILLIS) {
         for (size_t i = 0; i < entries->count; i++)
             words[i] = sw_floor_divide(words[i], SW_MICROS_PER_MILLI);
     } else if (ticks != SW_MICROS) { /* The values came in this unit, so they fit it. */
         for (size_t i = 0; i < entries->count; i++)
             words[i] =
                 ticks == SW_NANOS ? words[i] * SW_NANOS_PER_MICRO : words[i] / SW_MICROS_PER_SECOND;
-    } else if (column->top.physical == PQ_FIXED) {
-        size_t length = (size_t)column->top.length;
+    } else if (sw_type_kind(type) == SPILL_INT128) {
+        size_t length = (size_t)leaf->length;
         for (size_t i = 0; i < entries->count; i++, spare += sizeof(spill_int128)) {
             uint64_t halves[] = {__builtin_bswap64((uint64_t)words[2 * i + 1]),
                                  __builtin_bswap64((uint64_t)words[2 * i])};
@@ -205,7 +229,7 @@ static spill_status write_flat(pq_column_writer *column, const spill_segment *se
                              : keep_values(to, &from, sizeof(spill_string), s->rows, levels);
     }
     entries.definitions = entries.count < rows ? definitions : NULL;
-    make_plain(column, &entries, (char *)values + rows * width);
+    pq_make_plain(&column->top, &entries, (char *)values + rows * width);
     spill_status status = pq_add_page(column->chunks, &entries, encoder);
     spill_free(values);
     return status;
@@ -292,6 +316,8 @@ static spill_status write_carried(pq_column_writer *column, const spill_segment 
 spill_status pq_write_rows(pq_column_writer *column, const spill_segment *segments, size_t count,
                            size_t index, const pq_encoder *encoder)
 {
+    if (sw_is_nested(column->type))
+        return pq_write_nested(column, segments, count, index, encoder);
     size_t rows = 0;
     for (size_t s = 0; s < count; s++)
         rows += segments[s].rows;

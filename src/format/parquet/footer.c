@@ -102,8 +102,7 @@ static bool apply_properties(pq_footer *footer, sw_arena *arena, const propertie
          !read_embedded(footer, arena, found->pandas_schema, pq_read_pandas_schema)) ||
         !read_embedded(footer, arena, found->spark_schema, pq_read_spark_schema))
         return false;
-    pq_apply_hints(&footer->schema, footer->reader.page_budget->options);
-    return true;
+    return pq_settle_types(&footer->reader, arena, &footer->schema);
 }
 
 static void read_orders(pq_input *input, uint64_t count, pq_schema *schema)

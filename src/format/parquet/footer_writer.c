@@ -24,7 +24,7 @@ static void put_annotation(thrift_writer *w, int id, const pq_element *element)
     } else if (annotation->kind == PQ_INTEGER) {
         thrift_put_integer(w, PQ_INTEGER_BIT_WIDTH, THRIFT_BYTE, annotation->bits);
         thrift_put_flag(w, PQ_INTEGER_IS_SIGNED, annotation->is_signed);
-    } else if (annotation->kind == PQ_TIMESTAMP) {
+    } else if (annotation->kind == PQ_TIMESTAMP || annotation->kind == PQ_TIME) {
         thrift_put_flag(w, PQ_TIME_IS_ADJUSTED_TO_UTC, annotation->is_utc);
         thrift_put_choice(w, PQ_TIME_UNIT, annotation->unit);
     }

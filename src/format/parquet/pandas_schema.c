@@ -1,6 +1,6 @@
 /* Reads the property `pandas`, which is all that fastparquet says of its columns. It is JSON, and
  * each of its "columns" has a "name" and may have "metadata". */
-#include "format/json.h"
+#include "column/json.h"
 #include "format/parquet/embedded.h"
 
 static void read_column(pq_reader *reader, sw_arena *arena, sw_text metadata, pq_schema *schema,

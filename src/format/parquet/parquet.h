@@ -51,8 +51,12 @@ enum { PQ_MILLIS = 1, PQ_MICROS, PQ_NANOS };
 /* The older "converted" types, where code names them. The integers go on by widths of 8 to 64. */
 enum {
     PQ_CONVERTED_STRING = 0,
+    PQ_CONVERTED_MAP = 1,
+    PQ_CONVERTED_LIST = 3,
     PQ_CONVERTED_DECIMAL = 5,
     PQ_CONVERTED_DATE = 6,
+    PQ_CONVERTED_TIME_MILLIS = 7,
+    PQ_CONVERTED_TIME_MICROS = 8,
     PQ_CONVERTED_TIMESTAMP_MILLIS = 9,
     PQ_CONVERTED_TIMESTAMP_MICROS = 10,
     PQ_CONVERTED_INT_8 = 15,
@@ -117,7 +121,7 @@ typedef enum {
 
 /* A column of the table: a child of the schema's root, and all beneath it.
  *
- * A nested column, or one with no SQL type, is *carried*: the query can only pass it to the output.
+ * A column with a part that has no SQL type is *carried*: the query can only pass it to the output.
  * The value of a carried column is a string that holds the row's entries, leaf after leaf. An entry
  * is its definition level, counted as if the top element could be NULL; its value in plain encoding
  * (a BOOLEAN as a byte), if it has one; and, in a leaf that repeats, the repetition level of the
@@ -129,6 +133,7 @@ typedef struct {
     const pq_leaf *leaves;
     size_t leaf_count, first_leaf;
     pq_conversion conversion;
+    struct pq_nesting *nesting; /* Of a nested column that is not carried. See nested.h. */
     const char *spark_type, *spark_metadata; /* JSON, if only it describes a carried column. */
 } pq_field;
 

@@ -3,6 +3,7 @@
 #include "expr/evaluate.h"
 #include "format/parquet/column.h"
 #include "format/parquet/convert.h"
+#include "format/parquet/nested.h"
 
 enum { MOST_AHEAD = 8 }; /* Vectors that a column reader decodes in one task. */
 
@@ -90,7 +91,8 @@ static spill_status open_column_reader(pq_row_group_reader *self, column_reader 
     if (!s->column.chunks)
         return SPILL_NO_MEMORY;
     for (size_t leaf = 0; leaf < field->leaf_count; leaf++)
-        chunks[field->first_leaf + leaf] = &s->column.chunks[leaf].metadata;
+        if (pq_is_leaf_read(field, leaf))
+            chunks[field->first_leaf + leaf] = &s->column.chunks[leaf].metadata;
     return SPILL_OK;
 }
 
@@ -166,7 +168,8 @@ sw_bounds pq_row_group_reader_bounds(const pq_row_group_reader *self, size_t col
     if (!source->field)
         return (sw_bounds){
             .type = source->wanted, .least = {.wide = 0, .is_null = true}, .is_constant = true};
-    if (source->cast || source->type.id == SW_CARRIED || s->column.chunks->metadata.is_encrypted)
+    if (source->cast || source->type.id == SW_CARRIED || source->field->nesting ||
+        s->column.chunks->metadata.is_encrypted)
         return (sw_bounds){.type = source->wanted};
     return pq_bounds_of(&s->reader, source->field, source->wanted, &s->column.chunks->metadata);
 }
@@ -176,7 +179,8 @@ void pq_row_group_reader_start(pq_row_group_reader *self)
     for (column_reader *s = self->columns; s < self->columns + self->settings->count; s++) {
         const pq_field *field = s->source->field;
         for (size_t leaf = 0; field && leaf < field->leaf_count; leaf++)
-            pq_chunk_open(&s->column.chunks[leaf], &s->reader, &field->leaves[leaf]);
+            if (pq_is_leaf_read(field, leaf))
+                pq_chunk_open(&s->column.chunks[leaf], &s->reader, &field->leaves[leaf]);
         s->column.rows = self->rows;
         if (field)
             spill_pool_submit(self->settings->job->spill->pool, &s->task);

@@ -1,4 +1,5 @@
 /* Reading a Parquet table: file after file, with as many row groups under way as memory allows. */
+#include "format/parquet/nested.h"
 #include "format/parquet/row_group_reader.h"
 
 enum { MOST_OPEN_GROUPS = 16 };
@@ -46,24 +47,29 @@ static spill_status fail_changed(const pq_file *file, spill_error *err)
                       file->file.name);
 }
 
-static spill_status match_column(pq_file *file, size_t found, pq_source_column *column,
-                                 spill_error *err)
+static spill_status match_column(pq_file *file, size_t found, const sw_used_parts *use,
+                                 pq_source_column *column, spill_error *err)
 {
     const sw_column *own = &file->footer.schema.columns[found];
     sw_type wider;
-    bool is_held = pq_widen(column->wanted, own->type, &wider);
+    spill_status widening = pq_widen_nested(&file->arena, column->wanted, own->type, &wider, err);
+    if (widening == SPILL_NO_MEMORY)
+        return widening;
     if (sw_counts_nanos(wider) && pq_is_declared(own, file->footer.reader.page_budget->options))
         wider.unit = column->wanted.unit;
-    if (!is_held || !sw_type_equal(wider, column->wanted))
+    if (widening != SPILL_OK || !sw_type_equal(wider, column->wanted))
         return fail_changed(file, err);
     if (own->type.id == SW_NULL)
         return SPILL_OK;
     column->field = &file->footer.schema.fields[found];
     column->type = own->type;
+    if (column->field->nesting)
+        pq_choose_leaves(column->field->nesting, own->type, wider, use, true);
     if (own->type.id == SW_CARRIED || sw_type_equal(own->type, wider))
         return SPILL_OK;
     sw_builder builder = {.arena = &file->arena, .err = err};
-    sw_expr *cast = sw_expr_cast(&builder, sw_expr_column(&builder, 0, own->type), wider, SW_CAST);
+    sw_expr *cast =
+        sw_expr_cast(&builder, sw_expr_column(&builder, 0, own->type), wider, SW_CAST_BY_NAME);
     if (cast && cast->kind != SW_EXPR_RETYPE) {
         cast->sql = file->file.name;
         column->cast = cast;
@@ -88,7 +94,9 @@ static spill_status match_columns(const scan *s, shared_file *file, spill_error 
         size_t c = s->request->columns[i];
         file->columns[i].wanted = sw_without_collation(table->columns[c].type);
         if (owners[c])
-            SPILL_TRY(match_column(&file->file, owners[c] - 1, &file->columns[i], err));
+            SPILL_TRY(match_column(&file->file, owners[c] - 1,
+                                   s->request->uses ? s->request->uses[c].parts : NULL,
+                                   &file->columns[i], err));
     }
     return SPILL_OK;
 }

@@ -1,4 +1,5 @@
 #include "format/parquet/schema.h"
+#include "format/parquet/nested.h"
 
 #include <strings.h>
 
@@ -212,6 +213,13 @@ static sw_type type_of_leaf(const pq_element *element, pq_conversion *conversion
         return sw_type_of(SW_DATE);
     if (kind == PQ_TIMESTAMP && physical == PQ_INT64)
         return timestamp_type(element->annotation, conversion);
+    int unit = element->annotation.unit;
+    if (kind == PQ_TIME && unit >= PQ_MILLIS && unit <= PQ_NANOS &&
+        physical == (unit == PQ_MILLIS ? PQ_INT32 : PQ_INT64))
+        return (sw_type){
+            .id = SW_TIME, .scale = (uint8_t)(3 * unit), .unit = element->annotation.is_utc};
+    if (kind == PQ_UUID && physical == PQ_FIXED && element->length == SW_UUID_BYTES)
+        return sw_type_of(SW_UUID);
     if (kind == PQ_FLOAT16 && physical == PQ_FIXED && element->length == 2) {
         *conversion = PQ_AS_HALF;
         return sw_type_of(SW_FLOAT);
@@ -318,7 +326,8 @@ bool pq_is_declared(const sw_column *column, const sw_read_options *options)
 {
     for (size_t d = 0; d < options->declared_count; d++)
         if (strcasecmp(options->declared[d].name, column->name) == 0)
-            return options->declared[d].type.id == column->type.id;
+            return options->declared[d].type.id == column->type.id ||
+                   (column->type.id == SW_CARRIED && sw_is_nested(options->declared[d].type));
     return false;
 }
 
@@ -334,26 +343,37 @@ static pq_conversion conversion_of_count(const pq_type_hint *hint)
     return sw_counts_nanos(hint->type) ? PQ_AS_IS : to_micros[hint->origin.ticks];
 }
 
-void pq_apply_hints(pq_schema *schema, const sw_read_options *options)
+sw_type pq_leaf_type(const pq_element *element, bool is_as_stored, pq_conversion *conversion)
+{
+    sw_type type = type_of_leaf(element, conversion);
+    const pq_type_hint *hint = element->hint;
+    if (is_as_stored && *conversion == PQ_AS_INT96)
+        *conversion = PQ_AS_INT96_CUT;
+    if (!hint || type.id == SW_CARRIED || is_as_stored)
+        return type;
+    if (pq_is_plain_integer(element, PQ_INT64))
+        *conversion = conversion_of_count(hint);
+    type = hint->type;
+    type.origin = &hint->origin;
+    return type;
+}
+
+bool pq_settle_types(pq_reader *reader, sw_arena *arena, pq_schema *schema)
 {
     for (size_t c = 0; c < schema->count; c++) {
         sw_column *column = &schema->columns[c];
         pq_field *field = &schema->fields[c];
-        const pq_type_hint *hint = field->elements->hint;
-        bool is_as_stored = pq_is_declared(column, options);
-        if (is_as_stored && field->conversion == PQ_AS_INT96)
-            field->conversion = PQ_AS_INT96_CUT;
-        if (!hint || column->type.id == SW_CARRIED || is_as_stored)
-            continue;
-        if (pq_is_plain_integer(field->elements, PQ_INT64))
-            field->conversion = conversion_of_count(hint);
-        column->type = hint->type;
-        column->type.origin = &hint->origin;
-        if (column->type.id == SW_CARRIED) {
-            field->shape.name = "wide integer";
-            column->type.shape = &field->shape;
+        bool is_as_stored = pq_is_declared(column, reader->page_budget->options);
+        if (column->type.id != SW_CARRIED) {
+            column->type = pq_leaf_type(field->elements, is_as_stored, &field->conversion);
+            field->shape.name = "wide integer"; /* The only hint that makes a leaf carried. */
+            column->type.shape = column->type.id == SW_CARRIED ? &field->shape : NULL;
+        } else if (!field->spark_type &&
+                   !pq_describe_nested(reader, arena, field, is_as_stored, &column->type)) {
+            return false;
         }
     }
+    return true;
 }
 
 /* Whether two plain integers count the same thing. */

@@ -26,8 +26,12 @@ pq_field *pq_find_field(const pq_schema *schema, sw_text name, size_t *next);
 /* The leaf's hint. A new one has the stored type. NULL if memory is short. */
 pq_type_hint *pq_hint_of(pq_reader *reader, sw_arena *arena, pq_schema *schema, size_t leaf);
 
-/* Gives columns the types that their hints name, but for those that --schema declares as stored. */
-void pq_apply_hints(pq_schema *schema, const sw_read_options *options);
+/* A leaf's type by its hint, unless it is wanted as it is stored. */
+sw_type pq_leaf_type(const pq_element *element, bool is_as_stored, pq_conversion *conversion);
+
+/* Once the hints are known, gives columns their final types. Those that --schema declares are read
+ * as they are stored. */
+bool pq_settle_types(pq_reader *reader, sw_arena *arena, pq_schema *schema);
 
 /* Whether a carried value of one is also a value of the other. */
 bool pq_shapes_equal(const sw_shape *one, const sw_shape *other);

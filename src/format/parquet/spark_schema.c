@@ -1,6 +1,6 @@
 /* Reads Spark's schema, which is JSON. A type is a name such as "long", or an object whose "type"
  * is "struct", "array", "map" or "udt". A struct's fields have a name, a type and metadata. */
-#include "format/json.h"
+#include "column/json.h"
 #include "format/parquet/embedded.h"
 #include "format/spark_type.h"
 

@@ -1,4 +1,4 @@
-#include "format/json.h"
+#include "column/json.h"
 #include "format/parquet/embedded_writer.h"
 #include "format/spark_type.h"
 

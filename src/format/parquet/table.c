@@ -3,6 +3,7 @@
 
 #include "column/print.h"
 #include "expr/expr.h"
+#include "format/parquet/nested.h"
 #include "format/spark_type.h"
 
 #define COPY_BYTES (256 * SPILL_KIB)
@@ -40,7 +41,8 @@ bool pq_widen(sw_type a, sw_type b, sw_type *out)
     *out = a;
     if (a.id == SW_CARRIED && b.id == SW_CARRIED)
         return pq_shapes_equal(a.shape, b.shape);
-    if (!sw_common_type(a, b, out))
+    if (!sw_common_type(a, b, out) ||
+        (out->id == SW_UUID && (a.id == SW_VARCHAR || b.id == SW_VARCHAR)))
         return false;
     sw_type lesser = a.id <= b.id ? a : b;
     if (lesser.id == SW_NULL || sw_is_floating(lesser) || sw_type_kind(lesser) == SPILL_STRING)
@@ -136,8 +138,9 @@ static spill_status measure_text(pq_table *self, pq_file *file, const size_t *pl
     return SPILL_OK;
 }
 
-/* A carried type points into its file's schema. So unless `schema_lasts`, this stops at a new one
- * and sets `*needs_schema`, and the caller parses the schema again into the table's arena. */
+/* A carried or nested type points into its file's schema. So unless `schema_lasts`, this stops at a
+ * new one and sets `*needs_schema`, and the caller parses the schema again into the table's arena.
+ */
 static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file, bool schema_lasts,
                                   bool *needs_schema, spill_error *err)
 {
@@ -154,7 +157,12 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
             SPILL_TRY(add_column(arena, self, &schema->columns[i], file->file.name, err));
         places[i] = c;
         sw_type found = schema->columns[i].type, *type = &self->table.columns[c].type, wider;
-        *needs_schema = !schema_lasts && type->id == SW_NULL && found.id == SW_CARRIED;
+        spill_status widening =
+            pq_widen_nested(schema_lasts ? arena : &file->arena, *type, found, &wider, err);
+        if (widening == SPILL_NO_MEMORY)
+            return widening;
+        *needs_schema = !schema_lasts && widening == SPILL_OK &&
+                        (wider.shape != type->shape || wider.parts != type->parts);
         if (*needs_schema)
             return SPILL_OK;
         SPILL_TRY(merge_origin(arena, &self->origins[c].merged, type->id == SW_NULL, found,
@@ -162,7 +170,7 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
         /* Nanoseconds cannot hold the year 9999 of another file, so --schema may cut them. */
         bool cuts = type->id == SW_TIMESTAMP && found.id == SW_TIMESTAMP &&
                     type->unit != found.unit && pq_is_declared(&schema->columns[i], &self->options);
-        if (pq_widen(*type, found, &wider)) {
+        if (widening == SPILL_OK) {
             *type = wider;
             type->unit = cuts ? SW_MICROS : type->unit;
         } else if (!self->origins[c].conflict)
@@ -173,7 +181,7 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
     return measures ? measure_text(self, file, places, err) : SPILL_OK;
 }
 
-/* A file's schema is kept only if the table takes a carried type from it. */
+/* A file's schema is kept only if the table takes a carried or nested type from it. */
 static spill_status add_file(sw_arena *arena, pq_table *self, pq_page_budget *page_budget,
                              size_t index, spill_error *err)
 {

@@ -1,8 +1,9 @@
 /* The aligned table, for people. Rows wait until a screenful and more is known, and then set the
  * columns' widths. If later rows need more, the columns widen under a new heading. */
+#include "column/escape.h"
 #include "column/print.h"
 #include "format/format.h"
-#include "format/text/escape.h"
+#include "format/text/printer.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ typedef struct {
     sw_sink *sink;
     locale_t unicode; /* Tells how wide characters are. May be 0. */
     spill_bytes names, cells, output;
+    sw_packer nested; /* The text of one value. */
     size_t waiting_rows;
     bool needs_heading, has_begun;
     size_t widths[];
@@ -132,9 +134,19 @@ static sw_text text_of(const table *t, sw_type type, const spill_vector *vector,
     if (type.id == SW_CARRIED)
         return (sw_text){buffer,
                          buffer + snprintf(buffer, SW_MAX_PRINTED, "<%s>", type.shape->name)};
-    return vector->kind == SPILL_STRING
+    return vector->kind == SPILL_STRING && type.id != SW_UUID
                ? sw_text_of(&vector->strings[row])
                : (sw_text){buffer, sw_print_value(buffer, type, vector, row, SW_FLOATS_FOR_OUTPUT)};
+}
+
+static spill_status nested_text(table *t, sw_type type, const spill_vector *vector, size_t row,
+                                sw_text *out, spill_error *err)
+{
+    t->nested.bytes.size = 0;
+    t->nested.err = err;
+    spill_status status = sw_put_packed_field(&t->nested, type, vector, row, t->options);
+    *out = status == SPILL_BAD_DATA ? sw_text_from("<not UTF-8>") : sw_packed_from(&t->nested, 0);
+    return status == SPILL_BAD_DATA ? SPILL_OK : status;
 }
 
 static spill_status write_block(sw_writer *base, spill_block *block, spill_error *err)
@@ -144,8 +156,11 @@ static spill_status write_block(sw_writer *base, spill_block *block, spill_error
         for (size_t c = 0; c < block->columns; c++) {
             char buffer[SW_MAX_PRINTED];
             sw_type type = t->options->columns[c].type;
-            SPILL_TRY(add_cell(t, &t->cells, c, text_of(t, type, &block->vectors[c], row, buffer),
-                               type.id == SW_BINARY, err));
+            const spill_vector *vector = &block->vectors[c];
+            sw_text text = text_of(t, type, vector, row, buffer);
+            if (sw_is_nested(type) && !spill_is_null(vector, row))
+                SPILL_TRY(nested_text(t, type, vector, row, &text, err));
+            SPILL_TRY(add_cell(t, &t->cells, c, text, type.id == SW_BINARY, err));
         }
         if (++t->waiting_rows == SECTION_ROWS || t->cells.size > t->job->sizes.writing / 3)
             SPILL_TRY(put_section(t, err));
@@ -171,6 +186,7 @@ static void destroy(sw_writer *base)
     spill_buffer_release(t->names.buffer);
     spill_buffer_release(t->cells.buffer);
     spill_buffer_release(t->output.buffer);
+    spill_buffer_release(t->nested.bytes.buffer);
     spill_free(t);
 }
 
@@ -188,7 +204,8 @@ static spill_status create(sw_job *job, const sw_write_options *options, sw_sink
                  .unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0),
                  .names = empty,
                  .cells = empty,
-                 .output = empty};
+                 .output = empty,
+                 .nested = sw_packer_of(job->budget, err)};
     spill_status status = SPILL_OK;
     for (size_t c = 0; c < options->count && status == SPILL_OK; c++)
         status =

@@ -2,7 +2,9 @@
  * the general parsers. */
 #include "format/text/convert.h"
 
-#include "format/text/escape.h"
+#include "column/escape.h"
+#include "column/json_value.h"
+#include "column/nested_text.h"
 #include "format/text/quick_parse.h"
 
 sw_value_kind sw_kind_of_field(const sw_tokenizer *t, sw_field field)
@@ -10,6 +12,12 @@ sw_value_kind sw_kind_of_field(const sw_tokenizer *t, sw_field field)
     return t->layout->syntax.format != SW_JSONL  ? SW_ANY_VALUE
            : t->chunk->text[field.offset] == '"' ? SW_JSON_STRING
                                                  : SW_JSON_BARE;
+}
+
+bool sw_is_marked_null(const sw_tokenizer *t, sw_field field)
+{
+    sw_text value = sw_text_trim(sw_content_of(t, field));
+    return sw_is_null_marker(value) || sw_is_named_null(value, &t->layout->notation);
 }
 
 static bool convert_slowly(const sw_tokenizer *t, sw_field field, const sw_conversion *conversion,
@@ -141,6 +149,61 @@ static spill_status convert_strings(const sw_tokenizer *t, const sw_field *field
     return SPILL_OK;
 }
 
+/* Outside JSON Lines and Hive text, a nested value is a string of JSON. */
+static spill_status pack_field(const sw_tokenizer *t, const sw_field *field,
+                               const sw_conversion *conversion, sw_arena *strings, sw_packer *out)
+{
+    const sw_syntax *syntax = &t->layout->syntax;
+    sw_text text = sw_field_content(t->chunk->text, *field, 0);
+    if (conversion->type.id == SW_UUID)
+        return sw_pack_parsed(out, conversion->type, sw_content_of(t, *field), SW_REFUSE_LOSS)
+                   ? SPILL_OK
+                   : SPILL_BAD_DATA;
+    if (syntax->format == SW_HIVE) {
+        sw_put_byte(out, SW_NESTED_TAG);
+        SPILL_TRY(sw_read_hive_text(out, conversion->type, text, syntax->escape, conversion->zone));
+        sw_put_byte(out, SW_END_TAG);
+        return SPILL_OK;
+    }
+    if (syntax->format != SW_JSONL) {
+        sw_value value = {.wide = 0, .is_null = true};
+        size_t bad_row;
+        SPILL_TRY(convert_strings(t, field, 1, false, sw_value_view(&value, conversion->type),
+                                  strings, &bad_row));
+        size_t length = value.string.length;
+        char *copy = sw_arena_bytes(strings, length + 1 + SPILL_PADDING, t->err);
+        if (!copy)
+            return SPILL_NO_MEMORY;
+        text = sw_json_document(memcpy(copy, spill_string_data(&value.string), length), length);
+        if (!text.end || sw_json_skip_spaces(text.end) != copy + length)
+            return SPILL_BAD_DATA;
+    }
+    sw_json_rules rules = {conversion->is_declared ? SW_JSON_DECLARED : SW_JSON_DETECTED,
+                           .zone = conversion->zone};
+    return sw_pack_json(out, conversion->type, conversion->used, text, &rules);
+}
+
+static spill_status convert_packed(const sw_tokenizer *t, const sw_field *field,
+                                   const sw_conversion *conversion, sw_packer *packer,
+                                   spill_vector out, sw_arena *strings)
+{
+    bool is_hive_list = t->layout->syntax.format == SW_HIVE && sw_is_nested(conversion->type);
+    *out.strings = (spill_string){0};
+    *out.nulls = is_hive_list ? !field->length && field->offset == sw_null_field(t).offset
+                              : !field->length || sw_is_marked_null(t, *field);
+    if (*out.nulls)
+        return SPILL_OK;
+    packer->bytes.size = 0;
+    SPILL_TRY(pack_field(t, field, conversion, strings, packer));
+    sw_text item = sw_packed_from(packer, 0);
+    char *kept =
+        packer->has_failed ? NULL : sw_arena_text(strings, item.at, sw_text_length(item), t->err);
+    return kept && sw_unpack_into((sw_text){kept, kept + sw_text_length(item)}, strings, &out, 0,
+                                  t->err)
+               ? SPILL_OK
+               : SPILL_NO_MEMORY;
+}
+
 spill_status sw_convert(const sw_tokenizer *t, const sw_field *fields, size_t rows,
                         const sw_conversion *conversion, spill_vector *out, sw_arena *strings,
                         size_t *bad_row)
@@ -148,6 +211,17 @@ spill_status sw_convert(const sw_tokenizer *t, const sw_field *fields, size_t ro
     sw_type type = conversion->type;
     SW_ASSERT(out->nulls && out->kind == sw_type_kind(type));
     bool has_standard_dates = !t->layout->notation.date_format;
+    if (sw_is_nested(type) || type.id == SW_UUID) {
+        sw_packer packer = sw_packer_of(strings->budget, t->err);
+        spill_status status = SPILL_OK;
+        for (size_t row = 0; row < rows && status == SPILL_OK; row++) {
+            *bad_row = row;
+            status = convert_packed(t, fields + row * t->width, conversion, &packer,
+                                    spill_vector_view(out, row), strings);
+        }
+        spill_buffer_release(packer.bytes.buffer);
+        return status;
+    }
     if (out->kind == SPILL_STRING)
         return convert_strings(t, fields, rows, type.id == SW_BINARY, *out, strings, bad_row);
     if (type.id == SW_BIGINT)

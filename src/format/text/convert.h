@@ -15,9 +15,14 @@ typedef struct {
     bool needs_sql_spelling;
     /* By --schema. Any spelling then fits, not only those that the type would be detected from. */
     bool is_declared;
+    const sw_used_parts *used; /* Of a nested type. */
+    const sw_zone *zone;       /* Of its instants. */
 } sw_conversion;
 
 sw_value_kind sw_kind_of_field(const sw_tokenizer *t, sw_field field);
+
+/* Whether it is NULL in a column that is not text. */
+bool sw_is_marked_null(const sw_tokenizer *t, sw_field field);
 
 /* Fills `out`, which has NULL flags, from `rows` fields that lie a row apart. Strings borrow from
  * the chunk or the arena. On SPILL_BAD_DATA, `*bad_row` is the row that does not fit, and no

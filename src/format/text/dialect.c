@@ -1,7 +1,7 @@
 #include "format/text/dialect.h"
 
+#include "column/escape.h"
 #include "column/print.h"
-#include "format/text/escape.h"
 #include "format/text/sniff.h"
 
 #include <fnmatch.h>

@@ -1,5 +1,5 @@
 /* JSON Lines: each line is an object, and its values are the fields of a row. */
-#include "format/json.h"
+#include "column/json.h"
 #include "column/print.h"
 #include "format/text/tokenizer.h"
 

@@ -1,4 +1,5 @@
 /* The keys of JSON Lines, which become columns as they turn up. */
+#include "format/text/convert.h"
 #include "format/text/table.h"
 
 enum { MAX_KEYS = 10000 };
@@ -23,6 +24,19 @@ static spill_status add_key(sw_tokenizer *t, sw_text key, size_t offset)
     return SPILL_BAD_CALL;
 }
 
+/* A marker of NULL says nothing of its column. */
+static spill_status observe_row(sw_text_table *table, const sw_tokenizer *t)
+{
+    for (size_t c = 0; t->rows && c < t->width; c++) {
+        sw_field field = t->fields[c];
+        sw_text_column *column = &table->columns[c];
+        if (field.length && !column->conversion.is_declared && !sw_is_marked_null(t, field))
+            SPILL_TRY(sw_observe_json(table->arena, &column->json,
+                                      sw_field_content(t->chunk->text, field, 0), t->err));
+    }
+    return SPILL_OK;
+}
+
 /* A line that will be rejected adds none. */
 spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, const sw_chunk *chunk,
                               spill_error *err)
@@ -41,6 +55,8 @@ spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, con
                                sizeof *t->fields, err);
         if (status == SPILL_OK)
             status = sw_tokenize_json(t, 1);
+        if (status == SPILL_OK)
+            status = observe_row(table, t);
         if (status == SPILL_BAD_DATA && table->options.rejects && !t->is_fatal) {
             table->table.column_count = known;
             sw_pass_record(t);
@@ -51,4 +67,21 @@ spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout, con
     }
     spill_free(t->fields);
     return status;
+}
+
+spill_status sw_text_type_nested(sw_text_table *table, spill_error *err)
+{
+    for (size_t c = 0; c < table->table.column_count; c++) {
+        sw_text_column *column = &table->columns[c];
+        if (column->conversion.is_declared ||
+            !(column->json.has_objects || column->json.has_arrays))
+            continue;
+        sw_type *type = &table->table.columns[c].type;
+        SPILL_TRY(sw_json_shape_type(table->arena, &column->json,
+                                     table->knows_all_keys || table->is_pipe, type, err));
+        column->conversion = (sw_conversion){.type = *type};
+        column->type_is_final = true;
+        column->is_ambiguous = false;
+    }
+    return SPILL_OK;
 }

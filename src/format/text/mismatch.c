@@ -1,8 +1,8 @@
 /* The errors for a value that does not fit its column's type, and for a JSON key that is not a
  * column. Where an inference pass would help, they flag the table so that the query starts again.
  * The user sees the message only if it cannot. */
+#include "column/escape.h"
 #include "column/print.h"
-#include "format/text/escape.h"
 #include "format/text/shape.h"
 #include "format/text/table.h"
 
@@ -34,6 +34,20 @@ spill_status sw_text_fail_late_key(sw_text_table *table, sw_tokenizer *t, sw_tex
                       quote_for(name.text));
 }
 
+static spill_status fail_shape(sw_text_table *table, sw_tokenizer *t, sw_field field,
+                               const sw_column *column, const char *place)
+{
+    sw_excerpt name = sw_excerpt_of(column->name, strlen(column->name));
+    if (table->knows_all_keys) /* Then its type holds every valid value. */
+        return sw_fail_at(t, field.offset, "%s has an invalid escape; correct it", place);
+    table->has_late_key = t->is_fatal = true;
+    return sw_fail_at(t, field.offset,
+                      "%s is not like the first rows, which made the column %s, and %s; give its "
+                      "type with --schema, or keep it as JSON with --schema '%s%s%s VARCHAR'",
+                      place, sw_type_name(column->type).text, why_no_restart(table),
+                      quote_for(name.text), name.text, quote_for(name.text));
+}
+
 spill_status sw_text_fail_mismatch(sw_text_table *table, sw_tokenizer *t, sw_field field, size_t c)
 {
     const sw_column *column = &table->table.columns[c];
@@ -48,6 +62,8 @@ spill_status sw_text_fail_mismatch(sw_text_table *table, sw_tokenizer *t, sw_fie
     if (column->type.id == SW_VARCHAR &&
         (table->columns[c].type_is_final || conversion->is_declared))
         return sw_fail_at(t, field.offset, "%s has an invalid escape; correct it", place);
+    if (sw_is_nested(column->type) && !conversion->is_declared)
+        return fail_shape(table, t, field, column, place);
     sw_type_statistics found = {0};
     sw_type_statistics_add(&found, value, &t->layout->notation,
                            conversion->is_declared ? SW_ANY_VALUE : sw_kind_of_field(t, field));

@@ -1,7 +1,9 @@
 #include "format/text/printer.h"
 
+#include "column/escape.h"
+#include "column/json.h"
+#include "column/nested_text.h"
 #include "column/print.h"
-#include "format/text/escape.h"
 
 #include <math.h>
 
@@ -97,6 +99,12 @@ static char *put_json_value(char *to, sw_type type, const spill_vector *vector, 
     if (type.id <= SW_DECIMAL || (sw_is_floating(type) && isfinite(vector->doubles[row])))
         return put_printed(to, type, vector, row);
     sw_text text = vector->kind == SPILL_STRING ? sw_text_of(&vector->strings[row]) : (sw_text){0};
+    if (sw_is_nested(type))
+        return mempcpy(to, text.at, sw_text_length(text));
+    if (type.origin && type.origin->may_be_json && type.id == SW_VARCHAR &&
+        sw_copy_if_json(to, text))
+        return to + sw_text_length(text);
+    type.id = type.id == SW_UUID ? SW_VARCHAR : type.id;
     if (type.id == SW_VARCHAR && !copy_if_plain(to + 1, text, '"', '\\', SPILL_EVERY_BYTE(0x80)))
         return sw_put_json_string(to, text);
     *to++ = '"';
@@ -111,14 +119,16 @@ static spill_status fail_value(const sw_printer *p, const spill_block *block, si
                                spill_error *err)
 {
     const sw_column *column = &p->options->columns[c];
-    return spill_fail(err, SPILL_BAD_DATA, "column %s: the value '%s' %s",
-                      sw_excerpt_of(column->name, strlen(column->name)).text,
-                      sw_excerpt_of_value(column->type, &block->vectors[c], row).text,
-                      p->format == SW_JSONL
-                          ? "is not UTF-8, which JSON must be; CAST it to BINARY"
-                          : "holds the delimiter or a line break, or spells NULL, and Hive text "
-                            "has no escapes; write CSV or "
-                            "Parquet, or choose another --output-delimiter or --output-null");
+    return spill_fail(
+        err, SPILL_BAD_DATA, "column %s: the value '%s' %s",
+        sw_excerpt_of(column->name, strlen(column->name)).text,
+        sw_excerpt_of_value(column->type.id == SW_UUID ? sw_type_of(SW_VARCHAR) : column->type,
+                            &block->vectors[c], row)
+            .text,
+        p->format != SW_HIVE ? "is not UTF-8, which JSON must be; CAST it to BINARY"
+                             : "holds a delimiter or a line break, or spells NULL, and Hive text "
+                               "has no escapes; write CSV or "
+                               "Parquet, or choose another --output-delimiter or --output-null");
 }
 
 static size_t row_bound(const sw_printer *p, const spill_block *block, size_t row)
@@ -160,8 +170,8 @@ SPILL_INLINE spill_status put_row(const sw_printer *p, bool is_json, const spill
     return SPILL_OK;
 }
 
-spill_status sw_print_rows(const sw_printer *printer, const spill_block *block, spill_bytes *out,
-                           spill_error *err)
+static spill_status print_rows(const sw_printer *printer, const spill_block *block,
+                               spill_bytes *out, spill_error *err)
 {
     const sw_printer p = *printer;
     bool is_json = p.format == SW_JSONL;
@@ -182,6 +192,71 @@ spill_status sw_print_rows(const sw_printer *printer, const spill_block *block, 
                           : put_row(&p, false, block, row, out, err));
     }
     return SPILL_OK;
+}
+
+static bool is_packed(sw_type type)
+{
+    return sw_is_nested(type) || type.id == SW_UUID;
+}
+
+spill_status sw_put_packed_field(sw_packer *out, sw_type type, const spill_vector *vector,
+                                 size_t row, const sw_write_options *options)
+{
+    sw_text_rules rules = {options->format == SW_HIVE ? SW_AS_HIVE : SW_AS_JSON, .zone = type.zone,
+                           .null_text =
+                               sw_text_from(options->null_text ? options->null_text : "\\N")};
+    if (sw_is_nested(type))
+        return sw_put_nested_text(out, type, sw_text_of(&vector->strings[row]), &rules);
+    char text[SW_MAX_PRINTED];
+    sw_put_bytes(out,
+                 (sw_text){text, sw_print_value(text, type, vector, row, SW_FLOATS_FOR_OUTPUT)});
+    return out->has_failed ? SPILL_NO_MEMORY : SPILL_OK;
+}
+
+/* Replaces a column's values by their text. */
+static spill_status unpack_column(const sw_printer *p, spill_block *block, size_t c,
+                                  sw_packer *text)
+{
+    spill_vector *column = &block->vectors[c], printed;
+    SPILL_TRY(spill_vector_create(text->bytes.budget, SPILL_STRING, block->rows, true, &printed,
+                                  text->err));
+    spill_status status = SPILL_OK;
+    for (size_t row = 0; row < block->rows && status == SPILL_OK; row++) {
+        size_t start = text->bytes.size;
+        if (!(printed.nulls[row] = spill_is_null(column, row)))
+            status =
+                sw_put_packed_field(text, p->options->columns[c].type, column, row, p->options);
+        if (status == SPILL_BAD_DATA)
+            fail_value(p, block, row, c, text->err);
+        if (text->bytes.size - start > SPILL_MAX_STRING)
+            status = spill_fail(text->err, SPILL_BAD_DATA,
+                                "a nested value takes more than 2 GiB as text; write Parquet");
+        printed.strings[row].length = (uint32_t)(text->bytes.size - start);
+    }
+    if (status == SPILL_OK)
+        sw_point_into_packer(&printed, block->rows, text);
+    spill_vector_release(column);
+    *column = printed;
+    return status;
+}
+
+spill_status sw_print_rows(const sw_printer *printer, const spill_block *block, spill_bytes *out,
+                           spill_error *err)
+{
+    if (!printer->has_packed_columns)
+        return print_rows(printer, block, out, err);
+    spill_block *plain = spill_block_extend(out->budget, block, 0, err);
+    spill_status status = plain ? SPILL_OK : SPILL_NO_MEMORY;
+    for (size_t c = 0; c < block->columns && status == SPILL_OK; c++) {
+        sw_packer text = sw_packer_of(out->budget, err);
+        if (is_packed(printer->options->columns[c].type))
+            status = unpack_column(printer, plain, c, &text);
+        spill_buffer_release(text.bytes.buffer);
+    }
+    if (status == SPILL_OK)
+        status = print_rows(printer, plain, out, err);
+    spill_block_release(plain);
+    return status;
 }
 
 /* A lone name with another delimiter in it is quoted, or it would be read as several. */
@@ -241,8 +316,10 @@ spill_status sw_printer_open(sw_printer *p, sw_arena *arena, const sw_write_opti
             err, SPILL_BAD_CALL,
             "--output-null holds the delimiter, a quote or a line break; choose other text");
     size_t capacity = 0;
-    for (size_t c = 0; c < options->count; c++)
+    for (size_t c = 0; c < options->count; c++) {
         capacity += JSON_GROWTH * strlen(options->columns[c].name) + 8;
+        p->has_packed_columns |= is_packed(options->columns[c].type);
+    }
     char *names = sw_arena_bytes(arena, capacity, err);
     if (!names || !(p->keys = SW_NEW(arena, sw_text, options->count, err)))
         return SPILL_NO_MEMORY;

@@ -293,12 +293,14 @@ static spill_status convert_column(parser *p, size_t c, spill_vector out)
                         (sw_is_datetime(conversion.type) ? t->layout->notation.date_format != NULL
                                                          : table->options.text.decimal_mark != 0);
     conversion.needs_sql_spelling = p->morsel->uses[c].is_printed && !is_specified;
+    conversion.used = p->morsel->uses[c].parts;
+    conversion.zone = table->options.zone;
     spill_status status =
         sw_convert(t, t->fields + place, t->rows, &conversion, &out, &p->strings, &bad_row);
     if (status != SPILL_BAD_DATA)
         return status;
     const sw_field *field = &t->fields[bad_row * t->width + place];
-    if (conversion.needs_sql_spelling &&
+    if (conversion.needs_sql_spelling && !sw_is_nested(conversion.type) &&
         try_value(p, field, &table->columns[c].conversion) == SPILL_OK)
         return sw_text_fail_respelled(table, &p->tokenizer, *field, c);
     return fail_mismatch(p, *field, c);

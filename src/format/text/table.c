@@ -236,7 +236,7 @@ static spill_status describe(sw_text_table *self, spill_error *err)
     /* A second scan would report the rejected rows again. */
     self->table.is_read_once = self->is_pipe || self->options.rejects;
     self->knows_all_keys = so_far.is_complete || !self->has_json;
-    return SPILL_OK;
+    return sw_text_type_nested(self, err);
 }
 
 static spill_status expect(sw_table *table, const char *name, bool *added, spill_error *err)
@@ -247,20 +247,52 @@ static spill_status expect(sw_table *table, const char *name, bool *added, spill
     return *added ? sw_text_add_column(self, sw_text_from(name), err) : SPILL_OK;
 }
 
+static spill_status find_keys(sw_text_table *self, sw_job *job, const sw_scan_request *request,
+                              spill_error *err)
+{
+    self->table.column_count -= self->expected;
+    self->expected = 0;
+    self->knows_all_keys = true;
+    SPILL_TRY(sw_text_find_keys(self, job, request, err));
+    return sw_text_type_nested(self, err);
+}
+
+/* Whether a requested column holds arrays or objects, of which the sample had none. */
+static bool proved_nested(const sw_text_table *self, const sw_scan_request *request)
+{
+    for (size_t i = 0; !self->knows_all_keys && i < request->count; i++) {
+        const sw_text_column *column = &self->columns[request->columns[i]];
+        char first = *column->statistics.first_word.text;
+        if ((first == '{' || first == '[') && !column->json.has_objects &&
+            !column->json.has_arrays && !column->json.has_strings)
+            return true;
+    }
+    return false;
+}
+
+/* Late rows could change its type. */
+static bool reads_detected_nested(const sw_text_table *self, const sw_scan_request *request)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        const sw_conversion *conversion = &self->columns[request->columns[i]].conversion;
+        if (sw_is_nested(conversion->type) && !conversion->is_declared)
+            return true;
+    }
+    return false;
+}
+
 static spill_status revise(sw_table *table, sw_job *job, const sw_scan_request *request,
                            bool *revised, spill_error *err)
 {
     sw_text_table *self = (sw_text_table *)table;
     bool has_mismatch = atomic_exchange(&self->has_mismatch, false);
-    bool needs_keys = self->expected || (request->is_last_attempt && request->wants_every_column &&
-                                         !self->knows_all_keys);
+    bool needs_keys =
+        self->expected || (request->is_last_attempt &&
+                           (request->wants_every_column || reads_detected_nested(self, request)) &&
+                           !self->knows_all_keys);
     *revised = !self->is_pipe && (atomic_exchange(&self->has_late_key, false) || needs_keys);
-    if (*revised) {
-        table->column_count -= self->expected;
-        self->expected = 0;
-        self->knows_all_keys = true;
-        return sw_text_find_keys(self, job, request, err);
-    }
+    if (*revised)
+        return find_keys(self, job, request, err);
     if ((*revised = sw_text_keep_markers(self, request)))
         return SPILL_OK;
     for (size_t i = 0; i < request->count && !self->is_pipe; i++) {
@@ -275,7 +307,7 @@ static spill_status revise(sw_table *table, sw_job *job, const sw_scan_request *
         return has_mismatch ? SPILL_OK : sw_text_check_columns(self, request, err);
     SPILL_TRY(sw_text_infer_types(self, job, request, err));
     sw_text_choose_types(self, request->columns, request->count, true);
-    return SPILL_OK;
+    return proved_nested(self, request) ? find_keys(self, job, request, err) : SPILL_OK;
 }
 
 static bool is_detected(const sw_table *table, size_t c, const char **figure)

@@ -11,11 +11,13 @@
 #include "format/rejects.h"
 #include "format/text/convert.h"
 #include "format/text/dialect.h"
+#include "format/text/json_shape.h"
 #include "format/text/text_order.h"
 
 typedef struct {
     sw_type_statistics statistics;
     sw_shape_counts shapes; /* Of the sample. */
+    sw_json_shape json;
     sw_conversion conversion;
     bool type_is_final;  /* It is text, or every value has been seen. */
     bool is_ambiguous;   /* The two conventions give different values, and nothing decides. */
@@ -55,7 +57,8 @@ typedef struct {
 
     bool refuses_empty_rows;  /* A row of nothing but delimiters may be a spreadsheet's spacer. */
     atomic_bool has_mismatch; /* A scan met a value that another type or convention would hold. */
-    atomic_bool has_late_key; /* Or a key that is not among the columns. */
+    atomic_bool has_late_key; /* Or a key that is not among the columns, or a nested value of
+                                 another shape. */
 } sw_text_table;
 
 static inline const sw_layout *sw_layout_in(const spill_buffer *buffer)
@@ -82,7 +85,10 @@ SPILL_NODISCARD spill_status sw_text_reader_open(sw_text_table *table, size_t in
                                                  sw_text_reader *out, spill_error *err);
 void sw_text_reader_close(sw_text_reader *reader);
 
-/* Adds the keys of a chunk of JSON Lines that are not yet columns. */
+/* Types the columns of JSON Lines in which `sw_text_add_keys` has met arrays or objects. */
+SPILL_NODISCARD spill_status sw_text_type_nested(sw_text_table *table, spill_error *err);
+
+/* Adds the keys of a chunk of JSON Lines that are not yet columns, and notes its values' shapes. */
 SPILL_NODISCARD spill_status sw_text_add_keys(sw_text_table *table, const sw_layout *layout,
                                               const sw_chunk *chunk, spill_error *err);
 

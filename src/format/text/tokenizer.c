@@ -1,6 +1,6 @@
 #include "format/text/tokenizer.h"
 
-#include "format/text/escape.h"
+#include "column/escape.h"
 #include "spill/simd.h"
 
 #include <stdarg.h>

@@ -1,9 +1,8 @@
-#include "format/text/escape.h"
+#include "column/escape.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 
-static const char base64_digits[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 static const char json_letters[] = "\"\\/bfnrt", json_meanings[] = "\"\\/\b\f\n\r\t";
 
 char *sw_put_quoted(char *to, sw_text text)
@@ -50,14 +49,8 @@ char *sw_put_json_string(char *to, sw_text text)
 
 char *sw_put_base64(char *to, sw_text bytes)
 {
-    for (size_t some; bytes.at < bytes.end; bytes.at += some) {
-        uint8_t three[3] = {0};
-        memcpy(three, bytes.at, some = spill_min(sw_text_length(bytes), 3));
-        uint32_t bits = (uint32_t)three[0] << 16 | (uint32_t)three[1] << 8 | three[2];
-        for (size_t i = 0; i < 4; i++)
-            *to++ = (char)(i <= some ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
-    }
-    return to;
+    base64_encode_raw(to, sw_text_length(bytes), (const uint8_t *)bytes.at);
+    return to + BASE64_ENCODE_RAW_LENGTH(sw_text_length(bytes));
 }
 
 char *sw_undo_quoting(char *to, sw_text content, char quote, char escape)
@@ -143,14 +136,12 @@ char *sw_undo_base64(char *to, sw_text content)
 {
     while (content.at < content.end && content.end[-1] == '=')
         content.end--;
-    uint32_t bits = 0, count = 0;
-    for (const char *at = content.at; at < content.end; at++) {
-        const char *digit = *at ? strchr(base64_digits, *at) : NULL;
-        if (!digit)
-            return NULL;
-        bits = bits << 6 | (uint32_t)(digit - base64_digits);
-        if ((count += 6) >= 8)
-            *to++ = (char)(bits >> (count -= 8));
-    }
-    return count < 6 ? to : NULL;
+    struct base64_decode_ctx state;
+    size_t size;
+    base64_decode_init(&state);
+    return base64_decode_update(&state, &size, (uint8_t *)to, sw_text_length(content),
+                                content.at) &&
+                   state.bits < 6
+               ? to + size
+               : NULL;
 }

@@ -1,10 +1,10 @@
-/* format/json.h: a JSON scanner that allocates nothing, for JSON Lines and for metadata.
+/* column/json.h: a JSON scanner that allocates nothing, for JSON Lines, metadata and functions.
  * The text is one line. It must end with a line feed, which stops every loop here, and
  * SPILL_PADDING more bytes must be readable after that. */
-#ifndef SW_FORMAT_JSON_H
-#define SW_FORMAT_JSON_H
+#ifndef SW_JSON_H
+#define SW_JSON_H
 
-#include "format/text/escape.h"
+#include "column/escape.h"
 
 enum { SW_MAX_JSON_DEPTH = 200 };
 
@@ -25,6 +25,10 @@ const char *sw_json_skip_key(const char *at, sw_text *key);
 /* Makes one line of `size` bytes, with a line feed in the spare byte after them, and gives the
  * value that they begin with. Its `end` is NULL if that is invalid. */
 sw_text sw_json_document(char *text, size_t size);
+
+/* Copies a text to where it has a byte to spare, and padding. Returns whether it is one value, and
+ * nothing more. */
+bool sw_copy_if_json(char *to, sw_text text);
 
 /* The functions below take values that `sw_json_skip_value` has accepted. A value is its text as
  * written: `sw_undo_json_escapes` decodes what lies between a string's quotes. */

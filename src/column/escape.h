@@ -1,7 +1,7 @@
-/* format/text/escape.h: strings as the text formats spell them, both ways.
+/* column/escape.h: strings as the text formats spell them, both ways.
  * Each function that writes returns the end of what it wrote, or NULL if its input is invalid. */
-#ifndef SW_TEXT_ESCAPE_H
-#define SW_TEXT_ESCAPE_H
+#ifndef SW_ESCAPE_H
+#define SW_ESCAPE_H
 
 #include "column/utf8.h"
 

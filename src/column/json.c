@@ -1,4 +1,4 @@
-#include "format/json.h"
+#include "column/json.h"
 
 static const char *skip_digits(const char *at)
 {
@@ -77,6 +77,13 @@ sw_text sw_json_document(char *text, size_t size)
     *end = '\n';
     const char *start = sw_json_skip_spaces(text);
     return (sw_text){start, sw_json_skip_value(start, 0)};
+}
+
+bool sw_copy_if_json(char *to, sw_text text)
+{
+    char *end = mempcpy(to, text.at, sw_text_length(text));
+    *end = '\n';
+    return sw_json_skip_value(to, 0) == end;
 }
 
 bool sw_json_next(sw_text container, sw_text *key, sw_text *item)
