@@ -19,6 +19,7 @@ class Job:
     ending: str = "parquet"  # Of the output.
     codec: Literal["snappy", "zstd"] = "snappy"
     folders: str = ""  # The column that partitions the output.
+    in_duckdb: str = ""  # Where its SQL differs.
 
 
 def windowed(call: str) -> str:
@@ -39,6 +40,24 @@ PREVIOUS_PAGE = Job(
     "*",
     source="requests.parquet",
 )
+SESSION_PATHS = """SELECT min(id) AS id, visitor, session, {path} AS path, count(*) AS result FROM (
+    SELECT *, sum(begins) OVER (PARTITION BY visitor ORDER BY seen_at)::BIGINT AS session FROM (
+    SELECT id, seen_at, client.visitor, {page} AS page,
+    if(lag(seen_at) OVER (PARTITION BY client.visitor ORDER BY seen_at) + INTERVAL '30' MINUTE >= seen_at, 0, 1)
+    AS begins FROM t)) GROUP BY visitor, session"""
+
+
+def session_paths(events: pl.LazyFrame) -> pl.LazyFrame:
+    visitor, page = pl.col("client").struct["visitor"], pl.col("details").str.json_path_match("$.page")
+    begins = (seen_at.diff() > pl.duration(minutes=30)).fill_null(True)
+    return (
+        events.select("id", "seen_at", visitor, page=page)
+        .sort("visitor", "seen_at")
+        .group_by("visitor", session=begins.cum_sum().over("visitor"))
+        .agg(pl.col("id").min(), path="page", result=pl.len())
+    )
+
+
 JOBS = {
     "numbering": Job(
         windowed("row_number() OVER (ORDER BY seen_at)"), in_place(seen_at.rank("ordinal")), "id, seen_at"
@@ -162,6 +181,13 @@ JOBS = {
         lambda t: t.with_columns(result=pl.col("id").rank("ordinal").over("topic")),
         "*",
         source="messages.parquet",
+    ),
+    "paths of sessions": Job(
+        SESSION_PATHS.format(path="collect_list(page)", page="get_json_object(details, '$.page')"),
+        session_paths,
+        "id, seen_at, client.visitor, details",
+        source="events.parquet",
+        in_duckdb=SESSION_PATHS.format(path="list(page ORDER BY seen_at)", page="details ->> '$.page'"),
     ),
     "JSON Lines": replace(PREVIOUS_PAGE, source="requests.jsonl"),
     "gzip CSV": replace(PREVIOUS_PAGE, source="requests.csv.gz"),

@@ -35,7 +35,7 @@ def start_duckdb(job: Job, source: Path, target: Path) -> Started:
     options += [f"COMPRESSION_LEVEL {ZSTD_LEVEL}"] if job.codec == "zstd" else []
     options += [f"PARTITION_BY ({job.folders})"] if job.folders else []
     script = f"""SET enable_progress_bar = false; CREATE VIEW t AS FROM '{source}';
-                 COPY ({job.sql}) TO '{target}' ({", ".join(options)})"""
+                 COPY ({job.in_duckdb or job.sql}) TO '{target}' ({", ".join(options)})"""
     return lambda: database.execute(script), os.getpid()
 
 

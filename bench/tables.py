@@ -52,6 +52,13 @@ TABLES = {
         {draw(4, 10**6)} AS url, 'Browser/' || {draw(5, 90)} || '.0 (Windows NT 10.0; Win64)' AS agent,
         {draw(6, 250000)} AS size""",
     ),
+    "events": (
+        1,
+        f"""i AS id, {IN_ORDER}, struct_pack(visitor := {draw(1, "n // 40", f"i // 4000 * 500 + {draw(2, 500)}")},
+        country := 'country ' || {draw(3, 60)}, screen := struct_pack(width := 320 + {draw(4, 9)} * 200)) AS client,
+        json_object('kind', ['view', 'click', 'scroll'][1 + {draw(5, 3)}], 'millis', {draw(6, 9000)},
+        'page', '/topics/' || {draw(7, 2000)}, 'tags', [{draw(8, 50)}, {draw(9, 50)}])::VARCHAR AS details""",
+    ),
     "messages": (20, f"i AS id, {draw(1, 'n // 8')} AS topic, {prose(2, f'40 + {draw(4, 220)}')} AS body"),
 }
 

@@ -145,8 +145,21 @@ static bool is_sparks(const reader *r)
     return r->rules->mode >= SW_JSON_STRICT;
 }
 
+/* As a string, any other value is its JSON, which from_json rewrites. */
+static bool read_rewritten(reader *r, sw_text json)
+{
+    sw_packer text = sw_packer_of(r->scratch.budget, r->out->err);
+    sw_put_compact_json(&text, json);
+    r->out->has_failed |= text.has_failed;
+    sw_pack_text(r->out, sw_packed_from(&text, 0));
+    spill_buffer_release(text.bytes.buffer);
+    return true;
+}
+
 static bool read_string(reader *r, sw_type type, sw_text json, sw_text text)
 {
+    if (type.id == SW_VARCHAR && *json.at != '"' && is_sparks(r))
+        return read_rewritten(r, json);
     bool could_pass_for_json =
         *json.at == '"' && r->rules->mode == SW_JSON_DETECTED && sw_origin_of(type).may_be_json;
     char *copy = type.id == SW_BINARY || could_pass_for_json

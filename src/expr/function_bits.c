@@ -99,7 +99,7 @@ static spill_status convert_base(sw_call *call, size_t row)
             __builtin_add_overflow(value, digit_of(*text.at), &value))
             return sw_call_overflow(call, row);
     if (is_negative && to > 0)
-        value = value > (uint64_t)INT64_MAX + 1 ? UINT64_MAX : -value;
+        value = value > INT64_MAX ? UINT64_MAX : -value;
     if (to < 0 && value > INT64_MAX) {
         value = -value;
         is_negative = true;

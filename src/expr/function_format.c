@@ -195,7 +195,7 @@ static bool put_value(sw_packer *out, const sw_call *call, size_t row, const spe
                                                                                         : "false");
     else if (spill_is_null(vector, row))
         shown = sw_text_from("null");
-    else if (letter == 's' && type.id == SW_VARCHAR)
+    else if (s->letter == 's' && type.id == SW_VARCHAR) /* Only ASCII is put in upper case. */
         shown = sw_text_of(&vector->strings[row]);
     else if ((letter == 's' && type.id <= SW_DOUBLE) ||
              (is_real && sw_is_floating(type) && !isfinite(vector->doubles[row])))

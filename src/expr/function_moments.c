@@ -114,10 +114,14 @@ static sw_expr *in_unit(sw_builder *b, const sw_scalar_function *function, sw_ex
     sw_expr *amount =
         sw_expr_arithmetic(b, SW_MULTIPLY, sw_expr_integer(b, units[unit].id, units[unit].size),
                            sw_as_argument(b, function, 'i', args[1]));
-    return sw_expr_arithmetic(
-        b, SW_ADD,
-        args[2]->type.id == SW_TIMESTAMP ? args[2] : sw_as_argument(b, function, 't', args[2]),
-        amount);
+    sw_expr *moment =
+        args[2]->type.id == SW_TIMESTAMP ? args[2] : sw_as_argument(b, function, 't', args[2]);
+    if (!moment || !moment->type.is_instant || units[unit].id == SW_MONTHS ||
+        units[unit].size >= SW_MICROS_PER_DAY)
+        return sw_expr_arithmetic(b, SW_ADD, moment, amount);
+    /* Hours elapse, however many they are. A sum would take each 24 for a day of the calendar. */
+    moment = sw_expr_arithmetic(b, SW_ADD, sw_call_named(b, "_read_in_utc", &moment, 1), amount);
+    return sw_call_named(b, "_as_if_utc", &moment, 1);
 }
 
 const sw_scalar_function sw_moment_functions[] = {

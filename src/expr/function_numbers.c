@@ -29,19 +29,22 @@ static double angle(double y, double x)
     return atan2(y + 0.0, x + 0.0);
 }
 
+/* cbrt misses exact roots, such as that of -0.125. */
+static double cube_root(double x)
+{
+    return (double)cbrtl(x);
+}
+
 /* Each function's name, its C function, and the value up to which it gives NULL. */
-#define OF_ONE_REAL(X)                                                                        \
-    X(sign, sign, NAN)                                                                        \
-    X(sqrt, sqrt, NAN)                                                                        \
-    X(cbrt, cbrt, NAN)                                                                        \
-    X(exp, exp, NAN)                                                                          \
-    X(expm1, expm1, NAN)                                                                      \
-    X(ln, log, 0)                                                                             \
-    X(log2, log2, 0)                                                                          \
-    X(log10, log10, 0) X(log1p, log1p, -1) X(sin, sin, NAN) X(cos, cos, NAN) X(tan, tan, NAN) \
-        X(asin, asin, NAN) X(acos, acos, NAN) X(atan, atan, NAN) X(sinh, sinh, NAN)           \
-            X(cosh, cosh, NAN) X(tanh, tanh, NAN) X(asinh, asinh, NAN) X(acosh, acosh, NAN)   \
-                X(atanh, atanh, NAN) X(rint, rint, NAN)
+/* clang-format off */
+#define OF_ONE_REAL(X) \
+    X(sign, sign, NAN) X(sqrt, sqrt, NAN) X(cbrt, cube_root, NAN) X(exp, exp, NAN) \
+    X(expm1, expm1, NAN) X(ln, log, 0) X(log2, log2, 0) X(log10, log10, 0) \
+    X(log1p, log1p, -1) X(sin, sin, NAN) X(cos, cos, NAN) X(tan, tan, NAN) \
+    X(asin, asin, NAN) X(acos, acos, NAN) X(atan, atan, NAN) X(sinh, sinh, NAN) \
+    X(cosh, cosh, NAN) X(tanh, tanh, NAN) X(asinh, asinh, NAN) X(acosh, acosh, NAN) \
+    X(atanh, atanh, NAN) X(rint, rint, NAN)
+/* clang-format on */
 
 #define KERNEL(name, function, edge)                                     \
     static spill_status name##_of_rows(sw_call *call)                    \

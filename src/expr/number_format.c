@@ -58,6 +58,17 @@ static char *put_sign(char *start, char *to, char sign)
     return to + 1;
 }
 
+/* A leading sign moves along with the blanks, up to the first digit. */
+static char *put_blank(const char *start, char *to)
+{
+    *to = ' ';
+    if (to > start && strchr("+-<", to[-1])) {
+        *to = to[-1];
+        to[-1] = ' ';
+    }
+    return to + 1;
+}
+
 static spill_status print_number(sw_call *call, size_t row)
 {
     const number_format *format = call->expr->data;
@@ -73,11 +84,14 @@ static spill_status print_number(sw_call *call, size_t row)
         char last = (char)(to > text ? to[-1] : 0);
         if (sw_is_digit(*part)) {
             bool is_blank = power >= sw_whole_digits(&rounded) && power >= 0 && *part == '9';
-            *to++ = (char)(!fits ? '#' : is_blank ? ' ' : sw_digit_at(&rounded, power));
+            if (fits && is_blank)
+                to = put_blank(text, to);
+            else
+                *to++ = (char)(fits ? sw_digit_at(&rounded, power) : '#');
             power--;
-        } else if (*part == ',') {
-            *to++ = (char)(sw_is_digit(last) ? ',' : ' ');
-        } else if (*part == '.' || *part == '$') {
+        } else if (*part == ',' && !sw_is_digit(last)) {
+            to = put_blank(text, to);
+        } else if (strchr(",.$", *part)) {
             if (*part == '.' && last == ' ')
                 to[-1] = '0';
             *to++ = (char)(*part == '.' && !format->places ? ' ' : *part);

@@ -34,7 +34,7 @@ const sw_defined_function sw_defined_functions[] = {
     {"cot", "r", "power(tan(a), -1)"},
     {"csc", "r", "power(sin(a), -1)"},
     {"sec", "r", "power(cos(a), -1)"},
-    {"bin", "i", "conv(a, 10, 2)"},
+    {"bin", "i", "conv(hex(a), 16, 2)"},
     {"randn", "", "sqrt(-2 * ln(1 - rand())) * cos(2 * pi() * _other_rand())"},
     {"randn", "i", "sqrt(-2 * ln(1 - rand(a))) * cos(2 * pi() * _other_rand(a))"},
 

@@ -77,10 +77,13 @@ AGGREGATES = """count(s); count_if(i > 0); sum(i); sum(m); avg(m); avg(i); min(s
         max_by(d, -id)
     bool_and(i > 0); bool_or(i > 100); bit_and(i); bit_or(id); bit_xor(i); stddev(m); stddev_pop(i); variance(i)
     var_pop(m); covar_samp(i, m); covar_pop(id, i); regr_slope(m, id); regr_intercept(m, id); percentile(m, 0.3)
-    percentile_approx(i, 0.5, 100000); avg(ts - d)"""
+    percentile_approx(i, 0.5, 100000); avg(ts - d); regr_count(i, m); regr_avgx(i, m); regr_sxx(i, m); regr_sxy(i, m)
+    any(i > 100); try_sum(i); try_avg(m); avg(ts); percentile(i, array(0.5, 0.75))"""
 ONLY_IN_GROUPS = """count(DISTINCT s); count(DISTINCT i, d); sum(DISTINCT m); avg(DISTINCT i); median(m); corr(id, m)
     sum(i) FILTER (WHERE m > 0); percentile_cont(0.25) WITHIN GROUP (ORDER BY i DESC)
-    percentile_disc(0.75) WITHIN GROUP (ORDER BY m)"""
+    percentile_disc(0.75) WITHIN GROUP (ORDER BY m); skewness(m); kurtosis(i); regr_r2(m, id); mode(i, true)
+    mode() WITHIN GROUP (ORDER BY s DESC); listagg(s, '|') WITHIN GROUP (ORDER BY i DESC, id)
+    sort_array(collect_list(m)); sort_array(collect_set(s))"""
 VALUES = """first(i, true); last(s, true); first_value(m) IGNORE NULLS; last_value(d); nth_value(i, 3) IGNORE NULLS"""
 
 
