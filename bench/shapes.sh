@@ -91,6 +91,14 @@ shape_a_range_join_with_a_few_long_intervals() {
         ON l.x BETWEEN r.x AND r.x + if(r.id < 2, 1000000007, 1000000007 DIV $rows)" --keep-order)
 }
 
+shape_offsets_from_a_column() {
+    job=("SELECT lag(x, x % $rows) OVER w, max(x) OVER (w ROWS x % $rows PRECEDING) FROM $(numbers "$rows")
+        WINDOW w AS (ORDER BY id)")
+}
+shape_a_sequence_of_100_times_the_rows() {
+    job=("SELECT count(*), sum(col) FROM explode(sequence(1L, $((100 * rows))))")
+}
+
 # attempt MEBIBYTES: prints a cell of the table, and leaves the rows' checksum in a file.
 attempt() {
     "$spillway" --memory "$1MiB" --spill-dir . --stats stats.json "${job[@]}" 2>message | cksum >"rows-$1" || return

@@ -151,6 +151,9 @@ def write_with_pyarrow(common: pa.Table, extra: pa.Table, nested: pa.Table) -> N
         "uuid": pa.array([None, bytes(range(16))], pa.uuid()),
     }
     pq.write_table(pa.table(odd), FIXTURES / "pyarrow_time_uuid.parquet", store_schema=False)
+    wide = pa.array([[10**50, None], None, []], pa.list_(pa.decimal256(60)))
+    carried = pa.table({"id": pa.array([1, 2, 3], pa.int32()), "wide": wide})
+    pq.write_table(carried, FIXTURES / "pyarrow_carried.parquet", store_schema=False)
     pyarrow.orc.write_table(common.select(["id"]), FIXTURES / "pyarrow.orc")
 
 

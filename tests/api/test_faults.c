@@ -95,6 +95,23 @@ static const job joins[] = {
      "a, 1 b)) ORDER BY name",
      .output = "out/rows.csv"}};
 
+/* Lists, generators, lambdas and offsets from a column; then nested values between formats. */
+static const job nested[] = {{"SELECT n, collect_set(s) OVER (ORDER BY n ROWS 3 PRECEDING), mode(n "
+                              "% 7) OVER (ORDER BY n), lag(s, n % 9) OVER (ORDER BY n), "
+                              "max(array(s)) OVER (ORDER BY n RANGE n % 50 PRECEDING), ewma(x, "
+                              "0.1) OVER (ORDER BY n) > 50 FROM t ORDER BY n",
+                              .output = "out/rows.csv"},
+                             {"SELECT k, listagg(v) WITHIN GROUP (ORDER BY n), "
+                              "aggregate(collect_list(n), 0L, (a, b) -> a + b) AS total, "
+                              "max(from_json(to_json(struct(x, s)), 'x DOUBLE, s STRING')), "
+                              "min(get_json_object(to_json(map(s, n)), '$')) FROM t "
+                              "LATERAL VIEW posexplode(array_distinct(transform(split(s, ' '), w "
+                              "-> upper(w)))) e AS k, v GROUP BY k ORDER BY k",
+                              .output = "out/rows.jsonl"},
+                             {"SELECT n, o, CAST(o.words AS ARRAY<BINARY>) AS bytes, map(s, o) AS "
+                              "m FROM 'in/nested.jsonl' ORDER BY o, n",
+                              .output = "out/rows.parquet"}};
+
 /* A hundred branches under a window. */
 static job many_branches(void)
 {
@@ -133,6 +150,8 @@ static void write_table(void)
     must_run("SELECT id AS n, 'a string that repeats ' || id % 3 AS s FROM range(400)");
     new_query("output", "in/t.jsonl.gz", NULL);
     must_run("SELECT * FROM t");
+    new_query("output", "in/nested.jsonl", NULL);
+    must_run("SELECT n, s, struct(x, split(s, ' ') AS words) AS o FROM t");
     new_query("output", "in/t.tsv.zst", NULL);
     must_run("SELECT * FROM t");
 }
@@ -299,12 +318,24 @@ static void joins_end_cleanly_after_any_failure(void **state)
     }
 }
 
+static void nested_values_end_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    for (const job *j = nested; j < nested + SPILL_COUNT(nested); j++) {
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 500, "memory") > 50);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "auto", 20, "Too many") > 1);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 40, "Input/output") > 2);
+        assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 40, "space") > 0);
+    }
+}
+
 /* Binding is a small part of a run, so a sample would miss most of it. */
 static void every_allocation_of_planning_fails_cleanly(void **state)
 {
     (void)state;
     write_table();
-    const job jobs[] = {shared_with, shared_pipe, joins[0], joins[2], joins[3]};
+    const job jobs[] = {shared_with, shared_pipe, joins[0], joins[2],
+                        joins[3],    nested[0],   nested[1]};
     for (size_t i = 0; i < SPILL_COUNT(jobs) + SPILL_COUNT(others); i++) {
         const job *j = i < SPILL_COUNT(jobs) ? &jobs[i] : &others[i - SPILL_COUNT(jobs)];
         for (uint64_t spared = 0;; spared++) {
@@ -389,6 +420,7 @@ int main(void)
         with_query(fetches_hash_tables_and_open_folders_end_cleanly_after_any_failure),
         with_query(unions_and_shared_rows_end_cleanly_after_any_failure),
         with_query(joins_end_cleanly_after_any_failure),
+        with_query(nested_values_end_cleanly_after_any_failure),
         with_query(every_allocation_of_planning_fails_cleanly),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),

@@ -27,6 +27,9 @@ many_joins() { echo "SELECT count(*) FROM range(2) r $(list "$1" 'JOIN range(2) 
 many_sets() { echo "SELECT count(*) FROM range(3) GROUP BY CUBE ($(list "$1" 'id + &'))"; }
 many_set_keys() { echo "SELECT count(*) FROM range(3) GROUP BY ROLLUP ($(list "$1" 'id + &'))"; }
 
+deep_type() { echo "SELECT CAST(NULL AS $(list "$1" 'ARRAY<' ' ') INT $(list "$1" '>' ' '))"; }
+deep_value() { echo "SELECT $(list "$1" 'array(' ' ') id $(list "$1" ')' ' ') FROM range(2) ORDER BY 1"; }
+
 test_a_query_runs_at_each_limit_and_is_refused_past_it() {
     assert_limit $((4 << 20)) 'longer than 4 MiB' long_text
     assert_limit 2000 'more than 2000 keys' many_keys
@@ -38,6 +41,14 @@ test_a_query_runs_at_each_limit_and_is_refused_past_it() {
     assert_limit 1000 'more than 1000 subqueries, joins' many_joins
     assert_limit 12 'more than 4096 grouping sets' many_sets
     assert_limit 63 'at most 63 keys' many_set_keys
+    assert_limit 48 'more than 48 levels' deep_type
+    assert_limit 48 'more than 48 levels' deep_value
+}
+
+test_a_json_path_reaches_as_deep_as_json_nests() {
+    local json="repeat('[', n) || 7 || repeat(']', n)" path="'\$' || repeat('[0]', n)"
+    assert_equal "$("$spillway" --no-output-header "SELECT get_json_object($json, $path) FROM VALUES (200) v(n)")" 7
+    assert_exit 1 'more than 200 levels' "SELECT get_json_object($json, $path) FROM VALUES (201) v(n)"
 }
 
 refuse_query() {

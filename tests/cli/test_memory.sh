@@ -28,6 +28,18 @@ test_holistic_functions_on_frames_wider_than_memory() {
         WINDOW w AS (ORDER BY id DIV 3 GROUPS BETWEEN 300000 PRECEDING AND 200000 FOLLOWING EXCLUDE TIES)"
 }
 
+test_offsets_from_a_column_and_modes_on_frames_wider_than_memory() {
+    assert_in_cap "SELECT lag(s, k) OVER w, max(s) OVER (w ROWS k PRECEDING), mode(s) OVER (w ROWS 600000 PRECEDING)
+        FROM (SELECT id, id * 7 % 1000003 AS k, 'a longer string ' || id * id % 1000003 AS s FROM range(700000))
+        WINDOW w AS (ORDER BY id)"
+}
+
+test_lists_and_the_rows_from_them() {
+    assert_in_cap --keep-order "SELECT k, e.*, collect_set(v.s) OVER (ORDER BY v ROWS 3 PRECEDING) FROM (
+        SELECT id % 9973 AS k, collect_list(struct(md5(string(id)) AS s, id)) AS l FROM range(800000) GROUP BY 1)
+        LATERAL VIEW posexplode(l) e AS n, v"
+}
+
 test_many_groups_beside_one_large_one() {
     assert_in_cap "SELECT count(*), max_by(id, id % 1013), median(id), count(DISTINCT id % 500009)
         FROM range(3000000) GROUP BY if(id % 3 > 0, 'most', 'a rare key ' || id)"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The manual's recipes. Its first fenced block is the table, and pairs of query and result follow.
+# The manual's functions and recipes. Of the recipes, the first fenced block is the table, and pairs of query and result follow.
 # shellcheck source=tests/cli/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -12,6 +12,13 @@ test_each_recipe_gives_the_rows_shown() {
         assert_equal "$("$spillway" -t events=block1 -f "block$n")" "$(cat "block$((n + 1))")"
     done
     ((n > 20)) || fail "only $((n / 2 - 1)) recipes ran"
+}
+
+# Each table of the reference has the functions in its first column.
+test_the_reference_names_the_functions_that_the_help_does() {
+    assert_equal "$(grep -oP '^\| \K`[^|]*' "${recipes%/*}/functions.md" | grep -oP '`[^`]*`' |
+        sed -E ':inner; s/\([^()]*\)//; t inner' | grep -oP '\b[a-z][a-z0-9_]*' | sort -u)" \
+        "$("$spillway" --help | sed '1,/^Functions/d' | grep -oP '\S+' | sort)"
 }
 
 run_tests

@@ -9,6 +9,18 @@ static const struct {
     {"sql", "SELECT count(*) FROM noop(ON range(99999999999999) PARTITION BY id % 3)"},
     {"sql", "WITH w AS (SELECT * FROM t) SELECT id FROM w UNION ALL BY NAME (VALUES (1, 2.5) v(id, "
             "k) UNION ALL SELECT id, k FROM w) LIMIT 3 OFFSET 1"},
+    {"sql", "SELECT transform(a, (x, i) -> map(i, struct(x))[0].x), CAST(a AS ARRAY<INT>), "
+            "collect_set(a) OVER (ORDER BY id ROWS id PRECEDING) FROM t LATERAL VIEW "
+            "explode(array(array(k), sequence(1, 3))) e AS a"},
+    {"sql", "SELECT get_json_object('{\"a\":[[1],{\"b\":2.0}]}', '$.a[*].b'), "
+            "from_json('{\"a\":[1]}', 'a ARRAY<INT>'), format_string('%2$5.1f%s', s, x), "
+            "to_number('<1,2>', '9,9PR'), parse_url('a://b:1/?c=d', 'QUERY', 'c') FROM t"},
+    {"nested", "1\x02\\N\x01k\x03"
+               "2024-01-31\x04\\N\x02j\x01x\x02"
+               "1.5\x03"
+               "2\n"},
+    {"nested", "[1,null]\t{\"k\":[\"2024-01-31\"]}\t{\"s\":\"eA==\",\"n\":[1.5]}\n"},
+    {"jsonl", "{\"a\":[{\"b\":[1]},{\"c\":{\"d\":\"\"}}]}\n{\"a\":[{\"b\":[2.5,null]}]}\n"},
     {"csv", "a,\"b\x7F\"\r\n1,\"x\"\"y\"\n2024-01-02,\xC2\x9B,3\n"},
     {"jsonl", "{\"a\":[1,{\"b\":\"\\ud83d\"}],\"\\u001b\":-1e9}\n{\"a\":null}\n"},
     {"parquet", "PAR1\x15\x02\x19\x1C\x48\x01r\x15\x02\x01\x01\x01\x01PAR1"},

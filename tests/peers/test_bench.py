@@ -38,4 +38,4 @@ def test_each_curve_is_drawn(tmp_path):
 
 def test_each_shape_stays_in_both_caps():
     printed = subprocess.run(["bash", BENCH / "shapes.sh", "50000"], stdout=subprocess.PIPE, text=True, check=True)
-    assert printed.stdout.count(" s |\n") == 16
+    assert printed.stdout.count(" s |\n") == 18

@@ -73,6 +73,17 @@ def test_nested_keys_sort_and_group_as_in_spark(spillway, spark, tmp_path, seed)
     assert spillway("-t", "t=t.parquet", sql).splitlines()[1:] == expected
 
 
+def test_a_field_is_read_without_the_other_leaves(spillway):
+    pq.write_table(pa.table({"r": [{"a": [{"x": 1, "y": "lost"}], "b": "lost"}]}), "t.parquet")
+    data, group = bytearray(Path("t.parquet").read_bytes()), pq.read_metadata("t.parquet").row_group(0)
+    for chunk in group.column(1), group.column(2):
+        start = chunk.dictionary_page_offset
+        data[start : start + chunk.total_compressed_size] = bytes(chunk.total_compressed_size)
+    Path("t.parquet").write_bytes(data)
+    sql = "SELECT r.a[0].x, size(r.a) FROM (SELECT * FROM 't.parquet' QUALIFY rank() OVER (ORDER BY r.a.x) = 1)"
+    assert spillway("--no-output-header", sql) == "1,1\n"
+
+
 @pytest.fixture
 def rows(spillway):
     """One large partition, whose text does not fit the cap, and many small ones."""

@@ -174,7 +174,7 @@ def test_schemas_that_are_out_of_date_are_followed_only_where_they_fit(spillway)
 
 
 @pytest.mark.parametrize("name", ["pyarrow_nested", "duckdb_nested", "spark_nested", "pyarrow_time_uuid"])
-def test_carried_columns_keep_their_types_and_can_become_null(spillway, name):
+def test_nested_columns_keep_their_types_and_can_become_null(spillway, name):
     source = pq.read_table(FIXTURES / f"{name.replace('duckdb', 'pyarrow')}.parquet")  # Of the same rows.
     last = source.column_names[-1]
     spillway(

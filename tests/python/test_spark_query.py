@@ -48,6 +48,9 @@ def on_one_machine(spark, frame, sql, **options):
         "SELECT id, count(*) OVER (PARTITION BY real) AS n FROM t",
         "SELECT k, g, sum(x) AS s, sum(sum(x)) OVER (PARTITION BY k) AS total FROM t GROUP BY k, g",
         "SELECT upper(g) AS `a.b`, x + 1 AS `a.b` FROM t WHERE id % 7 = 0",
+        "SELECT k, collect_list(struct(ts, pair.b)) OVER (PARTITION BY k ORDER BY id ROWS 2 PRECEDING) AS l FROM t",
+        "SELECT pair.a, map(g, list) AS m, count(*) OVER (PARTITION BY array(k)) AS n FROM t",
+        "SELECT id, e, count(e) OVER (PARTITION BY k) AS n FROM t LATERAL VIEW explode(list) v AS e",
         "SELECT 1 AS one FROM t",
     ],
 )
@@ -158,6 +161,10 @@ def test_types_that_arrow_cannot_describe_pass_through(spark):
     result = spillway.spark.query(frame, "SELECT * FROM t QUALIFY rank() OVER (PARTITION BY id ORDER BY id) = 1")
     assert result.dtypes == frame.dtypes
     assert rows_of(result) == rows_of(frame)
+    picks = ", ".join(f"first({name}) OVER (PARTITION BY id) AS {name}" for name in frame.columns)
+    assert spillway.spark.query(frame, f"SELECT {picks} FROM t").dtypes == frame.dtypes
+    with pytest.raises(spillway.UsageError, match="collate"):
+        spillway.spark.query(frame, "SELECT collated[0] = 'A' FROM t")
 
 
 INTERVALS = """SELECT id, CAST(id - 2 AS INTERVAL DAY) AS d, CAST(id * 13 - 5 AS INTERVAL HOUR) AS h,

@@ -132,8 +132,8 @@ def test_instants_are_shown_in_the_session_zone():
 @pytest.mark.parametrize(
     ("sql", "column", "message"),
     [
-        ("SELECT x + 1 FROM t", pa.array(LISTS), "LIST"),
-        ("SELECT rank() OVER (ORDER BY x) FROM t", pa.array(POINTS, POINT), "STRUCT"),
+        ("SELECT x + 1 FROM t", pa.array(LISTS), "ARRAY<BIGINT>"),
+        ("SELECT rank() OVER (ORDER BY x) FROM t", pa.array([[1]], pa.list_(pa.decimal256(60))), "LIST"),
         ("SELECT x FROM t", pa.array([1000, 1], pa.duration("ns")), "row 2, column x: the duration is finer"),
     ],
 )

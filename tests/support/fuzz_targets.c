@@ -106,6 +106,14 @@ static void run_jsonl(const uint8_t *data, size_t size)
     read_as("jsonl", data, size, size % 2 ? "rejects" : NULL, "/dev/null");
 }
 
+/* Declared types, in Hive text or as JSON in the fields of a TSV. */
+static void run_nested(const uint8_t *data, size_t size)
+{
+    read_as(
+        memchr(data, '\t', size) ? "tsv" : "hive", data, size, "schema",
+        "a ARRAY<INT>, m MAP<STRING, ARRAY<DATE>>, r STRUCT<s: BINARY, n: ARRAY<DECIMAL(30,1)>>");
+}
+
 static void run_parquet(const uint8_t *data, size_t size)
 {
     read_as("parquet", data, size, NULL, NULL);
@@ -176,7 +184,8 @@ const fuzz_target *find_fuzz_target(const char *name)
 {
     static const fuzz_target targets[] = {{"sql", run_sql_bytes},   {"csv", run_csv},
                                           {"jsonl", run_jsonl},     {"parquet", run_parquet},
-                                          {"schemas", run_schemas}, {"codec", run_codec}};
+                                          {"schemas", run_schemas}, {"codec", run_codec},
+                                          {"nested", run_nested}};
     for (size_t i = 0; name && i < SPILL_COUNT(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
             return &targets[i];

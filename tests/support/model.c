@@ -194,6 +194,32 @@ static model_value shifted(const model_call *call, const model_rows *rows, size_
     return call->second ? call->second->values[rows->rows[i]] : model_null;
 }
 
+/* Each row of the frame lessens the weights of those before it, even if it has no value. */
+static model_value weighted_mean(const model_call *call, const model_rows *frame)
+{
+    long double sum = 0, weights = 0, scale = 0, kept = 1 - (long double)call->n / 100;
+    for (size_t i = 0; i < frame->count; i++) {
+        const model_value *value = &call->argument->values[frame->rows[i]];
+        long double real = value->is_null ? 0 : (long double)value->exact;
+        sum = sum * kept + real;
+        scale = scale * kept + fabsl(real);
+        weights = weights * kept + !value->is_null;
+    }
+    return weights == 0 ? model_null
+                        : (model_value){.is_real = true,
+                                        .real = (double)(sum / weights),
+                                        .tolerance = (double)(1e-11 * scale / weights)};
+}
+
+/* The call with the offsets that it has for one row. */
+static model_call call_for(model_call call, size_t row)
+{
+    call.n += call.modulus ? (int64_t)(row % call.modulus) : 0;
+    call.start.quarters *= call.start.modulus ? row % call.start.modulus : 1;
+    call.end.quarters *= call.end.modulus ? row % call.end.modulus : 1;
+    return call;
+}
+
 static model_value evaluate_row(const model_call *call, const partition *p, size_t i)
 {
     if (!call->argument && !model_is(call, "count"))
@@ -201,6 +227,8 @@ static model_value evaluate_row(const model_call *call, const partition *p, size
     if (call->argument && (model_is(call, "lag") || model_is(call, "lead")))
         return shifted(call, &p->sorted, i);
     model_rows frame = frame_of(call, p, i);
+    if (call->argument && model_is(call, "ewma"))
+        return weighted_mean(call, &frame);
     if (!call->argument || !strstr(call->function, "_value"))
         return model_aggregate(call, &frame);
     size_t n = model_is(call, "first_value")  ? 1
@@ -227,7 +255,9 @@ void model_evaluate(const model_call *call, const model_rows *rows, model_value 
                    : p.groups[i - 1] + (model_compare(call->order, call->order_count,
                                                       sorted.rows[end - 1], sorted.rows[end]) != 0);
         }
-        for (size_t i = 0; i < p.sorted.count; i++)
-            results[p.sorted.rows[i]] = evaluate_row(call, &p, i);
+        for (size_t i = 0; i < p.sorted.count; i++) {
+            model_call own = call_for(*call, p.sorted.rows[i]);
+            results[p.sorted.rows[i]] = evaluate_row(&own, &p, i);
+        }
     }
 }

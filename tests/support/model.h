@@ -40,12 +40,14 @@ typedef struct {
     enum { MODEL_UNBOUNDED, MODEL_CURRENT, MODEL_OFFSET } kind;
     spill_int128 quarters; /* Signed: of a row, of 1, or of a second. */
     int months, days;      /* Of the calendar, before those. */
+    size_t modulus;        /* If not 0, the quarters count once for each of id % modulus. */
 } model_bound;
 
 typedef struct {
     const char *function;
     const model_column *argument, *second; /* Either may be NULL. lag's default is the second. */
-    int64_t n;                             /* For a quantile, a percentage. */
+    int64_t n;                             /* For a quantile and ewma, a percentage. */
+    size_t modulus;                        /* If not 0, id % modulus is added to `n`. */
     bool is_distinct, ignores_nulls, descends;
     size_t filter; /* If it is not 0, rows whose id it divides do not count. */
     model_key partition[MODEL_MAX_KEYS], order[MODEL_MAX_KEYS];
@@ -72,6 +74,9 @@ void model_sort(model_rows *rows, const model_key *keys, size_t key_count);
 
 /* Fills `results[row]` for each of the rows. */
 void model_evaluate(const model_call *call, const model_rows *rows, model_value *results);
+
+/* A list of integers is compared as one number, which aggregate(list, MODEL_DIGEST) gives. */
+#define MODEL_DIGEST "1L, (hash, item) -> (31 * hash + item % 1009) % 1000003"
 
 /* Any function that depends only on the frame's rows. */
 model_value model_aggregate(const model_call *call, const model_rows *frame);

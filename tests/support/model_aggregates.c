@@ -114,6 +114,48 @@ static model_value quantile(const model_call *call, model_rows *values)
     return near(low == high ? low : (1 - weight) * low + weight * high, fabs(low) + fabs(high));
 }
 
+static model_value shape(const model_call *call, const model_rows *values)
+{
+    long double mean = mean_of(call->argument, values), count = (long double)values->count, sum = 0;
+    long double deviation = sqrtl(products(call->argument, call->argument, values) / count);
+    int power = model_is(call, "skewness") ? 3 : 4;
+    if (deviation == 0)
+        return model_null;
+    for (size_t i = 0; i < values->count; i++)
+        sum += powl((real_at(call->argument, values->rows[i]) - mean) / deviation, power);
+    return near(sum / count - (power == 4 ? 3 : 0), 100 * count);
+}
+
+static model_value most_frequent(const model_call *call, model_rows *values)
+{
+    const model_key key = {.column = call->argument};
+    size_t best = 0, most = 0;
+    model_sort(values, &key, 1);
+    for (size_t i = 0, run = 0; i < values->count; i++) {
+        run = i && !model_compare(&key, 1, values->rows[i - 1], values->rows[i]) ? run + 1 : 1;
+        if (run > most) {
+            best = values->rows[i];
+            most = run;
+        }
+    }
+    return call->argument->values[best];
+}
+
+/* What MODEL_DIGEST makes of the list. */
+static model_value digest(const model_call *call, const model_rows *values)
+{
+    const model_key key = {.column = call->argument};
+    spill_int128 hash = 1;
+    for (size_t i = 0; i < values->count; i++) {
+        size_t first = model_is(call, "collect_set") ? 0 : i;
+        while (model_compare(&key, 1, values->rows[first], values->rows[i]))
+            first++;
+        if (first == i)
+            hash = (31 * hash + call->argument->values[values->rows[i]].exact % 1009) % 1000003;
+    }
+    return model_exact(hash, 0);
+}
+
 /* Keeps one row for each different value, or pair of values. */
 static void deduplicate(const model_call *call, model_rows *values)
 {
@@ -139,8 +181,14 @@ model_value model_aggregate(const model_call *call, const model_rows *frame)
         deduplicate(call, &values);
     if (strstr(name, "count"))
         return model_exact((spill_int128)values.count, 0);
+    if (call->argument && strstr(name, "collect_"))
+        return digest(call, &values);
     if (!values.count || !call->argument)
         return model_null;
+    if (model_is(call, "mode"))
+        return most_frequent(call, &values);
+    if (model_is(call, "skewness") || model_is(call, "kurtosis"))
+        return shape(call, &values);
     if (model_is(call, "sum") || model_is(call, "avg"))
         return total(call, &values);
     if (strstr(name, "bit_"))

@@ -101,13 +101,15 @@ static void print_values(FILE *sql, const model_rows *rows)
     fputs(")", sql);
 }
 
+bool random_input_has_windows = true;
+
 /* Clauses whose results are of no interest, but which leave the rows flowing in another order. */
 static void scramble(FILE *sql)
 {
     static const char *const ways[] = {
         " QUALIFY row_number() OVER (PARTITION BY g ORDER BY k DESC) > 0",
         " QUALIFY count(*) OVER (PARTITION BY s) > 0", "", ""};
-    fputs(RANDOM_OF(ways), sql);
+    fputs(random_input_has_windows ? RANDOM_OF(ways) : "", sql);
 }
 
 static void random_relation(FILE *sql, const char *null_order, model_rows *rows, size_t depth);

@@ -9,6 +9,9 @@
  * times. No row comes twice, so a result can be looked up by its id. */
 void random_input(FILE *sql, const char *null_order, model_rows *rows);
 
+/* A list follows the order of earlier windows, which the model does not. */
+extern bool random_input_has_windows;
+
 /* Perhaps ORDER BY, LIMIT and OFFSET. Returns whether there is an ORDER BY. */
 bool random_order_and_limit(FILE *sql, const char *null_order, model_rows *rows);
 

@@ -15,13 +15,22 @@ static const char *name_of(const model_key *key)
     return ((const model_column *)must((void *)key->column))->name;
 }
 
+/* A column, or else a nested value that is NULL and is ordered as the column is. */
+static const char *nested_if(bool is_nested, const char *name)
+{
+    return !is_nested
+               ? name
+               : text_of("if(%s IS NULL, NULL, array(named_struct('a', 'text', 'v', %s), NULL))",
+                         name, name);
+}
+
 static void print_keys(FILE *sql, const char *null_order, const model_key *keys, size_t count)
 {
     for (const model_key *key = keys; key < keys + count; key++) {
         bool usual = !strcmp(null_order, "first") ||
                      !strcmp(null_order, key->descending ? "largest" : "smallest");
-        fprintf(sql, "%s%s%s%s", key > keys ? ", " : " ORDER BY ", name_of(key),
-                key->descending ? " DESC" : "",
+        fprintf(sql, "%s%s%s%s", key > keys ? ", " : " ORDER BY ",
+                nested_if(count > 1 && one_in(6), name_of(key)), key->descending ? " DESC" : "",
                 key->nulls_first == usual ? ""
                 : key->nulls_first        ? " NULLS FIRST"
                                           : " NULLS LAST");
@@ -61,11 +70,22 @@ static model_bound random_interval(FILE *sql, model_type type, int sign)
                          .days = whole};
 }
 
+static bool takes_varying_frame(const model_call *call)
+{
+    return !call->is_distinct && !strstr(call->function, "percentile") &&
+           !model_is(call, "median") && !model_is(call, "mode");
+}
+
 static model_bound random_offset(FILE *sql, const model_call *call, int sign, bool is_end)
 {
     model_type type = call->unit == MODEL_RANGE ? call->order[0].column->type : MODEL_INTEGER;
     if (type == MODEL_TIMESTAMP || (type == MODEL_DATE && one_in(2)))
         return random_interval(sql, type, sign);
+    if (type == MODEL_INTEGER && takes_varying_frame(call) && one_in(6)) {
+        size_t modulus = 1 + (size_t)random_distance() % 300;
+        fprintf(sql, "id %% %zu", modulus);
+        return (model_bound){MODEL_OFFSET, .quarters = (spill_int128)4 * sign, .modulus = modulus};
+    }
     int64_t amount = random_distance();
     spill_int128 quarters = 4 * (spill_int128)amount * (type == MODEL_DATE ? DAY : 1);
     /* Between integers, a fraction is refused unless it reaches away from the row. */
@@ -128,7 +148,9 @@ enum {
     DISTINCT = 8,
     PERCENT = 16,
     WITHIN = 32,
-    BOOLEAN = 64
+    BOOLEAN = 64,
+    PICKS = 128, /* Its result is one of its first argument's values. */
+    LIST = 256,
 };
 
 static const struct function {
@@ -144,21 +166,27 @@ static const struct function {
     {"percent_rank", 0, 0, NEEDS_WINDOW},
     {"cume_dist", 0, 0, NEEDS_WINDOW},
     {"ntile", 0, 0, NEEDS_WINDOW | OFFSET},
-    {"lag", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
-    {"lead", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
-    {"nth_value", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS},
-    {"first_value", ANY, 0, IGNORE_NULLS},
-    {"last_value", ANY, 0, IGNORE_NULLS},
+    {"lag", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS | PICKS},
+    {"lead", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS | PICKS},
+    {"nth_value", ANY, 0, NEEDS_WINDOW | OFFSET | IGNORE_NULLS | PICKS},
+    {"first_value", ANY, 0, IGNORE_NULLS | PICKS},
+    {"last_value", ANY, 0, IGNORE_NULLS | PICKS},
     {"count", 0, 0, 0},
     {"count", ANY, 0, DISTINCT},
     {"count", ANY, ANY, DISTINCT},
     {"count_if", ANY, 0, BOOLEAN},
     {"sum", NUMBER, 0, DISTINCT},
     {"avg", NUMBER, 0, DISTINCT},
-    {"min", ANY, 0, 0},
-    {"max", ANY, 0, 0},
-    {"min_by", ANY, ANY, 0},
-    {"max_by", ANY, ANY, 0},
+    {"min", ANY, 0, PICKS},
+    {"max", ANY, 0, PICKS},
+    {"min_by", ANY, ANY, PICKS},
+    {"max_by", ANY, ANY, PICKS},
+    {"mode", ANY, 0, PICKS},
+    {"collect_list", RANDOM_INTEGERS, 0, LIST},
+    {"collect_set", RANDOM_INTEGERS, 0, LIST},
+    {"ewma", RANDOM_INTEGERS, 0, NEEDS_WINDOW | PERCENT},
+    {"skewness", RANDOM_INTEGERS, 0, 0},
+    {"kurtosis", RANDOM_INTEGERS, 0, 0},
     {"bool_and", ANY, 0, BOOLEAN},
     {"bool_or", ANY, 0, BOOLEAN},
     {"bit_and", RANDOM_INTEGERS, 0, 0},
@@ -186,19 +214,24 @@ static const struct function *choose_function(bool has_window)
     for (;;) {
         const struct function *f = &RANDOM_OF(functions);
         if ((has_window || !(f->traits & NEEDS_WINDOW)) &&
-            (f->traits & (IGNORE_NULLS | DISTINCT) || one_in(3)))
+            (f->traits & (IGNORE_NULLS | DISTINCT | LIST) || one_in(3)))
             return f;
     }
 }
 
-static void print_arguments(FILE *sql, const struct function *f, const model_call *call)
+static void print_arguments(FILE *sql, const struct function *f, const model_call *call,
+                            bool is_nested)
 {
-    const char *first = call->argument ? call->argument->name : f->traits ? "" : "*";
+    const char *first = call->argument ? nested_if(is_nested, call->argument->name)
+                        : f->traits    ? ""
+                                       : "*";
     fprintf(sql, "%s(%s%s", f->name, call->is_distinct ? "DISTINCT " : "",
             f->traits & WITHIN ? "" : first);
     const char *comma = call->argument && !(f->traits & WITHIN) ? ", " : "";
     if (f->traits & OFFSET)
         fprintf(sql, "%s%lld", comma, (long long)call->n);
+    if (call->modulus)
+        fprintf(sql, " + id %% %zu", call->modulus);
     if (f->traits & PERCENT)
         fprintf(sql, "%s%.2f", comma, (double)call->n / 100);
     if (call->second)
@@ -210,7 +243,8 @@ static void print_arguments(FILE *sql, const struct function *f, const model_cal
         fprintf(sql, " FILTER (WHERE id %% %zu > 0)", call->filter);
 }
 
-static model_call random_function(FILE *sql, bool has_window)
+/* `*ending` must follow the call and its window. */
+static model_call random_function(FILE *sql, bool has_window, const char **ending)
 {
     static const int64_t percentages[] = {0, 10, 25, 50, 70, 99, 100};
     const struct function *f = choose_function(has_window);
@@ -227,31 +261,45 @@ static model_call random_function(FILE *sql, bool has_window)
     } else if (f->traits & OFFSET) {
         call.n = (int64_t)spill_max((size_t)random_distance(), 1);
     }
+    if (f->traits & OFFSET && f->first && call.n < INT32_MAX && one_in(4))
+        call.modulus = 1 + random_below(40);
+    if (model_is(&call, "ewma"))
+        call.n = 1 + (int64_t)random_below(60);
     call.is_distinct = f->traits & DISTINCT && !one_in(3);
     call.ignores_nulls = f->traits & IGNORE_NULLS && one_in(2);
     call.descends = f->traits & WITHIN && one_in(2);
     call.filter =
         !(f->traits & (NEEDS_WINDOW | IGNORE_NULLS)) && one_in(5) ? 1 + random_below(4) : 0;
-    print_arguments(sql, f, &call);
+    bool is_nested = f->traits & PICKS && !call.second && one_in(4);
+    fputs(f->traits & LIST ? "aggregate(" : is_nested ? "get(" : "", sql);
+    *ending = f->traits & LIST ? ", " MODEL_DIGEST ")" : is_nested ? ", 0).v" : "";
+    print_arguments(sql, f, &call, is_nested);
     return call;
 }
 
 model_call random_aggregate(FILE *sql)
 {
-    return random_function(sql, false);
+    const char *ending;
+    model_call call = random_function(sql, false, &ending);
+    fputs(ending, sql);
+    return call;
 }
 
 model_call random_call(FILE *sql, const char *null_order, const model_call *earlier)
 {
     static const char *const units[] = {"ROWS", "RANGE", "GROUPS"};
     static const char *const exclusions[] = {"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"};
-    model_call call = random_function(sql, true);
+    const char *ending;
+    model_call call = random_function(sql, true, &ending);
     call.end.kind = MODEL_CURRENT;
     choose_keys(&call, earlier);
     fputs(" OVER (", sql);
     for (size_t i = 0; i < call.partition_count; i++)
-        fprintf(sql, "%s%s", i ? ", " : "PARTITION BY ", name_of(&call.partition[i]));
+        fprintf(sql, "%s%s", i ? ", " : "PARTITION BY ",
+                nested_if(one_in(8), name_of(&call.partition[i])));
     print_keys(sql, null_order, call.order, call.order_count);
+    if (model_is(&call, "ewma"))
+        call.unit = MODEL_ROWS;
     if (call.order_count ? !one_in(6) : one_in(2)) {
         call.unit = one_in(4) ? MODEL_RANGE : random_below(SPILL_COUNT(units));
         fprintf(sql, " %s BETWEEN ", units[call.unit]);
@@ -263,6 +311,6 @@ model_call random_call(FILE *sql, const char *null_order, const model_call *earl
             fprintf(sql, " EXCLUDE %s", exclusions[call.exclusion]);
         }
     }
-    fputs(")", sql);
+    fprintf(sql, ")%s", ending);
     return call;
 }

@@ -19,6 +19,14 @@ typedef struct {
     model_value results[MAX_CALLS][MODEL_MAX_ROWS];
 } expectation;
 
+static void input_for(FILE *sql, const char *null_order, const model_call *calls, expectation *out)
+{
+    for (size_t i = 0; i < out->call_count; i++)
+        random_input_has_windows &= !strstr(calls[i].function, "collect_");
+    random_input(sql, null_order, &out->rows);
+    random_input_has_windows = true;
+}
+
 static void make_window_query(FILE *sql, const char *null_order, expectation *out)
 {
     model_call calls[MAX_CALLS] = {0};
@@ -29,7 +37,7 @@ static void make_window_query(FILE *sql, const char *null_order, expectation *ou
         calls[i] = random_call(sql, null_order, i ? &calls[i - 1] : NULL);
     }
 
-    random_input(sql, null_order, &out->rows);
+    input_for(sql, null_order, calls, out);
     for (size_t i = 0; i < out->call_count; i++)
         model_evaluate(&calls[i], &out->rows, out->results[i]);
     if (one_in(4)) {
@@ -52,7 +60,7 @@ static void make_grouped_query(FILE *sql, const char *null_order, expectation *o
         fputs(",\n  ", sql);
         calls[i] = random_aggregate(sql);
     }
-    random_input(sql, null_order, &out->rows);
+    input_for(sql, null_order, calls, out);
     model_key keys[MODEL_MAX_KEYS] = {0};
     size_t key_count = random_below(MODEL_MAX_KEYS), kept = 0;
     for (size_t k = 0; k < key_count; k++) {

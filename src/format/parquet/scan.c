@@ -70,7 +70,7 @@ static spill_status match_column(pq_file *file, size_t found, const sw_used_part
     sw_builder builder = {.arena = &file->arena, .err = err};
     sw_expr *cast =
         sw_expr_cast(&builder, sw_expr_column(&builder, 0, own->type), wider, SW_CAST_BY_NAME);
-    if (cast && cast->kind != SW_EXPR_RETYPE) {
+    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
         cast->sql = file->file.name;
         column->cast = cast;
     }

@@ -22,6 +22,7 @@ ROW_BITS = 33  # Spark's ids have the partition's number above these.
 MOST_LIMIT = 2**31 - 1
 SPARK_TYPE = b"spillway:spark_type"  # In a field's metadata: what its Arrow type does not tell.
 SOURCE = b"spillway:source"  # Likewise: the input column whose type a nested one has, as TABLE.COLUMN.
+EXTENSION = b"ARROW:extension:name"  # Spillway passes such a column on, and computes nothing from it.
 CHAR_TYPE = "__CHAR_VARCHAR_TYPE_STRING"  # Spark's own metadata, for a string that is a CHAR(n).
 UNSENDABLE = pa.struct([("a type that Arrow lacks", pa.null())])
 
@@ -44,7 +45,9 @@ def _arrow_type(spark_type: DataType) -> pa.DataType:
 def _arrow_field(place: str, field: StructField) -> pa.Field:
     arrow_type = _arrow_type(field.dataType)
     if pa.types.is_nested(arrow_type):
-        return pa.field(field.name, arrow_type, metadata={SOURCE: place})
+        name = field.dataType.simpleString()
+        is_described = from_arrow_type(arrow_type, prefer_timestamp_ntz=True).simpleString() == name
+        return pa.field(field.name, arrow_type, metadata={SOURCE: place} | ({} if is_described else {EXTENSION: name}))
     spark_type = field.metadata.get(CHAR_TYPE) or field.dataType.simpleString()
     return pa.field(field.name, arrow_type, metadata={SPARK_TYPE: spark_type})
 
@@ -143,16 +146,18 @@ class Planner:
         return rows.repartition("task").select(*names, TABLE, COPY)
 
     def _spark_field(self, name: str, field: pa.Field) -> tuple[StructField, pa.Field]:
-        """The JVM takes timestamps only in microseconds. A nested type keeps what Arrow cannot say of it."""
+        """The JVM takes timestamps only in microseconds. An input's nested type keeps what Arrow cannot say of it."""
         arrow_type = field.type
         if pa.types.is_timestamp(arrow_type):
             arrow_type = pa.timestamp("us", arrow_type.tz and "UTC")
-        if pa.types.is_nested(arrow_type):
+        if SOURCE in (field.metadata or {}):
             number, place = map(int, field.metadata[SOURCE].split(b"."))
             return StructField(name, self.frames[number].schema[place].dataType), pa.field(name, arrow_type)
         if str(arrow_type) == "month_interval":
             raise UsageError(f"Spark cannot take column {field.name}, an interval of months; cast it to a string")
-        return StructField(name, from_arrow_type(arrow_type, prefer_timestamp_ntz=True)), pa.field(name, arrow_type)
+        spark_type = from_arrow_type(arrow_type, prefer_timestamp_ntz=True)
+        sent_type = to_arrow_type(spark_type) if pa.types.is_nested(arrow_type) else arrow_type
+        return StructField(name, spark_type), pa.field(name, sent_type)
 
     def run(self, rows: DataFrame, task: str) -> tuple[DataFrame, pa.Schema]:
         """The task's columns, named by their numbers, and their fields in the query."""
