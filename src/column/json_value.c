@@ -110,7 +110,7 @@ void sw_put_compact_json(sw_packer *out, sw_text json)
         sw_text token = {json.at, end};
         sw_number number;
         char text[SW_MAX_PRINTED];
-        double real;
+        double real = 0;
         if (*json.at == '"')
             put_compact_string(out, token);
         else if (sw_parse_number(token, &number) && !number.is_whole &&
@@ -179,7 +179,7 @@ static bool read_moment(reader *r, sw_type type, sw_text json, sw_text text)
     sw_text pattern = type.id == SW_DATE ? r->rules->date_pattern
                       : type.is_instant  ? r->rules->timestamp_pattern
                                          : (sw_text){0};
-    int64_t value;
+    int64_t value = 0;
     if (*json.at != '"') { /* Spark takes a number for seconds. */
         if (!is_sparks(r) || !type.is_instant ||
             !sw_parse_value(text, sw_type_of(SW_BIGINT), SW_REFUSE_LOSS,

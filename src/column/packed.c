@@ -160,7 +160,7 @@ static bool unpack_text(sw_text text, sw_arena *strings, spill_string *out, spil
 
 bool sw_unpack(sw_text item, sw_arena *strings, sw_value *out, spill_error *err)
 {
-    int tag = *item.at++;
+    int tag = (unsigned char)*item.at++;
     *out = (sw_value){.wide = 0, .is_null = tag == SW_NULL_TAG};
     if (tag == SW_TEXT_TAG)
         return unpack_text((sw_text){item.at, item.end - 1}, strings, &out->string, err);

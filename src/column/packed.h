@@ -119,7 +119,7 @@ const char *sw_skip_nested(const char *item);
 /* The end of the item. */
 SPILL_INLINE const char *sw_skip_item(const char *item)
 {
-    int tag = *item;
+    int tag = (unsigned char)*item;
     if (tag > SW_REAL_TAG)
         return item + 1 + (tag < SW_ZERO_TAG ? SW_ZERO_TAG - 1 - tag : tag - SW_ZERO_TAG);
     return tag == SW_TEXT_TAG     ? item + strlen(item) + 1

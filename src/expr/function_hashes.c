@@ -148,7 +148,8 @@ static spill_status scramble(sw_call *call, size_t row)
         call->out.doubles[row] = (double)(bits.low64 >> 11) * 0x1p-53;
         return SPILL_OK;
     }
-    char *bytes = (char *)&bits;
+    char bytes[SW_UUID_BYTES];
+    memcpy(bytes, &bits, sizeof bytes);
     bytes[6] = (char)((bytes[6] & 0x0F) | 0x40); /* Version 4, and the variant of RFC 9562. */
     bytes[8] = (char)((bytes[8] & 0x3F) | 0x80);
     return sw_return_copy(call, row, (sw_text){bytes, bytes + SW_UUID_BYTES});

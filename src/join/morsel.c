@@ -1,7 +1,5 @@
 #include "join/morsel.h"
 
-#include <assert.h>
-
 static void list_candidates(const sw_join_morsel *m, sw_pairs *pairs)
 {
     uint32_t *restrict probes = pairs->probes, *restrict builds = pairs->builds;
@@ -20,7 +18,7 @@ static void note_matches(const sw_join_morsel *m, const sw_pairs *matches)
 {
     if (m->has_match && matches->count)
         *m->has_match = true;
-    assert(m->table || !m->spec->build.alone);
+    SW_ASSERT(m->table || !m->spec->build.alone);
     for (size_t i = 0; m->spec->build.alone && i < matches->count; i++)
         if (!atomic_load_explicit(&m->table->matched[matches->builds[i]], memory_order_relaxed))
             atomic_store_explicit(&m->table->matched[matches->builds[i]], true,

@@ -6,8 +6,6 @@
 #include "exec/job.h"
 #include "join/table.h"
 
-#include <assert.h>
-
 #define SW_NO_ROW UINT32_MAX
 
 typedef struct {
@@ -30,7 +28,7 @@ static inline void sw_add_pair(sw_pairs *pairs, size_t probe, size_t build)
 
 static inline uint32_t sw_row_at(const sw_join_table *table, size_t place)
 {
-    assert(table);
+    SW_ASSERT(table);
     return table->row_at ? table->row_at[place] : (uint32_t)place;
 }
 

@@ -115,8 +115,9 @@ static size_t bytes_of_copy(const explode *self)
         const spill_vector *vector = &self->block->vectors[self->kept[c]];
         bytes += vector->long_bytes ? vector->strings[self->next.row].length : 0;
     }
-    return bytes + sw_text_length(list_from(self, self->block, self->next)) /
-                       (size_t)(rows_from(self, self->block, self->next.row) - self->next.index);
+    size_t copies = (size_t)(rows_from(self, self->block, self->next.row) - self->next.index);
+    SW_ASSERT(copies);
+    return bytes + sw_text_length(list_from(self, self->block, self->next)) / copies;
 }
 
 static void take_rows(explode *self, size_t max_rows, explode_morsel *m)

@@ -7,8 +7,6 @@
 #include "expr/function.h"
 #include "sql/subquery.h"
 
-#include <assert.h>
-
 static sw_slot_range slots_read(const sw_expr *expr)
 {
     sw_slot_range range = SW_NO_SLOTS;
@@ -63,7 +61,7 @@ static bool take_keys(sw_binder *b)
             continue;
         sw_expr *args[] = {(*condition)->args[0], (*condition)->args[1]};
         size_t inner = inner_operand(c, *condition);
-        assert(inner < 2);
+        SW_ASSERT(inner < 2);
         if (!(args[inner] = sw_column_of(b, args[inner])) ||
             !(*condition = sw_expr_finish(&b->sql->builder, **condition, args, 2)))
             return false;

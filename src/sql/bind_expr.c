@@ -63,8 +63,7 @@ static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
         return sw_expr_case(builder, args, count);
     case SW_AST_CAST:
         return sw_expr_written_cast(builder, args[0], node->type, (sw_cast_mode)node->variant);
-    case SW_AST_ELEMENT:
-        return sw_expr_element(builder, args[0], args[1]);
+
     default:
         return build_literal(builder, node);
     }
@@ -85,6 +84,8 @@ static sw_expr *bind_operands(sw_binder *b, const sw_ast *node)
     for (size_t i = 0; args && i < node->arg_count; i++)
         if (!(args[i] = sw_bind_expr(b, node->args[i])))
             return NULL;
+    if (args && node->kind == SW_AST_ELEMENT)
+        return sw_bind_element(b, args[0], args[1]);
     if (!args || node->kind != SW_AST_BOUND)
         return args ? build(&b->sql->builder, node, args) : NULL;
     const sw_lambda *lambda = node->bound->data;

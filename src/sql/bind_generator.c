@@ -196,6 +196,7 @@ static bool bind_generator(sw_binder *b, const sw_ast *call, bool is_outer, cons
                            names->arg_count, g.columns.count);
     for (size_t i = 0; names && i < names->arg_count; i++)
         g.columns.items[i].name = names->args[i]->name;
+    SW_ASSERT(g.before.made.items);
     *columns = g.columns;
     *chain = (sw_subquery){.slots = {g.before.made.items[0], b->query->slot_count - 1}};
     for (size_t i = 0; i < g.before.made.count; i++)

@@ -4,7 +4,6 @@
 #include "expr/kernel.h"
 #include "sql/binder.h"
 
-#include <assert.h>
 #include <strings.h>
 
 /* `a_b`, or `b` if `a` is NULL. */
@@ -108,11 +107,10 @@ static const char *select_member(sw_binder *b, const sw_ast_pivot *pivot, const 
 static bool blank_absent(sw_binder *b, sw_place place, sw_binding *cells, size_t count)
 {
     sw_builder *builder = &b->sql->builder;
-    for (size_t i = 0; i < count; i++) {
-        assert(cells[i].expr);
+    SW_ASSERT(cells);
+    for (size_t i = 0; i < count; i++)
         if (!sw_is_numeric(cells[i].expr->type) && cells[i].expr->type.id != SW_BOOLEAN)
             return true;
-    }
     sw_ast *star = &(sw_ast){.kind = SW_AST_STAR, .place = place};
     sw_ast rows = {
         .kind = SW_AST_CALL, .name = "count", .place = place, .args = &star, .arg_count = 1};

@@ -157,6 +157,7 @@ static bool bind_bound(sw_binder *b, const sw_ast_window *window, bool is_end, s
     *out = (sw_frame_bound){.kind = bound->kind};
     if (bound->kind != SW_OFFSET)
         return true;
+    SW_ASSERT(bound->offset);
     if (window->unit == SW_RANGE)
         return bind_range_offset(b, bound, call->range_key_type, is_end, out);
     int64_t rows;

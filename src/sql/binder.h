@@ -257,6 +257,9 @@ bool sw_bind_star(sw_binder *b, const sw_ast *star, sw_scope *out);
 sw_expr *sw_bind_struct(sw_binder *b, const sw_ast *node);
 sw_expr *sw_bind_field(sw_binder *b, const sw_ast *node);
 
+/* operand[index]. A constant string may name a struct's field. */
+sw_expr *sw_bind_element(sw_binder *b, sw_expr *operand, sw_expr *index);
+
 /* Has the inputs find all the fields of their structs, after which the query is bound again. */
 void sw_ask_for_late_fields(sw_binder *b);
 

@@ -52,7 +52,7 @@ static bool declare_arguments(sw_sql *sql, const char *text, const sw_type **out
     sw_type *types = NULL;
     bool is_sound = !begin_text(sql, text) || sw_parse_types(sql, &types, count);
     *out = types;
-    for (size_t i = 0; is_sound && i < *count; i++)
+    for (size_t i = 0; is_sound && types && i < *count; i++)
         is_sound = require_public(sql, types[i]);
     return is_sound && require(sql, *count <= SPILLWAY_MAX_ARGUMENTS,
                                "take at most SPILLWAY_MAX_ARGUMENTS arguments");
@@ -116,7 +116,7 @@ static bool declare_table_function(sw_sql *sql, const spillway_table_function *s
         declare_arguments(sql, source->arguments, &function->argument_types,
                           &function->argument_count) &&
         (!begin_text(sql, source->columns) || sw_parse_schema(sql, &added, &function->added_count));
-    for (size_t i = 0; is_sound && i < function->added_count; i++)
+    for (size_t i = 0; is_sound && added && i < function->added_count; i++)
         is_sound = require_public(sql, added[i].type);
     function->added = added;
     return is_sound && require(sql, added || source->keeps_columns, "add or keep some columns");

@@ -62,7 +62,7 @@ static bool parse_parts(sw_parser *p, sw_type_id id, sw_type *out)
     sw_builder *b = &p->sql->builder;
     sw_column *fields = NULL;
     size_t count = 0;
-    sw_type first, second;
+    sw_type first = {0}, second = {0};
     if (id == SW_STRUCT)
         return sw_parse_fields(p, &fields, &count) &&
                sw_builder_check(b, sw_struct_type(b->arena, fields, count, out, b->err));

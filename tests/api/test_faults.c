@@ -307,10 +307,9 @@ static void unions_and_shared_rows_end_cleanly_after_any_failure(void **state)
     }
 }
 
-static void joins_end_cleanly_after_any_failure(void **state)
+static void fail_spilling_jobs_in_turn(const job *jobs, size_t count)
 {
-    (void)state;
-    for (const job *j = joins; j < joins + SPILL_COUNT(joins); j++) {
+    for (const job *j = jobs; j < jobs + count; j++) {
         assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 400, "memory") > 50);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "auto", 20, "Too many") > 1);
         assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 40, "Input/output") > 2);
@@ -318,15 +317,16 @@ static void joins_end_cleanly_after_any_failure(void **state)
     }
 }
 
+static void joins_end_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    fail_spilling_jobs_in_turn(joins, SPILL_COUNT(joins));
+}
+
 static void nested_values_end_cleanly_after_any_failure(void **state)
 {
     (void)state;
-    for (const job *j = nested; j < nested + SPILL_COUNT(nested); j++) {
-        assert_true(fail_job_in_turn(j, SPILL_FAULT_ALLOCATE, ENOMEM, "sync", 500, "memory") > 50);
-        assert_true(fail_job_in_turn(j, SPILL_FAULT_OPEN, EMFILE, "auto", 20, "Too many") > 1);
-        assert_true(fail_job_in_turn(j, SPILL_FAULT_READ, EIO, "auto", 40, "Input/output") > 2);
-        assert_true(fail_job_in_turn(j, SPILL_FAULT_WRITE, ENOSPC, "auto", 40, "space") > 0);
-    }
+    fail_spilling_jobs_in_turn(nested, SPILL_COUNT(nested));
 }
 
 /* Binding is a small part of a run, so a sample would miss most of it. */

@@ -16,7 +16,7 @@ test_each_recipe_gives_the_rows_shown() {
 
 # Each table of the reference has the functions in its first column.
 test_the_reference_names_the_functions_that_the_help_does() {
-    assert_equal "$(grep -oP '^\| \K`[^|]*' "${recipes%/*}/functions.md" | grep -oP '`[^`]*`' |
+    assert_equal "$(grep -oP '^\| \K`[^|]*' "${recipes%/*}/functions.md" | grep -oP '\x60[^\x60]*\x60' |
         sed -E ':inner; s/\([^()]*\)//; t inner' | grep -oP '\b[a-z][a-z0-9_]*' | sort -u)" \
         "$("$spillway" --help | sed '1,/^Functions/d' | grep -oP '\S+' | sort)"
 }

@@ -35,7 +35,11 @@ def random_type(random, depth):
     name, arrow, nested = random.choice(
         [
             (f"ARRAY<{name}>", pa.list_(arrow), lambda: [value() for _ in range(random.randrange(4))]),
-            (f"MAP<INT,{name}>", pa.map_(pa.int32(), arrow), lambda: [(k, value()) for k in range(random.randrange(3))]),
+            (
+                f"MAP<INT,{name}>",
+                pa.map_(pa.int32(), arrow),
+                lambda: [(k, value()) for k in range(random.randrange(3))],
+            ),
             (
                 f"STRUCT<p:{name},q:{other[0]}>",
                 pa.struct({"p": arrow, "q": other[1]}),
@@ -66,9 +70,12 @@ def test_nested_keys_sort_and_group_as_in_spark(spillway, spark, tmp_path, seed)
     random = Random(seed)
     while "MAP" in (drawn := random_type(random, 2))[0] or "DATE" in drawn[0]:
         pass
-    pq.write_table(pa.table({"id": range(2000), "k": pa.array([drawn[2]() for _ in range(2000)], drawn[1])}), "t.parquet")
+    pq.write_table(
+        pa.table({"id": range(2000), "k": pa.array([drawn[2]() for _ in range(2000)], drawn[1])}), "t.parquet"
+    )
     spark.read.parquet(str(tmp_path / "t.parquet")).createOrReplaceTempView("t")
-    sql = "SELECT rank() OVER (ORDER BY k), rank() OVER (ORDER BY k DESC), count(*) OVER (PARTITION BY k) FROM t ORDER BY id"
+    sql = """SELECT rank() OVER (ORDER BY k), rank() OVER (ORDER BY k DESC), count(*) OVER (PARTITION BY k)
+        FROM t ORDER BY id"""
     expected = [",".join(map(str, row)) for row in spark.sql(sql).collect()]
     assert spillway("-t", "t=t.parquet", sql).splitlines()[1:] == expected
 
@@ -138,7 +145,8 @@ def test_frames_from_a_column(spillway, rows, frame):
 
 
 @pytest.mark.parametrize(
-    "frame", ["ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING EXCLUDE CURRENT ROW", "ROWS near PRECEDING", "RANGE 9 PRECEDING"]
+    "frame",
+    ["ROWS BETWEEN 3 PRECEDING AND 1 FOLLOWING EXCLUDE CURRENT ROW", "ROWS near PRECEDING", "RANGE 9 PRECEDING"],
 )
 def test_lists_over_frames(spillway, rows, frame):
     calls = [("collect_list(x)", "list(x) FILTER (WHERE x IS NOT NULL)"), "min(s)", "string_agg(x::VARCHAR, '-')"]

@@ -39,36 +39,38 @@ COLUMNS = {
 }
 EXPRESSIONS = {
     "numbers": """acos(x); acosh(x); asin(x); asinh(m); atan(x); atan2(x, i); atanh(x); cbrt(x); cos(m); cosh(m); cot(m)
-        csc(m); sec(m); sinh(m); tanh(x); degrees(x); radians(m); expm1(m); hypot(x, i); log(x); log(i + 0.5, x); log10(x)
-        log2(i); log1p(x); rint(x); bround(x); bround(m, 2); bround(i, -1); bround(x, 2); factorial(i); mod(i, 4)
-        nanvl(x, i); negative(m); width_bucket(x, 0, 10, 5); width_bucket(m, 10, -3, i); try_add(l, i)
+        csc(m); sec(m); sinh(m); tanh(x); degrees(x); radians(m); expm1(m); hypot(x, i); log(x); log(i + 0.5, x)
+        log10(x); log2(i); log1p(x); rint(x); bround(x); bround(m, 2); bround(i, -1); bround(x, 2); factorial(i)
+        mod(i, 4); nanvl(x, i); negative(m); width_bucket(x, 0, 10, 5); width_bucket(m, 10, -3, i); try_add(l, i)
         try_subtract(l, i); try_multiply(l, i); try_divide(m, i); try_mod(l, i); nullifzero(m); zeroifnull(m)
         nvl2(s, i, m); equal_null(i, l); decode(i, 1, 'one', NULL, 'none', 'other'); elt(i, s, n)""",
-    "bits": """i & l; i | 5; i ^ l; ~i; shiftleft(i, i); shiftright(l, i); shiftrightunsigned(i, 1); shiftrightunsigned(l, i)
-        shiftleft(l, i); bit_count(i); bit_count(l)
-        bit_get(l, i); bin(l); bin(i); hex(l); hex(i); hex(s); hex(unhex(n)); conv(n, 10, 16); conv(n, 16, -10)
-        conv(n, 10, i); conv(l, 10, 2); conv(n, i, 10)""",
+    "bits": """i & l; i | 5; i ^ l; ~i; shiftleft(i, i); shiftright(l, i); shiftrightunsigned(i, 1)
+        shiftrightunsigned(l, i); shiftleft(l, i); bit_count(i); bit_count(l); bit_get(l, i); bin(l); bin(i); hex(l)
+        hex(i); hex(s); hex(unhex(n)); conv(n, 10, 16); conv(n, 16, -10); conv(n, 10, i); conv(l, 10, 2)
+        conv(n, i, 10)""",
     "hashes": """hash(i); hash(l, s); hash(x); hash(float(x)); hash(m); hash(CAST(m AS DECIMAL(30,3))); hash(d, ts)
         hash(a, w); hash(p); hash(f); hash(i > 0, binary(s)); hash(ts - d); hash(tinyint(i % 9)); xxhash64(i)
         xxhash64(l, s); xxhash64(x, float(x)); xxhash64(m, CAST(m AS DECIMAL(30,3))); xxhash64(d, ts, a, w, p, f)
-        xxhash64(i > 0, ts - d); crc32(s); sha1(s); sha2(s, 256); sha2(s, 512); sha2(s, 224); sha2(s, 384); sha2(s, i)""",
-    "text": """ascii(s); chr(i); chr(l); bit_length(s); octet_length(s); btrim(s, 'xa'); contains(s, 'x'); startswith(s, n)
-        endswith(s, 'c'); find_in_set('b', s); find_in_set('', s); initcap(s); instr(s, 'x'); instr(s, '')
-        locate('x', s, i); locate('', s, i); position('の' IN s); left(s, i); right(s, i); levenshtein(s, n)
-        levenshtein(s, 'a', 3); luhn_check(s); mask(s); mask(s2, NULL, 'q', NULL, '*'); overlay(s, '__', i)
-        overlay(s PLACING 'é' FROM 2 FOR i); quote(s); repeat(s, i % 5); reverse(s); soundex(s); space(i % 9)
-        substring_index(s, ',', i); substring_index(s, 'xx', -1); translate(s, 'axé,', 'AY'); split(s, ',')
-        split(s, ',', i); split(s, ''); split(s2, '[0-9]*'); split(s, '', 2); str_to_map(s); str_to_map(s, ',', ':')
-        s ILIKE '%STR%'; s LIKE ANY ('a%', n); s NOT LIKE ALL ('a%', '%c'); regexp_count(s, '[a-c]')
-        regexp_extract_all(s, '([a-z])([0-9])?', 2); regexp_instr(s, '[0-9]+'); regexp_substr(s, 'x+y?')
-        base64(s); base64(repeat(s, 5)); hex(unbase64(s)); hex(try_to_binary(s, 'base64')); hex(try_to_binary(n))
-        hex(encode(s, 'UTF-16')); hex(encode(s, 'ISO-8859-1')); decode(encode(s, 'UTF-16LE'), 'UTF-16LE')""",
+        xxhash64(i > 0, ts - d); crc32(s); sha1(s); sha2(s, 256); sha2(s, 512); sha2(s, 224); sha2(s, 384)
+        sha2(s, i)""",
+    "text": """ascii(s); chr(i); chr(l); bit_length(s); octet_length(s); btrim(s, 'xa'); contains(s, 'x')
+        startswith(s, n); endswith(s, 'c'); find_in_set('b', s); find_in_set('', s); initcap(s); instr(s, 'x')
+        instr(s, ''); locate('x', s, i); locate('', s, i); position('の' IN s); left(s, i); right(s, i)
+        levenshtein(s, n); levenshtein(s, 'a', 3); luhn_check(s); mask(s); mask(s2, NULL, 'q', NULL, '*')
+        overlay(s, '__', i); overlay(s PLACING 'é' FROM 2 FOR i); quote(s); repeat(s, i % 5); reverse(s); soundex(s)
+        space(i % 9); substring_index(s, ',', i); substring_index(s, 'xx', -1); translate(s, 'axé,', 'AY')
+        split(s, ','); split(s, ',', i); split(s, ''); split(s2, '[0-9]*'); split(s, '', 2); str_to_map(s)
+        str_to_map(s, ',', ':'); s ILIKE '%STR%'; s LIKE ANY ('a%', n); s NOT LIKE ALL ('a%', '%c')
+        regexp_count(s, '[a-c]'); regexp_extract_all(s, '([a-z])([0-9])?', 2); regexp_instr(s, '[0-9]+')
+        regexp_substr(s, 'x+y?'); base64(s); base64(repeat(s, 5)); hex(unbase64(s)); hex(try_to_binary(s, 'base64'))
+        hex(try_to_binary(n)); hex(encode(s, 'UTF-16')); hex(encode(s, 'ISO-8859-1'))
+        decode(encode(s, 'UTF-16LE'), 'UTF-16LE')""",
     "formats": """format_number(x, 2); format_number(m, i % 5); format_number(l, 0); format_number(m, '#,##0.0#')
         format_string('%d|%5d|%-5d|%05d|%,d|%x|%+d', i, i, i, i, l, l, i); format_string('%s %10s %.2s', m, s2, s2)
         format_string('%.2f %10.1f %e %,.0f', x, x, x, x); format_string('%2$s %1$b %%', i > 0, x)
         to_char(m, '999.999'); to_char(m, '000D00S'); to_char(m, '$9,999.999'); to_char(i, '9,999MI'); to_char(i, 'S99')
-        to_char(m, '999.999PR'); to_char(i, 'S9,999'); to_char(m, 'MI$999.999'); to_char(m, 'S990.000'); to_char(m, 'S999.999')
-        to_char(i, '0000'); to_char(d, 'yyyy/MM'); try_to_number(n, '999')
+        to_char(m, '999.999PR'); to_char(i, 'S9,999'); to_char(m, 'MI$999.999'); to_char(m, 'S990.000')
+        to_char(m, 'S999.999'); to_char(i, '0000'); to_char(d, 'yyyy/MM'); try_to_number(n, '999')
         try_to_number(n, '9,999.99'); try_to_number(n, '$99.9'); try_to_number(n, 'S999'); try_to_number(n, '99MI')
         try_to_number(n, '9PR'); try_to_number(n, '0000'); to_number(n, '9999.99')""",
     "time": """dayname(d); monthname(ts); weekday(d); next_day(d, 'TU'); date_from_unix_date(i); unix_date(d)
@@ -86,8 +88,8 @@ EXPRESSIONS = {
         array_repeat(s, i % 4); array_sort(a); sort_array(w); sort_array(f, false); arrays_zip(a, w); concat(a, b)
         flatten(array(a, b)); reverse(a); slice(a, i, 2); slice(a, -2, i); concat_ws('-', w, s); int(size(a))
         sequence(1, i % 9); sequence(i % 9, 3, 2); sequence(d, d + 70, INTERVAL 1 MONTH); sequence(d, d - 2)
-        sequence(ts, ts + INTERVAL 2 DAYS, INTERVAL 1 DAY); sequence(ts, ts + INTERVAL 3 HOURS, INTERVAL 1 HOUR)
-        a = b; a < b; a <=> b; f = reverse(f); greatest(a, b); a IN (b, array(1)); coalesce(a, array(m))
+        sequence(ts, ts + INTERVAL 2 DAYS, INTERVAL 1 DAY); sequence(ts, ts + INTERVAL 3 HOURS, INTERVAL 1 HOUR); a = b
+        a < b; a <=> b; f = reverse(f); greatest(a, b); a IN (b, array(1)); coalesce(a, array(m))
         CAST(a AS ARRAY<STRING>); try_cast(w AS ARRAY<INT>); CAST(array(n) AS ARRAY<INT>); array(p, p).v""",
     "lambdas": """transform(a, v -> v + i); transform(w, (v, k) -> v || k); filter(a, v -> v > i)
         filter(a, (v, k) -> k > 0); exists(a, v -> v > 2); forall(a, v -> v > 0); zip_with(a, w, (v, t) -> t || v)
@@ -99,16 +101,18 @@ EXPRESSIONS = {
         map(id, i); map_concat(h, map(string(id), i)); map_from_arrays(array(id, -1), array(s, n))
         CAST(h AS MAP<STRING, DOUBLE>); p.u; struct(i, s); named_struct('q', p, 'r', a).q.v; p = struct(1, 'a')
         p < named_struct('u', i, 'v', s); (i, s) IN ((1, 'a'), (0, '')); CAST(p AS STRUCT<y: STRING, z: STRING>)""",
-    "json": """get_json_object(j, '$'); get_json_object(j, '$.a'); get_json_object(j, '$.b'); get_json_object(j, '$.a.b[1]')
-        get_json_object(j, '$[*].a'); get_json_object(j, '$.a[*].b'); get_json_object(j, '$[2][0]')
-        get_json_object(j, "$['a b']"); get_json_object(j, '$.a[*][*]'); get_json_object(j, '$.a[0][*]')
-        get_json_object(j, '$[*]'); get_json_object(j, s); json_array_length(j); json_object_keys(j)
-        from_json(j, 'a INT, b STRING'); from_json(j, 'a DOUBLE, b DATE'); from_json(j, 'ARRAY<STRUCT<a: STRING>>')
-        from_json(j, 'MAP<STRING, STRING>'); from_json(j, 'a ARRAY<ARRAY<BIGINT>>'); from_json(j, 'a DECIMAL(9,2)')
-        to_json(p); to_json(h); to_json(f); to_json(struct(x, m, d, ts, s, w, binary(s) AS y))""",
+    "json": """get_json_object(j, '$'); get_json_object(j, '$.a'); get_json_object(j, '$.b')
+        get_json_object(j, '$.a.b[1]'); get_json_object(j, '$[*].a'); get_json_object(j, '$.a[*].b')
+        get_json_object(j, '$[2][0]'); get_json_object(j, "$['a b']"); get_json_object(j, '$.a[*][*]')
+        get_json_object(j, '$.a[0][*]'); get_json_object(j, '$[*]'); get_json_object(j, s); json_array_length(j)
+        json_object_keys(j); from_json(j, 'a INT, b STRING'); from_json(j, 'a DOUBLE, b DATE')
+        from_json(j, 'ARRAY<STRUCT<a: STRING>>'); from_json(j, 'MAP<STRING, STRING>')
+        from_json(j, 'a ARRAY<ARRAY<BIGINT>>'); from_json(j, 'a DECIMAL(9,2)'); to_json(p); to_json(h); to_json(f)
+        to_json(struct(x, m, d, ts, s, w, binary(s) AS y))""",
     "urls": """try_parse_url(u, 'HOST'); parse_url(u, 'PATH'); try_parse_url(u, 'QUERY'); try_parse_url(u, 'QUERY', 'x')
         try_parse_url(u, 'REF'); try_parse_url(u, 'PROTOCOL'); try_parse_url(u, 'FILE'); try_parse_url(u, 'AUTHORITY')
-        try_parse_url(u, 'USERINFO'); url_encode(s); url_encode(u); url_decode(s); try_url_decode(u || '%' || ltrim('+', n))""",
+        try_parse_url(u, 'USERINFO'); url_encode(s); url_encode(u); url_decode(s)
+        try_url_decode(u || '%' || ltrim('+', n))""",
 }
 
 

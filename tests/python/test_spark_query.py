@@ -51,6 +51,8 @@ def on_one_machine(spark, frame, sql, **options):
         "SELECT k, collect_list(struct(ts, pair.b)) OVER (PARTITION BY k ORDER BY id ROWS 2 PRECEDING) AS l FROM t",
         "SELECT pair.a, map(g, list) AS m, count(*) OVER (PARTITION BY array(k)) AS n FROM t",
         "SELECT id, e, count(e) OVER (PARTITION BY k) AS n FROM t LATERAL VIEW explode(list) v AS e",
+        "SELECT k, collect_list(id) AS l FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY x, id) r FROM t) "
+        "WHERE r > 1 GROUP BY k",
         "SELECT 1 AS one FROM t",
     ],
 )

@@ -95,6 +95,7 @@ typedef struct {
 static bool grow(shredder *s, leaf_page *page)
 {
     pq_entries old = page->entries, *grown = &page->entries;
+    SW_ASSERT(s->column->leaf_count);
     size_t capacity = spill_max(2 * page->capacity, MOST_ENTRIES / 8 / s->column->leaf_count + 1);
     uint8_t *memory =
         spill_alloc(s->encoder->budget, capacity * (page->width + 2), s->encoder->err);

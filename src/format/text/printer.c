@@ -100,7 +100,7 @@ static char *put_json_value(char *to, sw_type type, const spill_vector *vector, 
         return put_printed(to, type, vector, row);
     sw_text text = vector->kind == SPILL_STRING ? sw_text_of(&vector->strings[row]) : (sw_text){0};
     if (sw_is_nested(type))
-        return mempcpy(to, text.at, sw_text_length(text));
+        return mempcpy(to, spill_string_data(&vector->strings[row]), sw_text_length(text));
     if (type.origin && type.origin->may_be_json && type.id == SW_VARCHAR &&
         sw_copy_if_json(to, text))
         return to + sw_text_length(text);
