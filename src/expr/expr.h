@@ -29,18 +29,19 @@ typedef enum {
     SW_TESTS_NULL,
     SW_NEGATES,
     SW_KEEPS_ORDER,
-    SW_PICKS_EXTREME,   /* greatest and least. */
-    SW_PASSES_VALUE,    /* Gives its operand, at most trimmed or in another letter case. */
-    SW_CUTS,            /* substr. */
-    SW_FIXES_WIDTH,     /* Gives text of one width, as lpad and md5 do. */
-    SW_PRINTS,          /* A cast to text. */
-    SW_SUBTRACTS,       /* Its operands and its result count in one unit, and it barely rounds. */
-    SW_TAKES_MAGNITUDE, /* abs. */
-    SW_PACKS_PAIR,      /* See aggregate/pair.h. The variant counts the keys, which come first. */
-    SW_TAKES_FIELD,     /* Of a struct. The variant is its index. */
-    SW_TAKES_ELEMENT,   /* Of the array that is its first operand. */
-    SW_COUNTS_ITEMS,    /* size. */
-    SW_IS_LAMBDA,       /* Only an argument while a call is built: its `data` is an `sw_lambda`. */
+    SW_PICKS_EXTREME,    /* greatest and least. */
+    SW_PASSES_VALUE,     /* Gives its operand, at most trimmed or in another letter case. */
+    SW_CUTS,             /* substr. */
+    SW_FIXES_WIDTH,      /* Gives text of one width, as lpad and md5 do. */
+    SW_PRINTS,           /* A cast to text. */
+    SW_SUBTRACTS,        /* Its operands and its result count in one unit, and it barely rounds. */
+    SW_TAKES_MAGNITUDE,  /* abs. */
+    SW_PACKS_PAIR,       /* See aggregate/pair.h. The variant counts the keys, which come first. */
+    SW_TAKES_FIELD,      /* Of a struct. The variant is its index. */
+    SW_TAKES_EACH_FIELD, /* Of an array of structs. `slot` is its index. */
+    SW_TAKES_ELEMENT,    /* Of the array that is its first operand. */
+    SW_COUNTS_ITEMS,     /* size. */
+    SW_IS_LAMBDA,        /* Only an argument while a call is built: its `data` is an `sw_lambda`. */
 } sw_expr_role;
 
 typedef struct sw_call sw_call;

@@ -1,7 +1,9 @@
 /* Bytes as hexadecimal digits, in Base64 and in other character sets. */
 #include <errno.h>
 #include <iconv.h>
+#include <inttypes.h>
 #include <nettle/base16.h>
+#include <stdio.h>
 
 #include "column/escape.h"
 #include "column/print.h"
@@ -22,14 +24,19 @@ static spill_status to_hex(sw_call *call, size_t row)
     return sw_return_text(call, row, (sw_text){digits, digits + size});
 }
 
+static spill_status integer_to_hex(sw_call *call, size_t row)
+{
+    char digits[SW_MAX_PRINTED];
+    int length = snprintf(digits, sizeof digits, "%" PRIX64, (uint64_t)call->args->ints[row]);
+    return sw_return_copy(call, row, (sw_text){digits, digits + length});
+}
+
 static sw_expr *hex(sw_builder *b, const sw_scalar_function *function, sw_expr **args, size_t count)
 {
     if (sw_is_numeric(args[0]->type))
-        return sw_call_named(b, "conv",
-                             (sw_expr *[]){sw_as_argument(b, function, 'i', args[0]),
-                                           sw_expr_integer(b, SW_INT, 10),
-                                           sw_expr_integer(b, SW_INT, 16)},
-                             3);
+        return sw_call_by_rows(b, &(sw_scalar_function){.row_kernel = integer_to_hex},
+                               sw_type_of(SW_VARCHAR),
+                               (sw_expr *[]){sw_as_argument(b, function, 'i', args[0])}, 1);
     return sw_take_signature(b, function, args, count)
                ? sw_call_by_rows(b, function, sw_type_of(SW_VARCHAR), args, count)
                : NULL;

@@ -50,6 +50,8 @@ static void use_expr(walker *w, const sw_expr *expr, const step *path, const sw_
         if (!i && (expr->role == SW_TAKES_FIELD || expr->role == SW_TAKES_ELEMENT))
             use_expr(w, operand,
                      &(step){expr->role == SW_TAKES_FIELD ? (size_t)expr->variant : 0, path}, end);
+        else if (!i && expr->role == SW_TAKES_EACH_FIELD)
+            use_expr(w, operand, &(step){0, &(step){expr->slot, NULL}}, &whole);
         else if (expr->kind == SW_EXPR_RETYPE && expr->type.parts)
             use_expr(w, operand, path, end);
         else

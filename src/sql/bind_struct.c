@@ -54,7 +54,13 @@ static sw_expr *field_of(sw_binder *b, const sw_ast *node, sw_expr *operand)
         return sw_expr_element(builder, operand, sw_expr_text(builder, sw_text_from(node->name)));
     if (type.id == SW_ARRAY) {
         sw_expr *each = sw_expr_parameter(builder, sw_part_type(type, 0));
-        return sw_expr_transform(builder, operand, each, field_of(b, node, each));
+        sw_expr *field = field_of(b, node, each),
+                *all = sw_expr_transform(builder, operand, each, field);
+        if (all && all->kind == SW_EXPR_CALL && field->role == SW_TAKES_FIELD) {
+            all->role = SW_TAKES_EACH_FIELD;
+            all->slot = (size_t)field->variant;
+        }
+        return all;
     }
     if (type.id != SW_STRUCT)
         return sw_builder_fail(

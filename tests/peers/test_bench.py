@@ -27,7 +27,7 @@ def test_the_peers_agree_on_every_job(tmp_path):
     options = ["--rows", "30000", "--nulls", "0.1", "--repeat", "1", "--peers", "DuckDB", "Polars", "--out", tmp_path]
     subprocess.run([sys.executable, BENCH / "compare.py", *options], check=True)
     records = json.loads((tmp_path / "compare.json").read_text())
-    assert len(records) == 21 * 4 and all(record["seconds"] > 0 for record in records)
+    assert len(records) == 22 * 4 and all(record["seconds"] > 0 for record in records)
     assert "Polars" in (tmp_path / "compare.svg").read_text()
 
 

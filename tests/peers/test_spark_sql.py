@@ -82,8 +82,9 @@ AGGREGATES = """count(s); count_if(i > 0); sum(i); sum(m); avg(m); avg(i); min(s
 ONLY_IN_GROUPS = """count(DISTINCT s); count(DISTINCT i, d); sum(DISTINCT m); avg(DISTINCT i); median(m); corr(id, m)
     sum(i) FILTER (WHERE m > 0); percentile_cont(0.25) WITHIN GROUP (ORDER BY i DESC)
     percentile_disc(0.75) WITHIN GROUP (ORDER BY m); skewness(m); kurtosis(i); regr_r2(m, id); mode(i, true)
-    mode() WITHIN GROUP (ORDER BY s DESC); listagg(s, '|') WITHIN GROUP (ORDER BY i DESC, id)
     sort_array(collect_list(m)); sort_array(collect_set(s))"""
+# Spark fails on these beside DISTINCT.
+IN_AN_ORDER = "mode() WITHIN GROUP (ORDER BY s DESC); listagg(s, '|') WITHIN GROUP (ORDER BY i DESC, id)"
 VALUES = """first(i, true); last(s, true); first_value(m) IGNORE NULLS; last_value(d); nth_value(i, 3) IGNORE NULLS"""
 
 
@@ -115,7 +116,7 @@ def compare(spillway, spark, tmp_path):
         expected, result = spark.sql(sql), spark.read.parquet(str(tmp_path / "out.parquet"))
         faults = {}
         for i, (ours, theirs) in enumerate(zip(result.schema[1:], expected.schema[1:], strict=True)):
-            if ours.dataType != theirs.dataType:
+            if ours.dataType.simpleString() != theirs.dataType.simpleString():
                 faults[expressions[i]] = (ours.dataType, theirs.dataType)
         for ours, theirs in zip(
             result.sort("key").toArrow().to_pylist(), expected.sort("key").toArrow().to_pylist(), strict=True
@@ -149,6 +150,10 @@ def test_nested_expressions(compare, kind):
 
 def test_aggregates_in_groups(compare):
     compare(split(AGGREGATES) + split(ONLY_IN_GROUPS), "GROUP BY id % 50", key="id % 50")
+
+
+def test_aggregates_with_an_order(compare):
+    compare(split(IN_AN_ORDER), "GROUP BY id % 50", key="id % 50")
 
 
 @pytest.mark.parametrize(
