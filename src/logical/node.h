@@ -114,7 +114,8 @@ typedef struct {
 typedef struct {
     sw_keys keys;
     uint64_t offset, limit;
-    size_t position; /* Of an ORDER_BY: the slot that numbers its input, for optimize/split.c. */
+    size_t position;   /* Of an ORDER_BY: the slot that numbers its input, for optimize/split.c. */
+    bool serves_lists; /* Of an ORDER_BY that only matters within the next groups or partitions. */
 
     /* Of a RESTORE_ORDER. */
     const bool

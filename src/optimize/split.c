@@ -61,20 +61,21 @@ static void note_keys(sw_builder *b, const sw_query *query, const sw_node *node,
 
 static void note_order(const sw_node *node, bool *is_renumbered, sw_split *split)
 {
-    bool is_ordering = node->kind == SW_NODE_ORDER_BY;
+    bool sorts = node->kind == SW_NODE_ORDER_BY, is_ordering = sorts && !node->sort.serves_lists;
     if (split->ordering && node->kind != SW_NODE_PROJECT && node->kind != SW_NODE_RESULT)
         split->obstacle = "it goes on after an ORDER BY or a LIMIT";
     else if (node->kind == SW_NODE_NUMBER || (is_ordering && *is_renumbered))
         split->obstacle =
-            "it depends on the order of all the rows that a table function or a generator makes";
+            "it depends on the order of all the rows after a table function, a generator or a list";
     else if (node->kind == SW_NODE_VERIFY_ORDER || node->kind == SW_NODE_CLUSTER)
         split->obstacle = "it has the option sorted-by or partition-by";
     else if (is_ordering && node->sort.offset)
         split->obstacle = "it has an OFFSET";
     else if (is_ordering)
         split->ordering = node;
-    *is_renumbered |= node->kind == SW_NODE_EXPLODE || (node->kind == SW_NODE_TABLE_FUNCTION &&
-                                                        !node->table_function.function->keeps_rows);
+    *is_renumbered |=
+        (sorts && !is_ordering) || node->kind == SW_NODE_EXPLODE ||
+        (node->kind == SW_NODE_TABLE_FUNCTION && !node->table_function.function->keeps_rows);
 }
 
 static bool split_chain(sw_builder *b, sw_query *query, sw_split *split)

@@ -77,8 +77,10 @@ bool sw_order_for_lists(sw_binder *b, const sw_node *next)
     for (size_t i = 0; i < next->made.count; i++)
         has_list |=
             next->calls.items[i].function->method == SW_LISTED && !next->calls.items[i].order_keys;
-    sw_sort_node sort = {
-        .keys = b->rows.window_order, .limit = SW_NO_LIMIT, .position = b->rows.position};
+    sw_sort_node sort = {.keys = b->rows.window_order,
+                         .limit = SW_NO_LIMIT,
+                         .position = b->rows.position,
+                         .serves_lists = true};
     return !has_list || !sort.keys.count ||
            (sw_add_node(b, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = sort}) && sw_number_rows(b));
 }

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import time
 import warnings
 from collections.abc import Mapping
@@ -47,6 +48,7 @@ def _arrow_field(place: str, field: StructField) -> pa.Field:
     if pa.types.is_nested(arrow_type):
         name = field.dataType.simpleString()
         is_described = from_arrow_type(arrow_type, prefer_timestamp_ntz=True).simpleString() == name
+        is_described &= not re.search(r"(^|[:<,])variant($|[>,])", name)  # Arrow has it as a struct.
         return pa.field(field.name, arrow_type, metadata={SOURCE: place} | ({} if is_described else {EXTENSION: name}))
     spark_type = field.metadata.get(CHAR_TYPE) or field.dataType.simpleString()
     return pa.field(field.name, arrow_type, metadata={SPARK_TYPE: spark_type})
