@@ -123,6 +123,17 @@ void sw_put_compact_json(sw_packer *out, sw_text json)
     }
 }
 
+void sw_pack_json_as_text(sw_packer *out, sw_packer *text, sw_text json)
+{
+    text->bytes.size = 0;
+    if (*json.at == '"')
+        sw_put_json_content(text, json);
+    else
+        sw_put_compact_json(text, json);
+    out->has_failed |= text->has_failed;
+    sw_pack_text(out, sw_packed_from(text, 0));
+}
+
 static char *allocate(reader *r, size_t size)
 {
     char *memory = sw_arena_array(&r->scratch, 1, size, r->out->err);
@@ -149,9 +160,7 @@ static bool is_sparks(const reader *r)
 static bool read_rewritten(reader *r, sw_text json)
 {
     sw_packer text = sw_packer_of(r->scratch.budget, r->out->err);
-    sw_put_compact_json(&text, json);
-    r->out->has_failed |= text.has_failed;
-    sw_pack_text(r->out, sw_packed_from(&text, 0));
+    sw_pack_json_as_text(r->out, &text, json);
     spill_buffer_release(text.bytes.buffer);
     return true;
 }

@@ -33,6 +33,9 @@ sw_text sw_match_members(sw_text object, const sw_column *fields, size_t count, 
 /* Appends a value without blanks, and with its numbers and escapes as Spark rewrites them. */
 void sw_put_compact_json(sw_packer *out, sw_text json);
 
+/* Packs a string's content, or any other value's compact JSON. `text` is scratch. */
+void sw_pack_json_as_text(sw_packer *out, sw_packer *text, sw_text json);
+
 /* Appends what a string stands for. An escape that is invalid stays as it is written, and makes it
  * return false. */
 bool sw_put_json_content(sw_packer *out, sw_text string);

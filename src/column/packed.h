@@ -6,8 +6,10 @@
  *
  *   NULL      nothing
  *   integer   the fewest bytes that hold it, the highest first. The tag tells its sign and their
- * number real      eight bytes text      its bytes, with 0 and 1 escaped, and then SW_END_TAG
- * nested its items, and then SW_END_TAG
+ *             number
+ *   real      eight bytes
+ *   text      its bytes, with 0 and 1 escaped, and then SW_END_TAG
+ *   nested    its items, and then SW_END_TAG
  *
  * The bytes of two values of one type compare as Spark orders the values, except that -0.0 lies
  * below 0.0 and that a map's entries count in their order: see `sw_expr_comparable`. Items can be

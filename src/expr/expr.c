@@ -30,6 +30,21 @@ void *sw_builder_array(sw_builder *b, size_t count, size_t item_size)
     return array;
 }
 
+const char *sw_builder_text(sw_builder *b, sw_text text)
+{
+    const char *copy = sw_arena_text(b->arena, text.at, sw_text_length(text), b->err);
+    return sw_builder_check(b, copy ? SPILL_OK : SPILL_NO_MEMORY) ? copy : NULL;
+}
+
+const char *sw_builder_numbered(sw_builder *b, const char *prefix, size_t number)
+{
+    size_t room = strlen(prefix) + sizeof "18446744073709551615";
+    char *name = sw_builder_array(b, room, 1);
+    if (name)
+        snprintf(name, room, "%s%zu", prefix, number);
+    return name;
+}
+
 void *sw_builder_push(sw_builder *b, void *array_at, size_t *count, size_t item_size)
 {
     void *added = sw_arena_push(b->arena, array_at, count, item_size, b->err);

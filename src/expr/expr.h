@@ -5,6 +5,7 @@
 #define SW_EXPR_H
 
 #include "column/arena.h"
+#include "column/parse.h"
 #include "column/type.h"
 #include "column/zone.h"
 
@@ -108,6 +109,10 @@ typedef enum {
 
 /* Zeroed; NULL if memory is short. */
 void *sw_builder_array(sw_builder *b, size_t count, size_t item_size);
+
+/* A copy with a terminator, and a name such as col1. NULL if memory is short. */
+const char *sw_builder_text(sw_builder *b, sw_text text);
+const char *sw_builder_numbered(sw_builder *b, const char *prefix, size_t number);
 
 /* As SW_PUSH. */
 void *sw_builder_push(sw_builder *b, void *array_at, size_t *count, size_t item_size);

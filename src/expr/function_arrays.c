@@ -243,16 +243,6 @@ static spill_status count_up(sw_call *call, size_t row)
     return sw_return_result(call, row);
 }
 
-static sw_expr *indexes(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
-                        size_t count)
-{
-    sw_type type;
-    return sw_take_signature(b, function, args, count) &&
-                   sw_array_of(b, sw_type_of(SW_BIGINT), &type)
-               ? sw_call_by_rows(b, function, type, args, count)
-               : NULL;
-}
-
 static sw_expr *sequence(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
                          size_t count)
 {
@@ -279,7 +269,7 @@ const sw_scalar_function sw_array_functions[] = {
     {"flatten", 1, 1, flatten, "a", .build = flattening},
     {"_zip", 2, SIZE_MAX, zip, .build = zipping},
     {"array_join", 2, 3, join, "as", .build = joining},
-    {"_indexes", 1, 1, count_up, "i", .build = indexes},
+    {"_indexes", 1, 1, count_up, "i", SW_BIGINT, .build = sw_build_array_call},
     {"sequence", 2, 3, .build = sequence},
     {0},
 };

@@ -173,18 +173,6 @@ static spill_status get_object(sw_call *call, size_t row)
     return sw_return_result(call, row);
 }
 
-/* Packs a string's content, or any other value's JSON. */
-static void pack_as_text(sw_packer *out, sw_packer *text, sw_text json)
-{
-    text->bytes.size = 0;
-    if (*json.at == '"')
-        sw_put_json_content(text, json);
-    else
-        sw_put_compact_json(text, json);
-    out->has_failed |= text->has_failed;
-    sw_pack_text(out, sw_packed_from(text, 0));
-}
-
 /* The values of the keys that the other operands name, or without those the keys themselves. */
 static spill_status list_members(sw_call *call, size_t row)
 {
@@ -197,7 +185,7 @@ static spill_status list_members(sw_call *call, size_t row)
     sw_packer *out = sw_begin_result(call), text = sw_packer_of(call->strings->budget, call->err);
     size_t count = call->expr->arg_count;
     for (sw_text value = {0}; count == 1 && sw_json_next(json, &key, &value);)
-        pack_as_text(out, &text, (sw_text){key.at - 1, key.end + 1});
+        sw_pack_json_as_text(out, &text, (sw_text){key.at - 1, key.end + 1});
     for (size_t first = 1; first < count; first += AT_ONCE) {
         sw_text found[AT_ONCE] = {0};
         size_t some = spill_min(count - first, AT_ONCE);
@@ -208,22 +196,12 @@ static spill_status list_members(sw_call *call, size_t row)
                     found[i] = value;
         for (size_t i = 0; i < some; i++)
             if (found[i].at)
-                pack_as_text(out, &text, found[i]);
+                sw_pack_json_as_text(out, &text, found[i]);
             else
                 sw_put_byte(out, SW_NULL_TAG);
     }
     spill_buffer_release(text.bytes.buffer);
     return sw_return_result(call, row);
-}
-
-static sw_expr *listing(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
-                        size_t count)
-{
-    sw_type type;
-    return sw_take_signature(b, function, args, count) &&
-                   sw_array_of(b, sw_type_of(SW_VARCHAR), &type)
-               ? sw_call_by_rows(b, function, type, args, count)
-               : NULL;
 }
 
 static spill_status count_elements(sw_call *call, size_t row)
@@ -347,8 +325,9 @@ static sw_expr *conversion(sw_builder *b, const sw_scalar_function *function, sw
 const sw_scalar_function sw_json_functions[] = {
     {"get_json_object", 2, 2, get_object, "js", .result = SW_VARCHAR},
     {"json_array_length", 1, 1, count_elements, "j", .result = SW_INT},
-    {"json_object_keys", 1, 1, list_members, "j", .build = listing},
-    {"_json_members", 2, SIZE_MAX, list_members, "js", .sees_nulls = true, .build = listing},
+    {"json_object_keys", 1, 1, list_members, "j", SW_VARCHAR, .build = sw_build_array_call},
+    {"_json_members", 2, SIZE_MAX, list_members, "js", SW_VARCHAR, .sees_nulls = true,
+     .build = sw_build_array_call},
     {"from_json", 2, 3, read_json, "jxm", .build = conversion},
     {"to_json", 1, 2, write_json, "xm", .build = conversion},
     {0},

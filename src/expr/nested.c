@@ -19,6 +19,16 @@ bool sw_map_of(sw_builder *b, sw_type key, sw_type value, sw_type *out)
     return sw_builder_check(b, sw_map_type(b->arena, key, value, out, b->err));
 }
 
+sw_expr *sw_build_array_call(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                             size_t count)
+{
+    sw_type type;
+    return sw_take_signature(b, function, args, count) &&
+                   sw_array_of(b, sw_type_of(function->result), &type)
+               ? sw_call_by_rows(b, function, type, args, count)
+               : NULL;
+}
+
 static spill_status pack_operands(sw_call *call, size_t row)
 {
     sw_packer *out = sw_begin_result(call);
@@ -46,14 +56,13 @@ sw_expr *sw_expr_array(sw_builder *b, sw_expr **elements, size_t count)
 
 sw_expr *sw_expr_struct(sw_builder *b, const char *const *names, sw_expr **fields, size_t count)
 {
-    enum { ROOM = 24 };
+
     sw_column *parts = sw_builder_array(b, count, sizeof *parts);
     for (size_t i = 0; parts && i < count; i++) {
-        char *numbered = sw_builder_array(b, ROOM, 1);
-        if (!numbered || !sw_expr_usable(b, fields[i]))
+        const char *name = names && names[i] ? names[i] : sw_builder_numbered(b, "col", i + 1);
+        if (!name || !sw_expr_usable(b, fields[i]))
             return NULL;
-        snprintf(numbered, ROOM, "col%zu", i + 1);
-        parts[i] = (sw_column){names && names[i] ? names[i] : numbered, fields[i]->type};
+        parts[i] = (sw_column){name, fields[i]->type};
     }
     sw_type type;
     return parts && sw_builder_check(b, sw_struct_type(b->arena, parts, count, &type, b->err))
@@ -185,11 +194,8 @@ static sw_expr *named_struct(sw_builder *b, const sw_scalar_function *function, 
         if (i + 1 == count || !sw_is_constant_text(args[i]))
             return sw_builder_fail(b, "%s takes pairs of a constant name and a value",
                                    function->name);
-        sw_text name = sw_text_of(&args[i]->value.string);
-        char *copy = sw_builder_array(b, sw_text_length(name) + 1, 1);
-        if (!copy)
+        if (!(names[i / 2] = sw_builder_text(b, sw_text_of(&args[i]->value.string))))
             return NULL;
-        names[i / 2] = memcpy(copy, name.at, sw_text_length(name));
         args[i / 2] = args[i + 1];
     }
     return names ? sw_expr_struct(b, names, args, count / 2) : NULL;

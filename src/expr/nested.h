@@ -9,6 +9,10 @@
 bool sw_array_of(sw_builder *b, sw_type element, sw_type *out);
 bool sw_map_of(sw_builder *b, sw_type key, sw_type value, sw_type *out);
 
+/* The `build` of a function whose row kernel gives an ARRAY of its `result`. */
+sw_expr *sw_build_array_call(sw_builder *b, const sw_scalar_function *function, sw_expr **args,
+                             size_t count);
+
 /* Converts the elements to their common type, in place. */
 sw_expr *sw_expr_array(sw_builder *b, sw_expr **elements, size_t count);
 

@@ -6,8 +6,7 @@ static sw_pass *const passes[] = {
     sw_share_scans,      sw_prune, /* So that an unused window costs no sort, and an unused position
                                       stops no filter. */
     sw_find_column_uses, sw_find_used_parts, sw_order_joins, sw_push_filters, sw_materialize_late,
-    sw_place_sorts,      sw_lower,           sw_prune, /* The positions that no sort needs as a key.
-                                                        */
+    sw_place_sorts,      sw_lower,           sw_prune, /* Positions that no sort needs. */
     sw_find_readers,
 };
 

@@ -63,7 +63,6 @@ static sw_expr *build(sw_builder *builder, const sw_ast *node, sw_expr **args)
         return sw_expr_case(builder, args, count);
     case SW_AST_CAST:
         return sw_expr_written_cast(builder, args[0], node->type, (sw_cast_mode)node->variant);
-
     default:
         return build_literal(builder, node);
     }

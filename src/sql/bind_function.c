@@ -185,18 +185,17 @@ static sw_expr *bind_random(sw_binder *b, const sw_ast *node, const char *name)
 /* The fields are named for the arguments, or else numbered. */
 static sw_expr *bind_zip(sw_binder *b, const sw_ast *node)
 {
-    enum { ROOM = 24 };
+
     sw_scope arrays = {0};
     sw_expr **args = sw_check_arity(b, node, 1, SIZE_MAX) && sw_bind_named(b, node, NULL, &arrays)
                          ? sw_sql_array(b->sql, 2 * arrays.count, sizeof(sw_expr *))
                          : NULL;
     for (size_t i = 0; args && i < arrays.count; i++) {
-        char *number = sw_sql_array(b->sql, ROOM, 1);
-        if (!number)
+        const char *name = arrays.items[i].name ? arrays.items[i].name
+                                                : sw_builder_numbered(&b->sql->builder, "", i);
+        if (!name)
             return NULL;
-        snprintf(number, ROOM, "%zu", i);
-        args[2 * i] = sw_expr_text(
-            &b->sql->builder, sw_text_from(arrays.items[i].name ? arrays.items[i].name : number));
+        args[2 * i] = sw_expr_text(&b->sql->builder, sw_text_from(name));
         args[2 * i + 1] = arrays.items[i].expr;
     }
     return args ? sw_call_named(&b->sql->builder, "_zip", args, 2 * arrays.count) : NULL;
@@ -209,13 +208,10 @@ static sw_expr *as_type(sw_binder *b, const sw_expr *text)
         return sw_builder_fail(
             &b->sql->builder,
             "the type must be a constant string, such as 'a INT, b ARRAY<STRING>'");
-    char *copy = sw_sql_array(b->sql, text->value.string.length + 1, 1);
+    const char *copy = sw_builder_text(&b->sql->builder, sw_text_of(&text->value.string));
     if (!copy)
         return NULL;
-    sw_sql own = {
-        .builder = b->sql->builder,
-        .text = memcpy(copy, spill_string_data(&text->value.string), text->value.string.length),
-        .keeps_variables = true};
+    sw_sql own = {.builder = b->sql->builder, .text = copy, .keeps_variables = true};
     sw_type type;
     return sw_parse_type_or_schema(&own, &type)
                ? sw_expr_null(&b->sql->builder, type)

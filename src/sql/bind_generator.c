@@ -40,15 +40,6 @@ static bool add_column(generator_binder *g, const char *name, sw_expr *expr)
     return sw_add_binding(g->b, &g->columns, name, compute(g, &g->after, expr));
 }
 
-static const char *numbered(sw_binder *b, const char *prefix, size_t number)
-{
-    enum { ROOM = 24 };
-    char *name = sw_sql_array(b->sql, ROOM, 1);
-    if (name)
-        snprintf(name, ROOM, "%s%zu", prefix, number);
-    return name;
-}
-
 static sw_expr *add_made(generator_binder *g, sw_type type)
 {
     size_t slot = sw_new_slot(g->b, g->sql, type);
@@ -113,7 +104,7 @@ static bool explode_list(generator_binder *g, sw_expr *collection)
         sw_ask_for_late_fields(g->b);
     for (size_t i = 0; i < item->type.parts->count; i++)
         if (!add_column(g,
-                        g->generator->kind == SW_STACK ? numbered(g->b, "col", i)
+                        g->generator->kind == SW_STACK ? sw_builder_numbered(builder, "col", i)
                                                        : item->type.parts->items[i].name,
                         sw_expr_field(builder, item, i)))
             return false;
@@ -148,7 +139,7 @@ static bool add_members(generator_binder *g, sw_expr **args, size_t count)
     sw_expr *members = compute(g, &g->before, sw_call_named(builder, "_json_members", args, count));
     for (size_t i = 0; i + 1 < count; i++)
         if (!add_column(
-                g, numbered(g->b, "c", i),
+                g, sw_builder_numbered(builder, "c", i),
                 sw_expr_element(builder, members, sw_expr_integer(builder, SW_BIGINT, (int64_t)i))))
             return false;
     return true;

@@ -34,11 +34,7 @@ static const char *name_of(sw_binder *b, const sw_ast_item *item)
         return item->alias ? item->alias : item->expr->name;
     if (!b->path)
         return sw_sql_quote(b->sql, item->expr->place, SIZE_MAX);
-    enum { ROOM = 40 };
-    char *name = sw_sql_array(b->sql, ROOM, 1);
-    if (name)
-        snprintf(name, ROOM, "matchpath_col_%zu", b->outputs.count);
-    return name;
+    return sw_builder_numbered(&b->sql->builder, "matchpath_col_", b->outputs.count);
 }
 
 static bool has_plain_aggregate(const sw_binder *b, const sw_ast *node)

@@ -91,11 +91,8 @@ sw_expr *sw_bind_element(sw_binder *b, sw_expr *operand, sw_expr *index)
     sw_type type = operand->type.id == SW_ARRAY ? sw_part_type(operand->type, 0) : operand->type;
     if (type.id != SW_STRUCT || !sw_is_constant_text(index))
         return sw_expr_element(&b->sql->builder, operand, index);
-    sw_text text = sw_text_of(&index->value.string);
-    char *name = sw_sql_array(b->sql, sw_text_length(text) + 1, 1);
-    return name ? field_of(b, &(sw_ast){.name = memcpy(name, text.at, sw_text_length(text))},
-                           operand)
-                : NULL;
+    const char *name = sw_builder_text(&b->sql->builder, sw_text_of(&index->value.string));
+    return name ? field_of(b, &(sw_ast){.name = name}, operand) : NULL;
 }
 
 static bool add_fields(sw_binder *b, const sw_ast *star, sw_scope *out)

@@ -66,8 +66,8 @@ sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node)
     return node;
 }
 
-/* extract(field FROM x), or a call whose first argument is a unit. */ static sw_ast *
-parse_field_first(sw_parser *p, sw_ast *node)
+/* extract(field FROM x), or a call whose first argument is a unit. */
+static sw_ast *parse_field_first(sw_parser *p, sw_ast *node)
 {
     const sw_token *field = p->token;
     p->token += 2;

@@ -97,7 +97,7 @@ static sw_ast *parse_signed(sw_parser *p)
     if (sw_accept(p, "+"))
         return unary(p, SW_AST_PLUS, start, nested(p, parse_signed));
     if (sw_accept(p, "~"))
-        return sw_ast_call(p, "~", start, nested(p, parse_signed), NULL);
+        return sw_ast_call(p, "~", start, nested(p, parse_signed));
     sw_ast *node = sw_parse_primary(p);
     while (node && sw_accept(p, "::")) {
         sw_type type;
@@ -207,8 +207,8 @@ static sw_ast *parse_in(sw_parser *p, sw_ast *operand)
 static sw_ast *like(sw_parser *p, sw_ast *operand, sw_ast *pattern, bool ignores_case)
 {
     if (pattern && ignores_case) {
-        operand = sw_ast_call(p, "lower", operand->place.start, operand, NULL);
-        pattern = sw_ast_call(p, "lower", pattern->place.start, pattern, NULL);
+        operand = sw_ast_call(p, "lower", operand->place.start, operand);
+        pattern = sw_ast_call(p, "lower", pattern->place.start, pattern);
     }
     return binary(p, SW_AST_LIKE, '\\', operand, pattern);
 }

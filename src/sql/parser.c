@@ -142,10 +142,10 @@ sw_ast *sw_ast_add(sw_parser *p, sw_ast *node, sw_ast *operand)
     return node;
 }
 
-sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *first, sw_ast *second)
+sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *operand)
 {
-    sw_ast *node = first ? sw_ast_add(p, sw_ast_make(p, SW_AST_CALL, start), first) : NULL;
+    sw_ast *node = operand ? sw_ast_add(p, sw_ast_make(p, SW_AST_CALL, start), operand) : NULL;
     if (node)
         node->name = name;
-    return second ? sw_ast_add(p, node, second) : node;
+    return node;
 }

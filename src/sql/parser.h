@@ -57,8 +57,8 @@ sw_ast *sw_parse_primary(sw_parser *p);
 /* An expression that ends before IN, LIKE and their kin. */
 sw_ast *sw_parse_comparison(sw_parser *p);
 
-/* A call of a function, which the query has spelled otherwise, on one or two operands. */
-sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *first, sw_ast *second);
+/* A call of a function, which the query has spelled otherwise, on one operand. */
+sw_ast *sw_ast_call(sw_parser *p, const char *name, size_t start, sw_ast *operand);
 
 /* Adds expressions, with commas between, to the node and takes the closing parenthesis. */
 sw_ast *sw_parse_arguments(sw_parser *p, sw_ast *node);
