@@ -10,7 +10,7 @@ target_link_libraries(engine PUBLIC spill PRIVATE ${engine_dependencies} ${SNAPP
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(spillway ${command_sources})
-target_link_libraries(spillway PRIVATE engine)
+target_link_libraries(spillway PRIVATE engine PkgConfig::SHELL_DEPS)
 # Only float conversion and Snappy need the C++ library. Loading all of it would cost 1.5 MiB of the cap.
 target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc)
 

@@ -24,7 +24,7 @@ static spill_status open_table(void *user, const sw_ast_from *from, sw_opened_ta
 
 static bool keep_binding(void *user)
 {
-    return sw_report_progress(&((sw_execution *)user)->reporter);
+    return sw_report_progress(((sw_execution *)user)->reporter);
 }
 
 static spill_status open_session(sw_execution *x)
@@ -39,7 +39,8 @@ static spill_status open_session(sw_execution *x)
                           strerror(errno));
     if (x->query->fixes_time)
         x->session.now = (int64_t)x->query->current_time;
-    const char *name = x->query->time_zone;
+    const char *name = x->query->environment->state.time_zone;
+    name = name ? name : x->query->time_zone;
     spill_status status =
         name ? sw_find_zone(&x->session.zones, sw_text_from(name), &x->session.zone, x->err)
              : SPILL_OK;
@@ -47,16 +48,29 @@ static spill_status open_session(sw_execution *x)
     return status == SPILL_BAD_DATA ? SPILL_BAD_CALL : status;
 }
 
-static sw_sql source_of(sw_execution *x, sw_arena *arena)
+static sw_sql source_of(const sw_execution *x, sw_arena *arena)
 {
-    return (sw_sql){.builder = {arena, &x->session, .err = x->err},
-                    .text = x->sql,
-                    .variables = x->query->variables.items,
-                    .variable_count = x->query->variables.count,
-                    .double_quotes = x->query->double_quotes};
+    sw_sql sql = x->source;
+    sql.builder.arena = arena;
+    return sql;
 }
 
-static spill_status parse(sw_execution *x)
+spill_status sw_execution_locate(sw_execution *x, sw_place place, spill_status status)
+{
+    sw_sql sql = x->source;
+    if (status == SPILL_BAD_CALL)
+        sw_sql_locate(&sql, place);
+    return status;
+}
+
+spill_status sw_execution_parse(sw_execution *x, sw_place place)
+{
+    sw_sql sql = source_of(x, &x->arena);
+    return (x->statement = sw_parse_statement(&sql, place, &x->context)) ? SPILL_OK
+                                                                         : sql.builder.status;
+}
+
+static spill_status parse_options(sw_execution *x)
 {
     const spillway_query *query = x->query;
     SPILL_TRY(open_session(x));
@@ -64,16 +78,16 @@ static spill_status parse(sw_execution *x)
     x->catalog = (sw_catalog){open_table,
                               x,
                               query->null_order,
+                              .is_lenient = x->reporter->statements > 1,
                               .keep_order = query->keep_order,
                               .keep_going = keep_binding,
                               .unknown_column = &x->unknown_column};
-    if (!(x->select = sw_parse_query(&sql)))
-        return sql.builder.status;
+
     for (size_t i = 0; i < query->extension_count; i++)
         if (!sw_declare_extension(&sql, query->extensions[i].functions, &x->catalog.loaded))
             return sql.builder.status;
     sw_column *declared = NULL;
-    sql.double_quotes = SW_QUOTES_NAMES; /* The options below hold no strings. */
+    sql.settings.double_quotes = SW_QUOTES_NAMES; /* The options below hold no strings. */
     x->inputs.source = sql;
     if ((sql.text = query->input.schema) &&
         !sw_parse_schema(&sql, &declared, &x->inputs.reading.declared_count))
@@ -110,9 +124,9 @@ static spill_status bind(sw_execution *x, sw_query **out)
         sw_sql sql = source_of(x, &x->attempt);
         x->unknown_column = (sw_unknown_column){0};
         again = false;
-        *out = sw_bind(&sql, x->select, &x->catalog);
+        *out = sw_bind(&sql, x->statement, &x->catalog);
         if (*out || x->unknown_column.name) /* A misspelt --schema may be why a name is unknown. */
-            SPILL_TRY(sw_inputs_check_schema(&x->inputs, x->err));
+            SPILL_TRY(sw_inputs_check_schema(&x->inputs, x->catalog.is_lenient, x->err));
         if (x->unknown_column.name)
             SPILL_TRY(sw_inputs_expect(&x->inputs, x->unknown_column, &again, x->err));
         if (!*out && x->query->cancelled)
@@ -121,6 +135,14 @@ static spill_status bind(sw_execution *x, sw_query **out)
             return sql.builder.status;
     }
     return SPILL_OK;
+}
+
+spill_status sw_execution_check(sw_execution *x)
+{
+    x->inputs.spares_streams = x->catalog.is_lenient = true;
+    x->catalog.partition_by.count = 0;
+    spill_status status = bind(x, &(sw_query *){NULL});
+    return status == SPILL_CANCELLED && !x->query->cancelled ? SPILL_OK : status;
 }
 
 spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out)
@@ -139,7 +161,7 @@ spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out
 
 static spill_status bind_task(sw_execution *x, sw_query **out)
 {
-    if (x->query->task == SW_WHOLE_QUERY)
+    if (x->query->task == SW_WHOLE_QUERY || x->statement->kind != SW_STATEMENT_QUERY)
         return bind(x, out);
     sw_split split;
     SPILL_TRY(sw_execution_split(x, out, &split));
@@ -162,10 +184,10 @@ static spill_status make_plan(sw_execution *x)
     spillway_query *query = x->query;
     sw_plan_close(&x->plan);
     x->plan = (sw_plan){0};
-    sw_report_context(&x->reporter, x->job.spill);
+    sw_report_context(x->reporter, x->job.spill);
     spill_context_destroy(x->job.spill);
     x->job = (sw_job){.budget = x->budget};
-    x->reporter.output_bytes = 0;
+    x->reporter->output_bytes = 0;
     sw_query *bound = NULL;
     SPILL_TRY(bind_task(x, &bound));
     bound->always_fetches = query->tuning.always_fetches;
@@ -186,11 +208,11 @@ static spill_status make_plan(sw_execution *x)
                                       .limit = query->spill_limit,
                                       .mode = query->spill_io,
                                       .warn = sw_report_disk_warning,
-                                      .user = &x->reporter,
+                                      .user = x->reporter,
                                       .scratch = &x->scratch},
                              .faults = query->tuning.faults,
                              .keep_going = sw_report_progress,
-                             .user = &x->reporter,
+                             .user = x->reporter,
                              .string_dictionary_bytes = x->plan.sizes.string_dictionary_bytes};
     return spill_context_create(x->budget, &options, &x->job.spill, x->err);
 }
@@ -249,23 +271,62 @@ spill_status sw_execution_run(sw_execution *x, spill_status (*attempt)(sw_execut
     }
 }
 
+static spill_status drop_rows(sw_execution *x)
+{
+    for (spill_block *block;; spill_block_release(block)) {
+        SPILL_TRY(sw_stream_next(x->plan.rows, &block, x->err));
+        if (!block)
+            return SPILL_OK;
+        x->job.counters.rows_out += block->rows;
+    }
+}
+
+spill_status sw_execution_write(sw_execution *x, void *measures)
+{
+    const sw_query *bound = x->plan.query;
+    sw_destination **destinations = x->outputs.destinations;
+    SW_CHECK(x->err, !x->outputs.count || x->outputs.count == bound->result_count);
+    for (size_t i = 0; i < x->outputs.count; i++)
+        SPILL_TRY(sw_destination_check(destinations[i], &bound->results[i], x->err));
+    if (*(bool *)measures)
+        SPILL_TRY(sw_plan_measure(&x->plan, &x->job, x->err));
+    for (size_t i = 0; i < bound->result_count; i++) {
+        SPILL_TRY(sw_plan_open(&x->plan, &x->job, i, x->err));
+        SPILL_TRY(x->outputs.count ? sw_destination_write(destinations[i], &x->job,
+                                                          &bound->results[i], x->plan.rows, x->err)
+                                   : drop_rows(x));
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_execution_explain(sw_execution *x, bool has_run, spill_bytes *out)
+{
+    sw_plan_close(&x->plan);
+    if (!has_run)
+        SPILL_TRY(sw_plan_measure(&x->plan, &x->job, x->err));
+    return sw_plan_explain(&x->plan, has_run, out, x->err);
+}
+
 spill_status sw_execution_commit(sw_execution *x)
 {
     sw_plan_close(&x->plan);
     SPILL_TRY(sw_outputs_flush(&x->outputs, x->err));
     SPILL_TRY(spill_context_poll(x->job.spill, x->err));
-    SPILL_TRY(
-        sw_report_stats(&x->reporter, &x->plan, &x->scratch, x->outputs.rejects.rows, x->err));
+    if (x->outputs.count && !sw_destination_is_stream(*x->outputs.destinations)) {
+        x->reporter->totals.outputs_written += x->outputs.count;
+        x->reporter->totals.rows_written += x->job.counters.rows_out;
+    }
+    SPILL_TRY(sw_report_stats(x->reporter, &x->scratch, x->outputs.rejects.rows, x->err));
     return sw_outputs_commit(&x->outputs, x->err);
 }
 
 static spill_status open_budget(sw_execution *x)
 {
     const spillway_query *query = x->query;
-    x->cap = query->memory ? query->memory : spill_max(sw_machine_memory() / 4, SW_MIN_MEMORY);
+    x->cap = query->environment->cap;
     size_t reserve = query->whole_process
                          ? spill_min(sw_process_bytes("VmRSS") + PROCESS_GROWTH, x->cap / 2)
-                         : 0;
+                         : spill_budget_used(query->environment->budget);
     x->scratch =
         (spill_scratch_space){query->spill_folders.count ? query->spill_folders.items[0] : NULL,
                               query->spill_limit, .faults = query->tuning.faults};
@@ -279,32 +340,34 @@ static spill_status open_budget(sw_execution *x)
                           .cancelled = &query->cancelled,
                           .on_stall = sw_report_progress,
                           .warn = sw_report_warning,
-                          .user = &x->reporter};
+                          .user = x->reporter};
 
     SPILL_TRY(spill_budget_create(x->cap - reserve, query->tuning.faults, &x->budget, x->err));
     x->arena.budget = x->attempt.budget = x->budget;
     return SPILL_OK;
 }
 
-spill_status sw_execution_begin(sw_execution *x, spillway_query *query, const char *sql)
+spill_status sw_execution_begin(sw_execution *x, sw_reporter *reporter, const char *text)
 {
-    *x = (sw_execution){0};
-    SPILL_TRY(sw_check_idle(query));
-    query->is_running = true;
+    spillway_query *query = reporter->query;
     *x = (sw_execution){
         .query = query,
         .err = &query->error,
+        .source = {.builder = {.session = &x->session, .err = &query->error},
+                   .text = text,
+                   .settings = query->environment->state.sql},
+        .context = {.find_view = sw_find_view, .names_table = sw_names_table, .user = query},
         .inputs = {.query = query,
                    .arena = &x->arena,
                    .outputs = &x->outputs,
-                   .numbering = query->numbered_input ? SW_NUMBERED : SW_UNNUMBERED}};
-    x->reporter = (sw_reporter){.query = query, .job = &x->job, .started = sw_seconds_now()};
-    sw_report_entry(&x->reporter);
+                   .numbering = query->numbered_input ? SW_NUMBERED : SW_UNNUMBERED},
+        .reporter = reporter};
+    reporter->job = &x->job;
+    reporter->plan = &x->plan;
+    sw_report_entry(reporter);
     SPILL_TRY(open_budget(x));
-    if (!(x->sql = sw_arena_text(&x->arena, sql ? sql : "", sql ? strlen(sql) : 0, x->err)))
-        return SPILL_NO_MEMORY;
-    SPILL_TRY(parse(x));
-    return sw_outputs_create(&x->outputs, x->budget, &x->reporter, &x->scratch, x->err);
+    sw_outputs_create(&x->outputs, x->budget, reporter, &x->scratch);
+    return parse_options(x);
 }
 
 void sw_execution_end(sw_execution *x, spill_status status)
@@ -321,8 +384,8 @@ void sw_execution_end(sw_execution *x, spill_status status)
     sw_zones_clear(&x->session.zones);
     sw_arena_clear(&x->attempt);
     sw_arena_clear(&x->arena);
-    query->tuning.leaked = x->budget ? spill_budget_used(x->budget) : 0;
+    query->tuning.leaked += x->budget ? spill_budget_used(x->budget) : 0;
     spill_budget_destroy(x->budget);
-    query->is_running = false;
+
     x->query = NULL;
 }

@@ -29,7 +29,7 @@ void sw_warn_of_long_rows(void *execution)
                     "not fit a cap of %s; to be safe, start again with --memory %zuMiB",
                     spill_describe_size(row_bytes).text, spill_describe_size(x->cap).text,
                     mebibytes_for(row_bytes));
-    sw_report_warning(&x->reporter, warning.message);
+    sw_report_warning(x->reporter, warning.message);
 }
 
 /* Where nothing was refused, the message has its own advice. */

@@ -61,8 +61,10 @@ static spill_status add_table(setting s, spillway_query *query)
     size_t length = strcspn(s.value, "=");
     if (!length || !s.value[length] || !s.value[length + 1])
         return refuse(s, "NAME=PATH, such as t=flights.csv");
-    SPILL_TRY(sw_check_table_name(query, s.value, length));
-    return add_text(s, &query->tables);
+    bool is_listed = strcmp(s.name, "table-path") == 0;
+    if (!is_listed || !sw_first_table_path(query, s.value, length))
+        SPILL_TRY(sw_check_table_name(query, s.value, length));
+    return add_text(s, is_listed ? &query->table_paths : &query->tables);
 }
 
 static spill_status add_table_option(setting s, spillway_query *query)
@@ -167,6 +169,17 @@ static spill_status set_count(setting s, uint64_t least, uint64_t most, uint64_t
     return SPILL_OK;
 }
 
+static spill_status set_max_rows(setting s, uint64_t *out)
+{
+    if (strcasecmp(s.value, "all") == 0) {
+        *out = UINT64_MAX;
+        return SPILL_OK;
+    }
+    return set_count(s, 1, UINT64_MAX, out) == SPILL_OK
+               ? SPILL_OK
+               : refuse(s, "a whole number from 1, or all");
+}
+
 static spill_status set_delimiter(setting s, char *out)
 {
     char *end = NULL;
@@ -263,6 +276,8 @@ static spill_status set_query_option(setting s, spillway_query *query)
         return sw_load_extension(query, s.value);
     if (is(s, "numbered-input"))
         return set_flag(s, &query->numbered_input);
+    if (is(s, "keep-session"))
+        return set_flag(s, &query->keep_session);
     if (is(s, "task"))
         return choose(s, "whole|keys|part", &query->task);
     if (is(s, "current-time")) {
@@ -316,6 +331,8 @@ static spill_status set_output_option(setting s, spillway_query *query)
         return set_flag(s, &query->append);
     if (is(s, "parquet-version"))
         return choose(s, "1|2", &writing->parquet_version);
+    if (is(s, "max-rows"))
+        return set_max_rows(s, &writing->max_rows);
     if (is(s, "no-sync"))
         return set_flag(s, &query->no_sync);
     if (is(s, "keep-order"))
@@ -368,7 +385,9 @@ spill_status sw_set_input_option(sw_input_options *options, const char *name, co
 
 static spill_status set_input_option(setting s, spillway_query *query)
 {
-    if (is(s, "table"))
+    if (is(s, "warehouse"))
+        return set_text(s, &query->warehouse);
+    if (is(s, "table") || is(s, "table-path"))
         return add_table(s, query);
     if (is(s, "table-option"))
         return add_table_option(s, query);

@@ -28,37 +28,64 @@ static spill_status write_rejects(sw_sink *sink, const void *data, size_t size, 
     return sw_output_write(((sw_outputs *)sink)->rejects_file, data, size, err);
 }
 
-spill_status sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
-                               spill_scratch_space *scratch, spill_error *err)
+void sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
+                       spill_scratch_space *scratch)
 {
-    const spillway_query *query = reporter->query;
     *outputs = (sw_outputs){{.write = write_rejects},
                             budget,
                             reporter,
+                            scratch,
                             .rejects = {budget, .sink = &outputs->rejects_sink}};
-    if (!query->output)
-        return SPILL_OK;
-    SPILL_TRY(sw_refuse_url(query->output, err));
+}
+
+sw_destination_options sw_options_for_path(const sw_outputs *outputs, const char *path,
+                                           sw_write_mode mode)
+{
+    const spillway_query *query = outputs->reporter->query;
+    return (sw_destination_options){.output = options_for(query, path, mode),
+                                    .writing = {.compression = query->writing.compression,
+                                                .max_file_size = query->writing.max_file_size,
+                                                .parquet_version = query->writing.parquet_version,
+                                                .scratch = outputs->scratch},
+                                    .names_compression = query->names_compression,
+                                    .may_read_output = query->stream_count,
+
+                                    .user = outputs->reporter};
+}
+
+spill_status sw_outputs_add(sw_outputs *outputs, const sw_destination_options *options,
+                            spill_error *err)
+{
+    SPILL_TRY(sw_refuse_url(options->output.path, err));
+    SPILL_TRY(spill_reserve(outputs->budget, &outputs->destinations, &outputs->capacity,
+                            outputs->count + 1, sizeof(sw_destination *), err));
+    outputs->writes_tables |= options->is_table;
+    return sw_destination_create(outputs->budget, options, &outputs->destinations[outputs->count++],
+                                 err);
+}
+
+spill_status sw_outputs_add_own(sw_outputs *outputs, sw_format_id format, spill_error *err)
+{
+    const spillway_query *query = outputs->reporter->query;
     if (query->append && (query->overwrite || query->overwrite_partitions))
         return spill_fail(err, SPILL_BAD_CALL,
                           "--append keeps the rows that --overwrite%s would replace; pass only one",
                           query->overwrite ? "" : "-partitions");
-    sw_destination_options options = {.output = options_for(query, query->output, mode_of(query)),
-                                      .writing = query->writing,
-                                      .names_compression = query->names_compression,
-                                      .is_partitioned = query->partition_by,
-                                      .may_read_output = query->stream_count,
-                                      .before_write = sw_report_output,
-                                      .user = reporter};
-    options.writing.scratch = scratch;
-    return sw_destination_create(budget, &options, &outputs->destination, err);
+    sw_destination_options options = sw_options_for_path(outputs, query->output, mode_of(query));
+    options.writing = query->writing;
+    options.writing.scratch = outputs->scratch;
+    options.is_partitioned = query->partition_by;
+    options.before_write = sw_report_output;
+    if (!options.writing.format && sw_output_is_stream(query->output))
+        options.writing.format = format;
+    return sw_outputs_add(outputs, &options, err);
 }
 
 spill_status sw_outputs_check_input(sw_outputs *outputs, const char *input, spill_error *err)
 {
     const spillway_query *query = outputs->reporter->query;
-    if (outputs->destination)
-        SPILL_TRY(sw_destination_check_input(outputs->destination, input, err));
+    for (size_t i = 0; i < outputs->count; i++)
+        SPILL_TRY(sw_destination_check_input(outputs->destinations[i], input, err));
     SPILL_TRY(sw_refuse_overlap(input, query->rejects_path, err));
     return sw_refuse_overlap(input, query->stats_path, err);
 }
@@ -67,8 +94,9 @@ spill_status sw_outputs_check_files(sw_outputs *outputs, const sw_listing *input
 {
     for (size_t i = 0; i < input->count && !input->is_single; i++)
         SPILL_TRY(sw_outputs_check_input(outputs, input->paths[i], err));
-    return outputs->destination ? sw_destination_check_files(outputs->destination, input, err)
-                                : SPILL_OK;
+    for (size_t i = 0; i < outputs->count; i++)
+        SPILL_TRY(sw_destination_check_files(outputs->destinations[i], input, err));
+    return SPILL_OK;
 }
 
 static spill_status keep_apart(const char *option, const char *path, const char *other_option,
@@ -112,13 +140,14 @@ static spill_status open_rejects(sw_outputs *outputs, spill_error *err)
 spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
 {
     const spillway_query *query = outputs->reporter->query;
-    for (size_t i = 0; i < query->tables.count; i++)
+    /* A table that a statement writes may well have a name from the options. */
+    for (size_t i = 0; i < query->tables.count && !outputs->writes_tables; i++)
         SPILL_TRY(sw_outputs_check_input(outputs, strchr(query->tables.items[i], '=') + 1, err));
     SPILL_TRY(keep_apart("--stats", query->stats_path, "--output", query->output, err));
     SPILL_TRY(keep_apart("--rejects", query->rejects_path, "--output", query->output, err));
     SPILL_TRY(keep_apart("--stats", query->stats_path, "--rejects", query->rejects_path, err));
-    if (outputs->destination)
-        SPILL_TRY(sw_destination_open(outputs->destination, err));
+    for (size_t i = 0; i < outputs->count; i++)
+        SPILL_TRY(sw_destination_open(outputs->destinations[i], err));
     if (query->rejects_path)
         SPILL_TRY(open_rejects(outputs, err));
     if (!query->stats_path)
@@ -130,7 +159,9 @@ spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
 
 void sw_outputs_close(sw_outputs *outputs)
 {
-    sw_destination_destroy(outputs->destination);
+    for (size_t i = 0; i < outputs->count; i++)
+        sw_destination_destroy(outputs->destinations[i]);
+    spill_free(outputs->destinations);
     sw_rejects_clear(&outputs->rejects);
     sw_output_close(outputs->rejects_file);
     sw_output_close(outputs->stats_file);
@@ -138,15 +169,19 @@ void sw_outputs_close(sw_outputs *outputs)
 
 sw_memory_request sw_outputs_memory_request(const sw_outputs *outputs)
 {
-    return outputs->destination ? sw_destination_memory_request(outputs->destination)
-                                : (sw_memory_request){0};
+    sw_memory_request most = {0};
+    for (size_t i = 0; i < outputs->count; i++)
+        most = sw_larger_request(most, sw_destination_memory_request(outputs->destinations[i]));
+    return most;
 }
 
 bool sw_outputs_rewind(sw_outputs *outputs)
 {
     sw_rejects_clear(&outputs->rejects);
-    return (!outputs->destination || sw_destination_rewind(outputs->destination)) &&
-           (!outputs->rejects_file || sw_output_rewind(outputs->rejects_file));
+    for (size_t i = 0; i < outputs->count; i++)
+        if (!sw_destination_rewind(outputs->destinations[i]))
+            return false;
+    return !outputs->rejects_file || sw_output_rewind(outputs->rejects_file);
 }
 
 spill_status sw_outputs_flush(sw_outputs *outputs, spill_error *err)
@@ -155,7 +190,16 @@ spill_status sw_outputs_flush(sw_outputs *outputs, spill_error *err)
         SPILL_TRY(sw_rejects_flush(&outputs->rejects, err));
         SPILL_TRY(sw_output_flush(outputs->rejects_file, err));
     }
-    return outputs->destination ? sw_destination_flush(outputs->destination, err) : SPILL_OK;
+    for (size_t i = 0; i < outputs->count; i++)
+        SPILL_TRY(sw_destination_flush(outputs->destinations[i], err));
+    return SPILL_OK;
+}
+
+static spill_status commit_rows(sw_outputs *outputs, spill_error *err)
+{
+    for (; outputs->committed < outputs->count; outputs->committed++)
+        SPILL_TRY(sw_destination_commit(outputs->destinations[outputs->committed], err));
+    return SPILL_OK;
 }
 
 /* The rejected rows appear first, so that there is never a result without them. */
@@ -169,8 +213,8 @@ static spill_status commit_with_rejects(sw_outputs *outputs, spill_error *err)
                       !sw_has_entry("", path) &&
                       sw_make_empty_file(NULL, AT_FDCWD, marker.text) == 0;
     spill_status status = sw_output_commit(outputs->rejects_file, err);
-    if (status == SPILL_OK && outputs->destination)
-        SPILL_TRY(sw_destination_commit(outputs->destination, err));
+    if (status == SPILL_OK)
+        SPILL_TRY(commit_rows(outputs, err));
     if (has_marked || (is_file && status == SPILL_OK))
         sw_remove_file(NULL, AT_FDCWD, marker.text);
     return status;
@@ -183,10 +227,7 @@ spill_status sw_outputs_commit(sw_outputs *outputs, spill_error *err)
         SPILL_TRY(sw_output_write(outputs->stats_file, query->stats, strlen(query->stats), err));
         SPILL_TRY(sw_output_flush(outputs->stats_file, err));
     }
-    if (outputs->rejects_file)
-        SPILL_TRY(commit_with_rejects(outputs, err));
-    else if (outputs->destination)
-        SPILL_TRY(sw_destination_commit(outputs->destination, err));
+    SPILL_TRY((outputs->rejects_file ? commit_with_rejects : commit_rows)(outputs, err));
     if (outputs->rejects.rows) {
         spill_error warning;
         spill_error_set(&warning, "%llu row%s rejected; see %s",

@@ -11,15 +11,30 @@ typedef struct {
     sw_sink rejects_sink;
     spill_budget *budget;
     sw_reporter *reporter;
-    sw_destination *destination; /* NULL if no output is set. */
+    spill_scratch_space *scratch;
+    sw_destination **destinations; /* One for each of the query's results, or none. */
+    size_t count, capacity, committed;
+    bool writes_tables;
     sw_rejects rejects;
     sw_output *rejects_file, *stats_file;
 } sw_outputs;
 
-/* Checks the options, and touches nothing yet. It must then stay where it is. */
-SPILL_NODISCARD spill_status sw_outputs_create(sw_outputs *outputs, spill_budget *budget,
-                                               sw_reporter *reporter, spill_scratch_space *scratch,
-                                               spill_error *err);
+/* It must then stay where it is. */
+void sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
+                       spill_scratch_space *scratch);
+
+/* What the query's options say of any destination at that path. */
+sw_destination_options sw_options_for_path(const sw_outputs *outputs, const char *path,
+                                           sw_write_mode mode);
+
+/* These check a destination's options, and touch nothing yet. The second adds that of the option
+ * `output`, in `format` if that is a stream for which no other is named. */
+SPILL_NODISCARD spill_status sw_outputs_add(sw_outputs *outputs,
+                                            const sw_destination_options *options,
+                                            spill_error *err);
+SPILL_NODISCARD spill_status sw_outputs_add_own(sw_outputs *outputs, sw_format_id format,
+                                                spill_error *err);
+
 SPILL_NODISCARD spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err);
 
 /* Discards what was not committed. */

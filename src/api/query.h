@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     char *name;
-    struct ArrowArrayStream stream; /* Released once a run has read it. */
+    struct ArrowArrayStream stream;                        /* Released once a run has read it. */
+    int (*open)(void *user, struct ArrowArrayStream *out); /* Gives another. May be NULL. */
+    void *user;
 } sw_named_stream;
 
 typedef struct {
@@ -43,11 +45,13 @@ struct spillway_query {
     size_t stream_count, extension_count;
 
     sw_strings tables;        /* Each NAME=PATH. */
+    sw_strings table_paths;   /* The same, for tables that are lists. */
     sw_strings variables;     /* See sql/variable.h. */
     sw_strings table_options; /* Each NAME.OPTION=VALUE. */
     sw_strings spill_folders;
-    char *output, *stats_path, *rejects_path, *partition_by, *time_zone;
-    bool overwrite, overwrite_partitions, append, no_sync, keep_order, whole_process;
+    char *output, *stats_path, *rejects_path, *partition_by, *time_zone, *warehouse;
+    bool overwrite, overwrite_partitions, append, no_sync, keep_order, whole_process, keep_session;
+    struct sw_environment *environment; /* While a script runs, or a session is kept. */
     sw_input_options input;
     sw_write_options writing;
     bool names_compression;
@@ -67,8 +71,10 @@ struct spillway_query {
     atomic_bool cancelled;
     spill_error error;
     bool error_is_internal;
-    char *stats;  /* NULL until a run has succeeded. */
-    char *answer; /* The last plan or split. */
+    char *more_error; /* Lines that the end of the call adds to its message. */
+    char *long_error; /* The message with those; NULL if there were none. */
+    char *stats;      /* NULL until a run has succeeded. */
+    char *answer;     /* The last plan or split. */
     sw_tuning tuning;
 };
 
@@ -84,6 +90,11 @@ SPILL_NODISCARD spill_status sw_set_option(spillway_query *query, const char *na
 /* These find a table by its name, in any letter case; NULL if there is none of that kind. */
 const char *sw_table_path(const spillway_query *query, const char *name, size_t length);
 sw_named_stream *sw_table_stream(const spillway_query *query, const char *name, size_t length);
+
+const char *sw_first_table_path(const spillway_query *query, const char *name, size_t length);
+
+/* The PATH of an entry NAME=PATH that has this name; otherwise NULL. */
+const char *sw_path_if_named(const char *entry, const char *name, size_t length);
 
 /* Fails if a table has the name already. */
 SPILL_NODISCARD spill_status sw_check_table_name(spillway_query *query, const char *name,

@@ -30,8 +30,10 @@ bool sw_report_progress(void *reporter)
                             ? (double)spill_min(phase->done, phase->total) / (double)phase->total
                             : -1,
             .seconds = now - self->phase_started,
-            .spilled_bytes = spill_disk_statistics(self->job->spill->disk)->bytes_written,
+            .spilled_bytes = self->totals.disk.bytes_written +
+                             spill_disk_statistics(self->job->spill->disk)->bytes_written,
             .output_bytes = self->output_bytes};
+        sw_estimate_job(self, now, &progress);
         query->on_progress(query->progress_user, &progress);
     }
     return !query->cancelled;
@@ -94,16 +96,34 @@ static void print_times(sw_printer *p, const sw_reporter *reporter)
     sw_print_seconds(p, reporter->driver_cpu);
 }
 
-static void print_totals(sw_printer *p, const sw_reporter *reporter,
-                         const spill_scratch_space *scratch, uint64_t rejected)
+static void add_to_totals(sw_reporter *reporter, const spill_scratch_space *scratch,
+                          uint64_t rejected)
 {
-    const spillway_query *query = reporter->query;
     const sw_job *job = reporter->job;
-    const sw_counters *counted = &job->counters;
     const spill_disk_stats *disk = spill_disk_statistics(job->spill->disk);
-    uint64_t peak = query->whole_process ? sw_process_bytes("VmHWM") : 0;
-    if (!peak)
-        peak = spill_budget_peak(job->budget);
+    sw_totals *all = &reporter->totals;
+    all->counted.rows_in += job->counters.rows_in;
+    all->counted.rows_out += job->counters.rows_out;
+    all->counted.sorts += job->counters.sorts;
+    all->counted.merge_passes += job->counters.merge_passes;
+    all->counted.largest_partition_rows =
+        spill_max(all->counted.largest_partition_rows, job->counters.largest_partition_rows);
+    all->disk.uses_ring = disk->uses_ring;
+    all->disk.runs += disk->runs;
+    all->disk.bytes_plain += disk->bytes_plain;
+    all->disk.bytes_written += disk->bytes_written + scratch->written;
+    all->disk.bytes_read += disk->bytes_read;
+    uint64_t peak = reporter->query->whole_process ? sw_process_bytes("VmHWM") : 0;
+    all->peak_memory = spill_max(all->peak_memory, peak ? peak : spill_budget_peak(job->budget));
+    all->peak_spill = spill_max(all->peak_spill, (uint64_t)scratch->peak);
+    all->rows_rejected += rejected;
+}
+
+static void print_totals(sw_printer *p, const sw_reporter *reporter)
+{
+    const sw_totals *all = &reporter->totals;
+    const sw_counters *counted = &all->counted;
+    const spill_disk_stats *disk = &all->disk;
     sw_print(p, "\"rows_in\": %" PRIu64 ", \"rows_out\": %" PRIu64, counted->rows_in,
              counted->rows_out);
     print_times(p, reporter);
@@ -113,25 +133,27 @@ static void print_totals(sw_printer *p, const sw_reporter *reporter,
              ", \"spill_io\": \"%s\", \"spill_runs\": %" PRIu64 ", \"spill_bytes_raw\": %" PRIu64
              ", \"spill_bytes_written\": %" PRIu64 ", \"spill_bytes_read\": %" PRIu64
              ", \"spill_bytes_peak\": %" PRIu64 ", \"rows_rejected\": %" PRIu64,
-             peak, counted->sorts, counted->merge_passes, counted->largest_partition_rows,
-             disk->uses_ring ? "uring" : "sync", disk->runs, disk->bytes_plain,
-             disk->bytes_written + scratch->written, disk->bytes_read, (uint64_t)scratch->peak,
-             rejected);
+             all->peak_memory, counted->sorts, counted->merge_passes,
+             counted->largest_partition_rows, disk->uses_ring ? "uring" : "sync", disk->runs,
+             disk->bytes_plain, disk->bytes_written, disk->bytes_read, all->peak_spill,
+             all->rows_rejected);
+    sw_print(p, ", \"outputs_written\": %" PRIu64 ", \"rows_written\": %" PRIu64,
+             all->outputs_written, all->rows_written);
 }
 
-spill_status sw_report_stats(sw_reporter *reporter, const sw_plan *plan,
-                             const spill_scratch_space *scratch, uint64_t rejected,
-                             spill_error *err)
+spill_status sw_report_stats(sw_reporter *reporter, const spill_scratch_space *scratch,
+                             uint64_t rejected, spill_error *err)
 {
     sw_report_exit(reporter);
     sw_report_context(reporter, reporter->job->spill);
     spill_bytes text = {.budget = reporter->job->budget};
     sw_printer p = {.out = &text, .err = err};
     sw_print(&p, "{");
-    print_totals(&p, reporter, scratch, rejected);
+    add_to_totals(reporter, scratch, rejected);
+    print_totals(&p, reporter);
     sw_print(&p, ", \"operators\": ");
     if (p.status == SPILL_OK)
-        p.status = sw_plan_statistics(plan, &text, err);
+        p.status = sw_plan_statistics(reporter->plan, &text, err);
     sw_print(&p, "}\n");
     char *stats = p.status == SPILL_OK ? strndup(text.buffer->data, text.size) : NULL;
     spill_buffer_release(text.buffer);
@@ -139,5 +161,6 @@ spill_status sw_report_stats(sw_reporter *reporter, const sw_plan *plan,
         return p.status == SPILL_OK ? spill_fail_system_memory(err) : p.status;
     free(reporter->query->stats);
     reporter->query->stats = stats;
+    reporter->has_stats = true;
     return SPILL_OK;
 }

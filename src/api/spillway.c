@@ -2,8 +2,10 @@
 #include "api/query.h"
 
 #include "api/flag_names.h"
+#include "api/script/environment.h"
 #include "column/utf8.h"
 #include "sql/function_names.h"
+#include "sql/lexer.h"
 
 #include <stdlib.h>
 
@@ -15,6 +17,17 @@ const char *spillway_version(void)
 const char *spillway_function_name(size_t index)
 {
     return sw_function_name_at(index);
+}
+
+spillway_sql_state spillway_sql_state_of(const char *sql)
+{
+    sw_place last = {0};
+    for (sw_place next = sw_find_statement(sql, 0, SW_QUOTES_AUTO); next.start < next.end;
+         next = sw_find_statement(sql, last.end, SW_QUOTES_AUTO))
+        last = next;
+    return !last.end              ? SPILLWAY_SQL_EMPTY
+           : sql[last.end] == ';' ? SPILLWAY_SQL_COMPLETE
+                                  : SPILLWAY_SQL_UNFINISHED;
 }
 
 spillway_query *spillway_query_create(void)
@@ -37,7 +50,9 @@ void spillway_query_destroy(spillway_query *query)
 {
     if (!query || --query->references)
         return;
+    sw_environment_destroy(query->environment);
     sw_release_streams(query);
+    free_strings(&query->table_paths);
     sw_unload_extensions(query);
     free_strings(&query->tables);
     free_strings(&query->variables);
@@ -46,7 +61,8 @@ void spillway_query_destroy(spillway_query *query)
     sw_free_input_options(&query->input);
     char *texts[] = {query->output,       query->stats_path, query->rejects_path,
                      query->partition_by, query->time_zone,  query->writing.null_text,
-                     query->answer,       query->stats};
+                     query->answer,       query->stats,      query->warehouse,
+                     query->long_error};
     for (size_t i = 0; i < SPILL_COUNT(texts); i++)
         free(texts[i]);
     free(query);
@@ -68,6 +84,20 @@ static void ask_for_report(spill_error *err)
     spill_error_set(err, "%.*s%s", (int)(sizeof err->message - sizeof request), cause.message,
                     request);
 }
+
+/* Without the memory for it, the first part of the message stands alone. */
+static void add_more_error(spillway_query *query)
+{
+    free(query->long_error);
+    size_t room = query->more_error ? 4 * strlen(query->more_error) + 1 : 0;
+    query->long_error = room ? malloc(sizeof query->error.message + room) : NULL;
+    if (query->long_error)
+        sw_copy_harmless(stpcpy(query->long_error, query->error.message), room,
+                         sw_text_from(query->more_error));
+    free(query->more_error);
+    query->more_error = NULL;
+}
+
 spillway_status sw_conclude(spillway_query *query, spill_status status)
 {
     query->error_is_internal = status == SPILL_INTERNAL;
@@ -75,6 +105,7 @@ spillway_status sw_conclude(spillway_query *query, spill_status status)
         ask_for_report(&query->error);
     spill_error raw = query->error; /* It may quote a path or a name from the data. */
     sw_copy_harmless(query->error.message, sizeof raw.message, sw_text_from(raw.message));
+    add_more_error(query);
     switch (status) {
     case SPILL_OK:
         query->error.message[0] = '\0';
@@ -123,7 +154,7 @@ void spillway_query_cancel(spillway_query *query)
 
 const char *spillway_query_error(const spillway_query *query)
 {
-    return query->error.message;
+    return query->long_error ? query->long_error : query->error.message;
 }
 
 bool spillway_query_error_is_internal(const spillway_query *query)

@@ -4,14 +4,29 @@
 #include <stdlib.h>
 #include <strings.h>
 
+const char *sw_path_if_named(const char *entry, const char *name, size_t length)
+{
+    return strcspn(entry, "=") == length && strncasecmp(entry, name, length) == 0
+               ? entry + length + 1
+               : NULL;
+}
+
+static const char *find_path(const sw_strings *entries, const char *name, size_t length)
+{
+    const char *path = NULL;
+    for (size_t i = 0; i < entries->count && !path; i++)
+        path = sw_path_if_named(entries->items[i], name, length);
+    return path;
+}
+
 const char *sw_table_path(const spillway_query *query, const char *name, size_t length)
 {
-    for (size_t i = 0; i < query->tables.count; i++) {
-        const char *entry = query->tables.items[i];
-        if (strcspn(entry, "=") == length && strncasecmp(entry, name, length) == 0)
-            return entry + length + 1;
-    }
-    return NULL;
+    return find_path(&query->tables, name, length);
+}
+
+const char *sw_first_table_path(const spillway_query *query, const char *name, size_t length)
+{
+    return find_path(&query->table_paths, name, length);
 }
 
 sw_named_stream *sw_table_stream(const spillway_query *query, const char *name, size_t length)
@@ -26,7 +41,8 @@ sw_named_stream *sw_table_stream(const spillway_query *query, const char *name, 
 
 spill_status sw_check_table_name(spillway_query *query, const char *name, size_t length)
 {
-    if (sw_table_path(query, name, length) || sw_table_stream(query, name, length))
+    if (sw_table_path(query, name, length) || sw_first_table_path(query, name, length) ||
+        sw_table_stream(query, name, length))
         return spill_fail(&query->error, SPILL_BAD_CALL, "--table names %.*s twice; keep one",
                           (int)length, name);
     return SPILL_OK;
@@ -44,7 +60,8 @@ static spill_status find_place(spillway_query *query, const char *name, sw_named
         return spill_fail_system_memory(&query->error);
     query->streams = streams;
     *out = &streams[query->stream_count];
-    if (!((*out)->name = strdup(name)))
+    **out = (sw_named_stream){.name = strdup(name)};
+    if (!(*out)->name)
         return spill_fail_system_memory(&query->error);
     query->stream_count++;
     return SPILL_OK;
@@ -60,11 +77,25 @@ spillway_status spillway_query_add_stream(spillway_query *query, const char *nam
                                            "a table needs a name, and a stream that has not been "
                                            "released or read");
     if (status == SPILL_OK) {
-        named->stream = *stream;
+        *named = (sw_named_stream){.name = named->name, .stream = *stream};
         stream->release = NULL;
     } else if (stream && stream->release) {
         stream->release(stream);
     }
+    return sw_conclude(query, status);
+}
+
+spillway_status spillway_query_add_source(spillway_query *query, const char *name,
+                                          int (*open)(void *user, struct ArrowArrayStream *out),
+                                          void *user)
+{
+    sw_named_stream *named = NULL;
+    spill_status status = name && open
+                              ? find_place(query, name, &named)
+                              : spill_fail(&query->error, SPILL_BAD_CALL,
+                                           "a source needs a name, and a function that opens it");
+    if (status == SPILL_OK)
+        *named = (sw_named_stream){.name = named->name, .open = open, .user = user};
     return sw_conclude(query, status);
 }
 

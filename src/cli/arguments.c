@@ -8,14 +8,16 @@
 static const char help[] =
     "Usage: spillway [options] 'SELECT ...'\n"
     "       spillway [options] -f job.sql\n"
+    "       spillway [options]            a shell, on a terminal\n"
     "\n"
-    "Runs a SQL window query over files of any size, inside a hard memory cap.\n"
+    "Runs SQL window queries and job scripts over files of any size, inside a hard memory cap.\n"
     "\n"
     "  spillway -t t=flights/ -o out.parquet --memory 32MiB \\\n"
     "    'SELECT *, row_number() OVER (PARTITION BY origin ORDER BY date) AS n FROM t'\n"
     "\n"
     "Query\n"
-    "  -f, --file PATH         read the query from PATH\n"
+    "  -f, --file PATH         read the query or the script from PATH\n"
+    "      --warehouse DIR     where names lie: t is DIR/t, and db.t is DIR/db.db/t\n"
     "      --var NAME=VALUE    fills ${NAME} as one literal, never as SQL text\n"
     "      --time-zone ZONE    such as Europe/Paris or +05:30 (default: UTC)\n"
     "      --double-quotes auto|strings|names\n"
@@ -72,6 +74,7 @@ static const char help[] =
     "      --analyze           run, then print the plan with each operator's figures\n"
     "      --progress, --no-progress\n"
     "                          on standard error (default: on a terminal)\n"
+    "      --max-rows N|all    the most rows that a terminal shows (default: 40)\n"
     "      --stats PATH        write the run's figures as JSON\n"
     "  -h, --help, --version\n"
     "\n"
@@ -85,6 +88,8 @@ static const char help[] =
     "              explode and its kin in a select list, in LATERAL VIEW and in FROM\n"
     "  tables      sessionize matchpath noop noopstreaming, as in FROM sessionize(TABLE(t)\n"
     "              PARTITION BY k ORDER BY (ts), INTERVAL 30 MINUTES); read_files\n"
+    "Statements: INSERT INTO|OVERWRITE, CREATE TABLE|VIEW|DATABASE, DROP TABLE|VIEW, USE, SET,\n"
+    "  DESCRIBE, SHOW TABLES|DATABASES, EXPLAIN [ANALYZE]\n"
     "\n"
     "Exit status: 0 done; 1 the data or the machine failed; 2 the call or the SQL is wrong.\n";
 
@@ -171,6 +176,8 @@ static const flag flags[] = {
     {"escape", 0, true},
     {"allow-missing-columns", 0, false},
     {"parquet-version", 0, true},
+    {"warehouse", 0, true},
+    {"max-rows", 0, true},
 };
 
 static spillway_status refuse(const char *problem, const char *argument)
@@ -250,7 +257,10 @@ spillway_status cli_parse_arguments(int argc, char **argv, spillway_query *query
                 return status;
         }
     }
-    if (out->action < CLI_HELP && !out->sql == !out->sql_path)
+    if (out->action == CLI_RUN && !out->sql && !out->sql_path && isatty(STDIN_FILENO) &&
+        isatty(STDOUT_FILENO))
+        out->action = CLI_SHELL;
+    else if (out->action < CLI_HELP && !out->sql == !out->sql_path)
         return refuse(out->sql ? "give the query as an argument or with -f, not both"
                                : "no query is given",
                       "");

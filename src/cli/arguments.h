@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    enum { CLI_RUN, CLI_EXPLAIN, CLI_ANALYZE, CLI_HELP, CLI_VERSION } action;
+    enum { CLI_RUN, CLI_EXPLAIN, CLI_ANALYZE, CLI_SHELL, CLI_HELP, CLI_VERSION } action;
     const char *sql, *sql_path;
     bool shows_progress;
     bool prints_rows; /* On standard output. */

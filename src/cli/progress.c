@@ -1,6 +1,10 @@
 #include "cli/progress.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 enum { REPORTS_PER_LOG_LINE = 20 };
 
@@ -18,11 +22,26 @@ static amount scaled(double value, double step, const char *const units[5])
     return result;
 }
 
+static amount as_count(double value)
+{
+    return scaled(value, 1000, (const char *const[]){"", "k", "M", "G", "T"});
+}
+
+static amount as_size(double value)
+{
+    return scaled(value, 1024, (const char *const[]){" B", " KiB", " MiB", " GiB", " TiB"});
+}
+
+/* A line that wraps could not be redrawn. */
+static int room_on_terminal(void)
+{
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col ? size.ws_col - 1 : -1;
+}
+
 void cli_show_progress(void *display, const spillway_progress *progress)
 {
-    static const char *const counts[] = {"", "k", "M", "G", "T"}, *const sizes[] = {" B", " KiB",
-                                                                                    " MiB", " GiB",
-                                                                                    " TiB"};
     cli_progress *self = display;
     if (self->shares_terminal && progress->output_bytes) {
         cli_clear_progress(self);
@@ -30,19 +49,41 @@ void cli_show_progress(void *display, const spillway_progress *progress)
     }
     if (self->reports++ % REPORTS_PER_LOG_LINE && !self->on_terminal)
         return;
-    char left[64] = "";
-    if (progress->fraction > 0 && progress->seconds > 0) {
-        long seconds =
-            (long)(progress->seconds * (1 - progress->fraction) / progress->fraction + 0.5);
-        snprintf(left, sizeof left, ", %.0f%%, %ld:%02ld left", 100 * progress->fraction,
-                 seconds / 60, seconds % 60);
-    }
+    char statement[64] = "", share[16] = "", left[48] = "", line[320];
+    if (progress->statements > 1)
+        snprintf(statement, sizeof statement, "query %zu/%zu, ", progress->statement,
+                 progress->statements);
+    if (progress->job_fraction >= 0)
+        snprintf(share, sizeof share, ", %d%%", (int)(100 * progress->job_fraction));
+    long seconds = (long)(progress->seconds_left + 0.5);
+    if (progress->seconds_left >= 0)
+        snprintf(left, sizeof left, ", %ld:%02ld left", seconds / 60, seconds % 60);
     double rate = progress->seconds > 0 ? (double)progress->rows / progress->seconds : 0;
-    fprintf(stderr, "%s: %s rows, %s rows/s, %s spilled%s%s", progress->phase,
-            scaled((double)progress->rows, 1000, counts).text, scaled(rate, 1000, counts).text,
-            scaled((double)progress->spilled_bytes, 1024, sizes).text, left,
+    snprintf(line, sizeof line, "%sstep %zu/%zu%s%s; %s: %s rows, %s rows/s, %s spilled", statement,
+             progress->step, progress->steps, share, left, progress->phase,
+             as_count((double)progress->rows).text, as_count(rate).text,
+             as_size((double)progress->spilled_bytes).text);
+    fprintf(stderr, "%.*s%s", self->on_terminal ? room_on_terminal() : -1, line,
             self->on_terminal ? "\033[K\r" : "\n");
     self->line_is_open = self->on_terminal;
+}
+
+/* `key` has its quotes and its colon. */
+static const char *figure(const char *stats, const char *key)
+{
+    const char *found = strstr(stats, key);
+    return found ? found + strlen(key) : "0";
+}
+
+void cli_show_summary(const char *stats)
+{
+    if (!strtoull(figure(stats, "\"outputs_written\":"), NULL, 10))
+        return;
+    unsigned long long rows = strtoull(figure(stats, "\"rows_written\":"), NULL, 10);
+    fprintf(stderr, "%llu row%s written in %.2f s; peak memory %s, %s spilled\n", rows,
+            rows == 1 ? "" : "s", strtod(figure(stats, "\"seconds\":"), NULL),
+            as_size(strtod(figure(stats, "\"peak_memory_bytes\":"), NULL)).text,
+            as_size(strtod(figure(stats, "\"spill_bytes_written\":"), NULL)).text);
 }
 
 void cli_clear_progress(cli_progress *display)

@@ -18,4 +18,7 @@ void cli_show_progress(void *display, const spillway_progress *progress);
 void cli_show_warning(void *display, const char *message);
 void cli_clear_progress(cli_progress *display);
 
+/* One line, if the run wrote any file. */
+void cli_show_summary(const char *stats);
+
 #endif

@@ -24,6 +24,15 @@ sw_profile *sw_job_enter(sw_job *job, sw_profile *profile)
     return previous;
 }
 
+void sw_job_set_phase(sw_job *job, sw_phase phase)
+{
+    job->phase = phase;
+    double share =
+        phase.total ? (double)spill_min(phase.done, phase.total) / (double)phase.total : 0;
+    if (job->profile && share > job->profile->share)
+        job->profile->share = share;
+}
+
 void sw_job_note_long_row(sw_job *job, size_t bytes)
 {
     job->largest_row = spill_max(job->largest_row, bytes);

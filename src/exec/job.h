@@ -17,6 +17,16 @@ typedef struct {
     size_t per_spare_thread; /* For each thread beyond the number of columns. */
 } sw_memory_request;
 
+static inline sw_memory_request sw_larger_request(sw_memory_request a, sw_memory_request b)
+{
+    return (sw_memory_request){.fixed = spill_max(a.fixed, b.fixed),
+                               .per_column = spill_max(a.per_column, b.per_column),
+                               .per_thread = spill_max(a.per_thread, b.per_thread),
+                               .least_per_leaf = spill_max(a.least_per_leaf, b.least_per_leaf),
+                               .per_spare_thread =
+                                   spill_max(a.per_spare_thread, b.per_spare_thread)};
+}
+
 /* How the planner divided the budget. */
 typedef struct {
     size_t threads;
@@ -48,6 +58,7 @@ typedef struct {
     spill_account account;
     _Atomic uint64_t rows;
     spill_meter nanoseconds; /* Of work, added up over all threads. */
+    double share;            /* The furthest that any of its phases has come, from 0 to 1. */
 } sw_profile;
 
 typedef struct {
@@ -65,6 +76,9 @@ typedef struct {
 /* Makes `profile`, which may be NULL, the one that pays for the driver's time and for any stream,
  * reservation, run or task that it makes. Returns the one before, for the caller to restore. */
 sw_profile *sw_job_enter(sw_job *job, sw_profile *profile);
+
+/* Sets the job's phase, which the current profile's operator is in. */
+void sw_job_set_phase(sw_job *job, sw_phase phase);
 
 /* Lowers the limit of the reservations, since rows this long take more pipeline memory than was
  * planned. */

@@ -205,7 +205,8 @@ spill_status sw_commit_folder(const sw_staged_table *staged, spill_error *err)
                     : rename_to_output(staging, SW_STAGED_DATA, 0);
     if (sw_is_taken(error) && options->mode == SW_CREATE)
         return sw_fail_exists(options->path, err);
-    if (sw_is_taken(error) && options->mode != SW_OVERWRITE)
+    /* Only there is it known that no other run adds a file that this one has not read. */
+    if (sw_is_taken(error) && (options->mode != SW_OVERWRITE || staged->replaceable))
         return sw_commit_in_place(staged, err);
     if (sw_is_taken(error)) {
         SPILL_TRY(sw_check_table(&staged->rules, staging->parent, staging->name, err));

@@ -132,9 +132,12 @@ static spill_status fail_type(const char *name, const char *file, stored_type ol
 
 /* A zone only says how instants are shown. If the query's is the table's, a column that came with
  * another gets it too. */
-static spill_status adopt_zone(sw_arena *arena, sw_type *type, const char *zone, spill_error *err)
+static spill_status adopt_zone(const sw_new_files *files, sw_type *type, const char *zone,
+                               spill_error *err)
 {
-    if (!type->is_instant || strcmp(plain_zone(sw_arrow_zone_name(type->zone).name), zone) != 0)
+    sw_arena *arena = files->arena;
+    if (!type->is_instant || (!files->writing.takes_table_zone &&
+                              strcmp(plain_zone(sw_arrow_zone_name(type->zone).name), zone) != 0))
         return SPILL_OK;
     sw_origin *origin = SW_NEW(arena, sw_origin, 1, err);
     if (!origin)
@@ -172,7 +175,7 @@ static spill_status check_types(const sw_table *sample, const sw_new_files *file
             stored_as(sw_without_collation(found->type), sw_origin_of(found->type), "UTC");
         if (appends && !rules->new_files) { /* They are still to be written. */
             adopt_width(&column->type, old.type);
-            SPILL_TRY(adopt_zone(files->arena, &column->type, old.zone, err));
+            SPILL_TRY(adopt_zone(files, &column->type, old.zone, err));
         }
         sw_arrow_zone zone = pq_written_zone(column->type.zone);
         stored_type own = stored_as(column->type, pq_hint_for(column->type).origin, zone.name);

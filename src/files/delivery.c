@@ -21,13 +21,16 @@ typedef struct {
     sw_part_writers parts; /* Of a folder. */
 } delivery;
 
+/* The folder of a row. Without a block, that of the static keys. */
 static spill_status name_partition(const delivery *d, const spill_block *block, size_t row,
                                    char *path, spill_error *err)
 {
     char *to = path;
-    for (size_t k = 0; k < d->result->key_count; k++) {
+    for (size_t k = 0; k < (block ? d->result->key_count : d->result->static_count); k++) {
         const sw_column *column = &d->result->columns[d->result->keys[k]];
-        const spill_vector *vector = &block->vectors[d->result->keys[k]];
+        const spill_vector *vector =
+            block ? &block->vectors[d->result->keys[k]]
+                  : (spill_vector[]){sw_value_view(&d->result->static_values[k], column->type)};
         char printed[SW_MAX_PRINTED], name[2 * ESCAPED_NAME_BYTES]; /* The key and the value. */
         sw_text value = {printed, printed};
         if (!spill_is_null(vector, row))
@@ -145,7 +148,7 @@ static spill_status check_for_spark(const delivery *d, const spill_block *block,
 
 static spill_status write_block(delivery *d, spill_block *block, spill_error *err)
 {
-    if (d->target->folder && sw_folder_joins_spark_csv(d->target->folder))
+    if (d->target->folder && sw_folder_joins_spark_csv(d->target->folder) && !d->options.escape)
         SPILL_TRY(check_for_spark(d, block, err));
     return d->target->folder ? write_partitions(d, block, err)
                              : d->writer->write(d->writer, block, err);
@@ -159,10 +162,16 @@ static spill_status open_writers(delivery *d, sw_job *job, spill_error *err)
         return SPILL_NO_MEMORY;
     if (!target->folder)
         return target->format->create_writer(job, &d->options, target->sink, &d->writer, err);
+    char partition[PATH_MAX];
+    SPILL_TRY(name_partition(d, NULL, 0, partition, err));
     SPILL_TRY(sw_folder_begin(target->folder, &d->options, d->folder_keys, keys, err));
+    if (target->clears_static_partition)
+        SPILL_TRY(sw_folder_clear_partition(target->folder, partition, err));
     sw_part_writers_open(&d->parts, job, target, &d->options);
-    /* Without partitions there is a file even for no rows. */
-    return keys ? SPILL_OK : sw_part_writer_for(&d->parts, "", &(sw_writer *){NULL}, err);
+    /* Where all rows go to one folder there is a file even for none, which keeps the columns. */
+    return keys > d->result->static_count
+               ? SPILL_OK
+               : sw_part_writer_for(&d->parts, partition, &(sw_writer *){NULL}, err);
 }
 
 static spill_status deliver(delivery *d, sw_job *job, sw_stream *rows, spill_error *err)

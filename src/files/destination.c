@@ -7,8 +7,12 @@
 
 #include <stdio.h>
 #include <strings.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Spark's files of CSV end so, by which readers know to expect its escapes, and no header. */
+#define SPARK_CSV_MARK "-c000"
 
 struct sw_destination {
     sw_sink sink;
@@ -24,7 +28,8 @@ struct sw_destination {
 static spill_status expect_bytes(sw_sink *sink, size_t size, spill_error *err)
 {
     sw_destination *d = (sw_destination *)sink;
-    d->options.before_write(d->options.user, size);
+    if (d->options.before_write)
+        d->options.before_write(d->options.user, size);
     (void)err;
     return SPILL_OK;
 }
@@ -65,8 +70,10 @@ static spill_status resolve_compression(sw_destination *d, sw_compression by_end
             "%s output cannot have that compression; write Parquet, or text with gzip or zstd",
             d->format->name);
     snprintf(d->ending, sizeof d->ending, "%s%s%s",
-             is_parquet ? parquet_words[writing->compression] : "", d->format->ending,
-             is_parquet ? "" : text_endings[writing->compression]);
+             is_parquet                                     ? parquet_words[writing->compression]
+             : writing->format == SW_CSV && writing->escape ? SPARK_CSV_MARK
+                                                            : "",
+             d->format->ending, is_parquet ? "" : text_endings[writing->compression]);
     return SPILL_OK;
 }
 
@@ -77,7 +84,7 @@ static spill_status resolve_kind(sw_destination *d, spill_error *err)
     sw_write_mode mode = d->options.output.mode;
     struct stat status;
     bool is_stream = sw_output_is_stream(path);
-    d->is_folder = d->options.is_partitioned || writing->max_file_size ||
+    d->is_folder = d->options.is_folder || d->options.is_partitioned || writing->max_file_size ||
                    path[strlen(path) - 1] == '/' ||
                    (!is_stream && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
                    (!is_stream && mode == SW_APPEND && !sw_ending_of(path).format);
@@ -93,6 +100,14 @@ static spill_status resolve_kind(sw_destination *d, spill_error *err)
                           "--partition-by and --max-file-size write a folder of data files; name "
                           "it with -o, in a format other than table");
     return SPILL_OK;
+}
+
+static size_t screen_width(void)
+{
+    enum { USUAL_WIDTH = 80 };
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col ? size.ws_col : USUAL_WIDTH;
 }
 
 static spill_status resolve_options(sw_destination *d, spill_error *err)
@@ -133,6 +148,8 @@ static spill_status resolve_options(sw_destination *d, spill_error *err)
                           "--output-format csv",
                           d->format->name);
     SPILL_TRY(resolve_compression(d, ending.compression, err));
+    if (is_terminal && writing->format == SW_TABLE)
+        writing->screen_width = screen_width();
     if (is_terminal && (writing->format == SW_PARQUET || writing->compression))
         return spill_fail(
             err, SPILL_BAD_CALL,
@@ -162,6 +179,11 @@ void sw_destination_destroy(sw_destination *d)
     sw_output_close(d->file);
     sw_folder_close(d->folder);
     spill_free(d);
+}
+
+bool sw_destination_is_stream(const sw_destination *d)
+{
+    return d->sink.is_stream;
 }
 
 sw_memory_request sw_destination_memory_request(const sw_destination *d)
@@ -198,12 +220,18 @@ static bool may_come_from(const char *input, const char *table)
            sw_lies_within(path, table) || sw_lies_within(table, path);
 }
 
+static bool may_replace_input(const sw_destination *d)
+{
+    sw_write_mode mode = d->options.output.mode;
+    return mode == SW_OVERWRITE_PARTITIONS || (mode == SW_OVERWRITE && d->options.is_table);
+}
+
 spill_status sw_destination_check_input(sw_destination *d, const char *input, spill_error *err)
 {
     const sw_output_options *output = &d->options.output;
-    if (output->mode == SW_CREATE || output->mode == SW_OVERWRITE)
+    if (!d->options.is_table && (output->mode == SW_CREATE || output->mode == SW_OVERWRITE))
         return sw_refuse_overlap(input, output->path, err);
-    if (output->mode == SW_OVERWRITE_PARTITIONS && !d->options.may_read_output)
+    if (may_replace_input(d) && !d->options.may_read_output)
         d->options.may_read_output = may_come_from(input, output->path);
     return SPILL_OK;
 }
@@ -212,9 +240,9 @@ spill_status sw_destination_check_files(sw_destination *d, const sw_listing *inp
                                         spill_error *err)
 {
     const sw_output_options *output = &d->options.output;
-    if (output->mode == SW_OVERWRITE_PARTITIONS && !d->options.may_read_output)
+    if (may_replace_input(d) && !d->options.may_read_output)
         d->options.may_read_output = sw_holds_by_alias(output->path, input);
-    if (output->mode != SW_OVERWRITE || sw_output_is_stream(output->path) ||
+    if (output->mode != SW_OVERWRITE || d->options.is_table || sw_output_is_stream(output->path) ||
         !sw_holds_by_alias(output->path, input))
         return SPILL_OK;
     return spill_fail(err, SPILL_BAD_CALL,
@@ -237,7 +265,8 @@ spill_status sw_destination_write(sw_destination *destination, sw_job *job, cons
     sw_target target = {.format = destination->format,
                         .options = &destination->options.writing,
                         .sink = &destination->sink,
-                        .folder = destination->folder};
+                        .folder = destination->folder,
+                        .clears_static_partition = destination->options.clears_static_partition};
     return sw_deliver(&target, job, result, rows, err);
 }
 
@@ -253,6 +282,7 @@ spill_status sw_destination_flush(sw_destination *d, spill_error *err)
 
 spill_status sw_destination_commit(sw_destination *d, spill_error *err)
 {
-    return d->folder ? sw_folder_commit(d->folder, d->options.may_read_output, err)
+    return d->folder ? sw_folder_commit(d->folder,
+                                        d->options.may_read_output && may_replace_input(d), err)
                      : sw_output_commit(d->file, err);
 }

@@ -13,8 +13,11 @@ typedef struct {
     sw_write_options writing; /* Without columns. The format may be left to the path. */
     bool names_compression;
     bool is_partitioned;
+    bool is_folder; /* Whatever its path looks like. */
+    bool is_table;  /* Of a statement, which may read what it replaces. */
+    bool clears_static_partition;
     bool may_read_output; /* An Arrow stream may. Checking the inputs can set it too. */
-    void (*before_write)(void *user, size_t bytes);
+    void (*before_write)(void *user, size_t bytes); /* May be NULL. */
     void *user;
 } sw_destination_options;
 
@@ -25,6 +28,8 @@ SPILL_NODISCARD spill_status sw_destination_create(spill_budget *budget,
 
 /* Discards what was not committed. Accepts NULL. */
 void sw_destination_destroy(sw_destination *destination);
+
+bool sw_destination_is_stream(const sw_destination *destination);
 
 sw_memory_request sw_destination_memory_request(const sw_destination *destination);
 

@@ -21,7 +21,7 @@ struct sw_folder {
     sw_output_options options;
     sw_staging staging;
     sw_staged_table staged;
-    sw_file_set first_files; /* The table's when the run began, if it replaces partitions. */
+    sw_file_set first_files; /* The table's when the run began, if it replaces any. */
     sw_kept_files kept;
     uint64_t bytes;
 };
@@ -97,7 +97,7 @@ static spill_status check_old(sw_folder *folder, const struct stat *old, spill_e
         return spill_fail(err, SPILL_BAD_CALL,
                           "%s is a file, and only a folder can be added to; name a folder", path);
     sw_table_rules rules = folder->staged.rules;
-    if (folder->options.mode == SW_OVERWRITE_PARTITIONS)
+    if (folder->options.mode != SW_APPEND)
         rules.found = &folder->first_files;
     SPILL_TRY(sw_check_table(&rules, staging->parent, staging->name, err));
     if (folder->options.mode == SW_CREATE)
@@ -180,6 +180,7 @@ static spill_status keep_columns(sw_folder *folder, sw_write_options *writing,
                                  const sw_column *keys, size_t count, spill_error *err)
 {
     sw_arena_clear(&folder->arena);
+    folder->staged.rules.cleared = NULL;
     sw_column *copies = SW_NEW(&folder->arena, sw_column, count + writing->count, err);
     if (!copies)
         return SPILL_NO_MEMORY;
@@ -217,6 +218,14 @@ spill_status sw_folder_begin(sw_folder *folder, sw_write_options *writing, const
     SPILL_TRY(keep_columns(folder, writing, keys, count, err));
     return sw_check_compatible(&folder->staged.new_files, &folder->staged.rules,
                                folder->staging.parent, folder->staging.name, err);
+}
+
+spill_status sw_folder_clear_partition(sw_folder *folder, const char *partition, spill_error *err)
+{
+    SW_ASSERT(folder->options.mode == SW_OVERWRITE_PARTITIONS && *partition);
+    sw_path path = sw_join(".", partition);
+    folder->staged.rules.cleared = sw_arena_text(&folder->arena, path.text, strlen(path.text), err);
+    return folder->staged.rules.cleared ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
 bool sw_folder_joins_spark_csv(const sw_folder *folder)
@@ -322,4 +331,20 @@ spill_status sw_folder_commit(sw_folder *folder, bool may_read_table, spill_erro
     SPILL_TRY(recover(folder, err)); /* The job may have been long. */
     folder->staged.replaceable = may_read_table ? &folder->first_files : NULL;
     return sw_commit_folder(&folder->staged, err);
+}
+
+spill_status sw_folder_remove(spill_budget *budget, const sw_output_options *options,
+                              spill_error *err)
+{
+    SW_ASSERT(options->mode == SW_OVERWRITE);
+    sw_folder *folder;
+    SPILL_TRY(sw_folder_open(budget, options, SW_PARQUET, "", &folder, err));
+    spill_status status = sw_folder_flush(folder, err);
+    if (status == SPILL_OK)
+        status = sw_folder_commit(folder, false, err);
+    sw_folder_close(folder);
+    /* The table is gone either way. Another run may have begun a new one there. */
+    if (status == SPILL_OK && unlink(sw_join(options->path, SW_SUCCESS).text) == 0)
+        rmdir(options->path);
+    return status;
 }

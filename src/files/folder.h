@@ -24,6 +24,10 @@ void sw_folder_close(sw_folder *folder);
 SPILL_NODISCARD spill_status sw_folder_begin(sw_folder *folder, sw_write_options *writing,
                                              const sw_column *keys, size_t count, spill_error *err);
 
+/* Has the commit remove all beneath that path within the folder. Call it once that has begun. */
+SPILL_NODISCARD spill_status sw_folder_clear_partition(sw_folder *folder, const char *partition,
+                                                       spill_error *err);
+
 /* Whether the files are appended to CSV that Spark wrote. Known once it has begun. */
 bool sw_folder_joins_spark_csv(const sw_folder *folder);
 
@@ -42,5 +46,9 @@ void sw_folder_count_bytes(sw_folder *folder, size_t size);
 SPILL_NODISCARD spill_status sw_folder_flush(sw_folder *folder, spill_error *err);
 SPILL_NODISCARD spill_status sw_folder_commit(sw_folder *folder, bool may_read_table,
                                               spill_error *err);
+
+/* Removes a table's folder, which first becomes empty by one commit. */
+SPILL_NODISCARD spill_status sw_folder_remove(spill_budget *budget,
+                                              const sw_output_options *options, spill_error *err);
 
 #endif

@@ -150,7 +150,7 @@ static bool is_staged(const commit *c, const char *path)
 }
 
 /* Other programs spell a value otherwise, as in `k=New%20York` or `k=01`, so a partition that is
- * replaced may lie in several folders. */
+ * replaced may lie in several folders. This also empties the one that is cleared. */
 static int retire_other_spellings(void *user, const char *name, bool is_folder)
 {
     const level *at = user;
@@ -162,8 +162,10 @@ static int retire_other_spellings(void *user, const char *name, bool is_folder)
     sw_path own =
         sw_join(at->own_path, sw_own_spelling(&c->staged->rules.keys[at->depth], name).text);
     level inner = {.c = c, .path = path.text, .depth = at->depth + 1, .own_path = own.text};
-    bool is_leaf = inner.depth == c->staged->key_count;
-    if ((is_leaf && strcmp(path.text, own.text) == 0) || !is_staged(c, own.text))
+    const char *cleared = c->staged->rules.cleared;
+    bool is_leaf = inner.depth == c->staged->key_count || sw_is_beneath(own.text, cleared);
+    if (!sw_is_beneath(cleared, own.text) &&
+        ((is_leaf && strcmp(path.text, own.text) == 0) || !is_staged(c, own.text)))
         return 0;
     SW_TRY_ERRNO(enter_partition(&inner));
     return sw_visit_entries(c->table, path.text, is_leaf ? retire_entry : retire_other_spellings,
@@ -317,7 +319,7 @@ static spill_status check_and_change(commit *c, spill_error *err)
     if (*c->conflict.text)
         return spill_fail(err, SPILL_IO,
                           "%s was added after this run began, so replacing its "
-                          "partition could lose those rows; nothing was changed, so run it again",
+                          "folder could lose those rows; nothing was changed, so run it again",
                           sw_shown_path(shown, c->conflict.text).text);
     if (*c->failed_folder.text)
         return sw_fail_output(shown, sw_shown_path(shown, c->failed_folder.text).text, "commit to",

@@ -152,6 +152,9 @@ static spill_status describe(sw_input_table *self, const sw_listing *listing,
     SPILL_TRY(sw_find_partitions(self->arena, listing, options, &self->partitions, err));
     options->folder_keys = self->partitions.keys;
     options->folder_key_count = self->partitions.count;
+    if (options->declares_table && files->count && format == SW_PARQUET)
+        options->declared_count = 0;
+    files->written_as.format = format;
     SPILL_TRY(
         sw_format_of(files->count ? format : SW_CSV)->open(self->arena, options, &self->own, err));
     self->table = (sw_table){.description = files->description,
@@ -192,4 +195,10 @@ spill_status sw_input_open(sw_arena *arena, const char *path, const sw_listing *
     else
         destroy(&self->table);
     return status;
+}
+
+sw_input_layout sw_layout_of_input(const sw_table *table)
+{
+    const sw_input_table *self = (const sw_input_table *)table;
+    return (sw_input_layout){&self->files, self->partitions.keys, self->partitions.count};
 }

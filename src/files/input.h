@@ -11,4 +11,13 @@ SPILL_NODISCARD spill_status sw_input_open(sw_arena *arena, const char *path,
                                            const sw_listing *listing, sw_read_options options,
                                            bool stays_open, sw_table **out, spill_error *err);
 
+/* How such a table is stored. */
+typedef struct {
+    const sw_file_list *files;
+    const sw_column *keys; /* From the outermost folder. */
+    size_t key_count;
+} sw_input_layout;
+
+sw_input_layout sw_layout_of_input(const sw_table *table);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef SW_FILES_LISTING_H
 #define SW_FILES_LISTING_H
 
+#include "files/paths.h"
 #include "format/format.h"
 
 typedef struct {
@@ -18,5 +19,14 @@ typedef struct {
 SPILL_NODISCARD spill_status sw_list_files(sw_arena *arena, const char *path,
                                            const atomic_bool *cancelled, sw_listing *out,
                                            spill_error *err);
+
+/* The files of each path in turn. All their `key=value` folders are columns, but for those above a
+ * plain folder that they share. */
+SPILL_NODISCARD spill_status sw_list_paths(sw_arena *arena, sw_names paths,
+                                           const atomic_bool *cancelled, sw_listing *out,
+                                           spill_error *err);
+
+/* Whether nothing is there, and the path is no pattern either. */
+bool sw_is_missing(const char *path);
 
 #endif

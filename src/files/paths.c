@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 sw_path sw_join(const char *folder, const char *name)
@@ -27,6 +28,21 @@ bool sw_leave_partition(char *path)
         return false;
     *slash = '\0';
     return true;
+}
+
+spill_status sw_make_parents(const char *path, spill_error *err)
+{
+    sw_path above = sw_join("", path);
+    for (char *slash = strchr(above.text + 1, '/'); slash && slash[strspn(slash, "/")];
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(above.text, F_OK) != 0 && mkdir(above.text, 0777) != 0 && errno != EEXIST)
+            return spill_fail(err, SPILL_IO,
+                              "cannot create the folder %s: %s; check the path and its permissions",
+                              above.text, strerror(errno));
+        *slash = '/';
+    }
+    return SPILL_OK;
 }
 
 spill_status sw_fail_open(const char *path, int error, spill_error *err)

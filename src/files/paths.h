@@ -21,6 +21,9 @@ bool sw_has_entry(const char *folder, const char *name);
 /* Cuts a last `key=value` folder off an absolute path. False if it does not end in one. */
 bool sw_leave_partition(char *path);
 
+/* Makes the folders above the path that are missing. */
+SPILL_NODISCARD spill_status sw_make_parents(const char *path, spill_error *err);
+
 /* `error` is an errno value. */
 spill_status sw_fail_open(const char *path, int error, spill_error *err);
 

@@ -260,9 +260,18 @@ static int inspect_entry(void *user, const char *name, bool is_folder)
         &(level){.i = i, .path = path.text, .depth = at->depth + 1, .own_path = own.text});
 }
 
+bool sw_is_beneath(const char *path, const char *folder)
+{
+    size_t length = folder ? strlen(folder) : 0;
+    return path && folder && strncmp(path, folder, length) == 0 &&
+           (!path[length] || path[length] == '/');
+}
+
 static bool files_stay(const level *at)
 {
     const sw_table_rules *rules = at->i->rules;
+    if (sw_is_beneath(at->own_path, rules->cleared))
+        return false;
     if (rules->options->mode != SW_OVERWRITE_PARTITIONS || !rules->new_files)
         return rules->options->mode == SW_APPEND;
     return faccessat(at->i->table, sw_join(rules->new_files, at->own_path).text, F_OK, 0) != 0;

@@ -38,6 +38,8 @@ typedef struct {
      * one that --overwrite-partitions replaces. */
     const char *new_files;
 
+    const char *cleared; /* A partition that goes whole, as `./k=1`; or NULL. */
+
     sw_kept_files *kept;           /* If not NULL, it is filled in. */
     sw_file_set *found;            /* If not NULL, it gets the table's data files. */
     int (*keep_alive)(void *user); /* If not NULL, it is called for each entry. */
@@ -53,5 +55,8 @@ bool sw_is_left_alone(const char *name);
 
 /* For messages: `path`, which is `.` or begins with `./`, joined to the table's. */
 sw_path sw_shown_path(const char *table, const char *path);
+
+/* Whether `path` is `folder` or lies beneath it, by their text. False if either is NULL. */
+bool sw_is_beneath(const char *path, const char *folder);
 
 #endif

@@ -48,6 +48,13 @@ typedef struct {
     int descriptor;
     char peeked[8];
     size_t peeked_size;
+
+    /* Set by the format: how the last file that it could read is written. */
+    struct {
+        sw_format_id format;
+        char delimiter, escape;
+        bool has_header;
+    } written_as;
 } sw_file_list;
 
 typedef enum { SW_EMPTY_ROWS_AUTO, SW_SKIP_EMPTY_ROWS, SW_KEEP_EMPTY_ROWS } sw_empty_rows;
@@ -83,6 +90,8 @@ typedef struct {
     sw_text_options text;
     const sw_column *declared; /* From --schema. */
     size_t declared_count;
+    bool declares_table; /* They are from CREATE TABLE, and the query casts Parquet's columns to
+                            them. */
     const sw_column *folder_keys; /* The columns that `key=value` folders give. */
     size_t folder_key_count;
     const sw_zone *zone; /* For a timestamp without an offset, among others that have one. */
@@ -101,8 +110,12 @@ typedef struct {
     sw_format_id format;
     sw_compression compression;
     char delimiter; /* 0 for the format's own. */
+    char escape;    /* Goes before a byte that would end a field, as in Spark's CSV. May be 0. */
     char *null_text;
     bool no_header, guards_formulas;
+    size_t screen_width;    /* Of a terminal, whose table is cut to fit; otherwise 0. */
+    uint64_t max_rows;      /* That a terminal shows; 0 for the default. */
+    bool takes_table_zone;  /* Appended instants do so whatever the query's zone is. */
     uint64_t max_file_size; /* 0 for any. */
     enum { SW_PARQUET_V1, SW_PARQUET_V2 } parquet_version;
 

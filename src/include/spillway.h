@@ -45,6 +45,11 @@ typedef struct {
     double seconds;  /* In this phase so far. */
     uint64_t spilled_bytes;
     uint64_t output_bytes; /* Written or about to be: a report always precedes the first. */
+
+    /* Of the whole job. Steps are a statement's scans and sorts, and both count from 1. */
+    size_t statement, statements, step, steps;
+    double job_fraction; /* It never falls. Negative if unknown. */
+    double seconds_left; /* It never rises. Negative if unknown. */
 } spillway_progress;
 
 SPILLWAY_API const char *spillway_version(void);
@@ -61,18 +66,21 @@ SPILLWAY_API void spillway_query_destroy(spillway_query *query);
 
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
- *     the query  var (adds one), time-zone, double-quotes, load (adds one)
+ *     the query   var (adds one), time-zone, double-quotes, load (adds one), warehouse
  *     input      table (adds one), table-option (adds one), input-format, sorted-by
  *     its text   schema, delimiter, quote, escape, header, no-header, skip-lines, empty-rows,
  *                null (adds one), decimal-mark, date-format, encoding, allow-missing-columns,
  *                rejects
  *     output     output, output-format, compression, parquet-version, output-delimiter,
  *                output-null, no-output-header, guard-formulas, partition-by, max-file-size,
- *                overwrite, overwrite-partitions, append, no-sync, keep-order, null-order, stats
- *     resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
+ *                overwrite, overwrite-partitions, append, no-sync, keep-order, null-order,
+ * max-rows, stats resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
  *
  * `typed-var` adds a variable that has a type: NAME:TYPE=VALUE, or NAME:(TYPE=VALUE,...) for a list
  * in IN. In such a VALUE, the characters % , and ) are written as %XX.
+ *
+ * `table-path` adds one path, as NAME=PATH, to a table that is a list of them. With the flag
+ * `keep-session`, what a script sets and defines lasts for later calls on the query, as in a shell.
  *
  * A flag's value is "true" or "false". The cap covers what the query allocates. Set the flag
  * `whole-process` where the process runs nothing else: the cap and `peak_memory_bytes` then cover
@@ -92,7 +100,8 @@ SPILLWAY_API void spillway_query_on_warning(spillway_query *query,
 SPILLWAY_API void spillway_query_cancel_when(spillway_query *query,
                                              bool (*should_cancel)(void *user), void *user);
 
-/* Writes the result to the option `output`, which must be set; "-" is standard output. */
+/* Runs a query or a script. Statements that give rows write them to the option `output`, which
+ * must then be set; "-" is standard output. */
 SPILLWAY_API spillway_status spillway_query_run(spillway_query *query, const char *sql);
 
 /* Plans without running. The text lasts until the next call on the query. */
@@ -102,6 +111,14 @@ SPILLWAY_API spillway_status spillway_query_explain(spillway_query *query, const
 /* Runs, and then gives the plan with each operator's rows, time, peak memory and bytes spilled. */
 SPILLWAY_API spillway_status spillway_query_analyze(spillway_query *query, const char *sql,
                                                     const char **plan);
+
+/* For a shell: whether the text has any statement, and whether the last has its semicolon. */
+typedef enum {
+    SPILLWAY_SQL_EMPTY,
+    SPILLWAY_SQL_UNFINISHED,
+    SPILLWAY_SQL_COMPLETE
+} spillway_sql_state;
+SPILLWAY_API spillway_sql_state spillway_sql_state_of(const char *sql);
 
 /* Stops the run in progress, or else the next one. Safe from any thread and in a signal handler. */
 SPILLWAY_API void spillway_query_cancel(spillway_query *query);
@@ -160,8 +177,16 @@ struct ArrowArrayStream {
 SPILLWAY_API spillway_status spillway_query_add_stream(spillway_query *query, const char *name,
                                                        struct ArrowArrayStream *stream);
 
+/* The same for rows that can be read again, by several statements or runs. Each that reads the
+ * table calls `open` for a new stream, which returns 0 or an errno value. */
+SPILLWAY_API spillway_status spillway_query_add_source(spillway_query *query, const char *name,
+                                                       int (*open)(void *user,
+                                                                   struct ArrowArrayStream *out),
+                                                       void *user);
+
 /* Runs the query as far as its first rows, and gives the result as a stream, which computes the
- * rest as it is read. The option `output` must not be set.
+ * rest as it is read. In a script, only the last statement may give rows. The option `output` must
+ * not name a file.
  *
  * Batches are the caller's: they are outside the cap, and may outlive the stream and the query.
  * `get_next` fails with ECANCELED if the query was cancelled, and otherwise with EIO. The figures

@@ -155,6 +155,7 @@ void sw_visit_reads(const sw_node *node, sw_slot_visitor *visit, void *user)
     case SW_NODE_RANGE:
     case SW_NODE_VALUES:
     case SW_NODE_NUMBER:
+    case SW_NODE_RESULTS:
     case SW_NODE_CTE:
     case SW_NODE_LIMIT:
         break;

@@ -11,6 +11,7 @@
 #ifndef SW_LOGICAL_NODE_H
 #define SW_LOGICAL_NODE_H
 
+#include "exec/result.h"
 #include "exec/table.h"
 #include "expr/expr.h"
 #include "function/derivation.h"
@@ -44,7 +45,8 @@ typedef enum {
     SW_NODE_FETCH,   /* `scan`. Reads its input's rows from their table again, and makes slots as a
                         SCAN. */
     SW_NODE_CLUSTER, /* `order`. Below the root: rows that agree on the keys come together. */
-    SW_NODE_RESULT,  /* `result`. The root. */
+    SW_NODE_RESULT,  /* `result` and `output`. The root, unless it is one of several. */
+    SW_NODE_RESULTS, /* The root above several RESULTs, whose rows are written one after another. */
 
     /* These say which order is wanted. Placing the sorts replaces them... */
     SW_NODE_ORDER_BY,  /* `sort`. Without keys, it asks for the logical order. */
@@ -183,7 +185,10 @@ typedef struct sw_node {
         sw_table_function_node table_function;
         sw_copy_node copy;
         const char *name;
-        sw_slots result;
+        struct {
+            sw_slots result;
+            sw_result *output;
+        };
     };
 
     /* Set by `sw_list_nodes`. Only a CTE has several consumers, of which these are the first and

@@ -10,12 +10,13 @@ size_t sw_query_add_slot(sw_builder *b, sw_query *query, sw_slot slot)
     return query->slot_count - 1;
 }
 
-bool sw_query_add_output(sw_builder *b, sw_query *query, sw_column column, size_t slot)
+bool sw_result_add_column(sw_builder *b, sw_node *result, sw_column column, size_t slot)
 {
-    sw_column *added = SW_BUILDER_PUSH(b, query->outputs, query->output_count);
+    SW_ASSERT(result->kind == SW_NODE_RESULT);
+    sw_column *added = SW_BUILDER_PUSH(b, result->output->columns, result->output->count);
     if (added)
         *added = column;
-    return added && sw_add_slot(b, &query->root->result, slot);
+    return added && sw_add_slot(b, &result->result, slot);
 }
 
 sw_node *sw_node_create(sw_builder *b, sw_query *query, sw_node model)

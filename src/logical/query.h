@@ -21,9 +21,8 @@ typedef struct {
     size_t table_count;
 
     sw_node *root;
-    sw_column *outputs; /* One for each of the root's slots. */
-    size_t output_count;
-    size_t *partition_columns; /* The outputs that --partition-by names. */
+    sw_result *results;
+    size_t result_count;
     bool has_star;
     bool always_fetches; /* For tests: even where the table is too small or narrow for it to pay. */
 
@@ -39,8 +38,8 @@ typedef struct {
 
 size_t sw_query_add_slot(sw_builder *b, sw_query *query, sw_slot slot);
 
-/* Adds a last column to the result. */
-bool sw_query_add_output(sw_builder *b, sw_query *query, sw_column column, size_t slot);
+/* Adds a last column to a RESULT node. */
+bool sw_result_add_column(sw_builder *b, sw_node *result, sw_column column, size_t slot);
 
 /* A copy of `model`, whose inputs are set. */
 sw_node *sw_node_create(sw_builder *b, sw_query *query, sw_node model);

@@ -24,11 +24,12 @@ static spill_status verify_inputs(const sw_node *node, spill_error *err)
 {
     bool is_leaf =
         node->kind == SW_NODE_SCAN || node->kind == SW_NODE_RANGE || node->kind == SW_NODE_VALUES;
-    SW_CHECK(err, node->kind == SW_NODE_UNION_ALL
+    SW_CHECK(err, node->kind == SW_NODE_UNION_ALL || node->kind == SW_NODE_RESULTS
                       ? node->input_count > 1
                       : node->input_count == (node->kind == SW_NODE_JOIN ? 2 : !is_leaf));
     SW_CHECK(err, node->consumer_count == 1 || node->kind == SW_NODE_CTE);
-    SW_CHECK(err, (node->kind == SW_NODE_RESULT) == !node->consumer);
+    bool is_last = !node->consumer || node->consumer->kind == SW_NODE_RESULTS;
+    SW_CHECK(err, (node->kind == SW_NODE_RESULT || node->kind == SW_NODE_RESULTS) == is_last);
     for (size_t i = 0; i < node->input_count; i++) {
         SW_CHECK(err, node->inputs[i]->index < node->index);
         SW_CHECK(err, (node->inputs[i]->kind == SW_NODE_CTE) == (node->kind == SW_NODE_CTE_SCAN));

@@ -424,6 +424,11 @@ static bool place(sw_placer *p, sw_placed_rows *r, sw_node *node)
         return place_union(p, r, node);
     case SW_NODE_CTE_SCAN:
         return place_cte_scan(p, r, node);
+    case SW_NODE_RESULTS:
+        for (size_t i = 0; i < node->input_count; i++)
+            node->inputs[i] = p->results[node->inputs[i]->index].top;
+        r->top = node;
+        return true;
     case SW_NODE_FETCH:
         if (!r->order.logical && !sw_place_sort(p, r, (sw_keys){0}, true, SW_NO_LIMIT))
             return false;

@@ -89,6 +89,7 @@ static bool prune_node(sw_node *node, bool *is_read)
     case SW_NODE_TABLE_FUNCTION:
     case SW_NODE_CTE:
     case SW_NODE_RESULT:
+    case SW_NODE_RESULTS:
     case SW_NODE_ORDER_BY:
     case SW_NODE_PARTITION:
     case SW_NODE_CLUSTER:

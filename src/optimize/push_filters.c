@@ -104,6 +104,7 @@ static sw_expr *below(pusher *p, const sw_node *node, size_t input, sw_expr *exp
     case SW_NODE_CTE:
     case SW_NODE_RESULT:
         return expr;
+    case SW_NODE_RESULTS:
     case SW_NODE_RANGE:
     case SW_NODE_VALUES:
     case SW_NODE_NUMBER:

@@ -192,8 +192,8 @@ spill_status sw_print_split(const sw_query *query, const sw_split *split, spill_
 static void add_output(sw_builder *b, sw_query *query, size_t slot)
 {
     const sw_slot *column = &query->slots[slot];
-    sw_query_add_output(b, query, (sw_column){column->name, sw_result_type(column->type, false)},
-                        slot);
+    sw_result_add_column(b, query->root,
+                         (sw_column){column->name, sw_result_type(column->type, false)}, slot);
 }
 
 spill_status sw_narrow_to_keys(sw_arena *arena, sw_query *query, const sw_split *split,
@@ -202,7 +202,7 @@ spill_status sw_narrow_to_keys(sw_arena *arena, sw_query *query, const sw_split 
     sw_builder b = {.arena = arena, .session = query->session, .err = err};
     sw_node *scan = query->nodes[0];
     query->root->inputs[0] = split->keyed_rows ? split->keyed_rows : scan;
-    query->root->result.count = query->output_count = 0;
+    query->root->result.count = query->results->count = 0;
     for (size_t c = 0; c < scan->made.count; c++)
         if (query->read_until[scan->made.items[c]] ||
             c >= sw_position_column(split->sources->table->table))

@@ -84,8 +84,10 @@ static subtree add_up(sw_operator *op, totals *all)
         }
         below.peak = most_of(below.peak, input.peak);
         /* A later branch does all its work while the union is giving rows. */
-        below.giving =
-            most_of(below.giving, i && node->kind == SW_NODE_UNION_ALL ? input.peak : input.giving);
+        below.giving = most_of(
+            below.giving, i && (node->kind == SW_NODE_UNION_ALL || node->kind == SW_NODE_RESULTS)
+                              ? input.peak
+                              : input.giving);
     }
     all->brief = most_of(all->brief, need.brief);
     subtree own = {.giving = need.is_blocking ? need.giving : sum_of(below.giving, need.giving)};
@@ -96,10 +98,7 @@ static subtree add_up(sw_operator *op, totals *all)
 
 static void add_table(sw_demand *demand, const sw_query_table *source)
 {
-    sw_memory_request *most = &demand->reader, own = source->table->memory_request;
-    most->fixed = spill_max(most->fixed, own.fixed);
-    most->per_column = spill_max(most->per_column, own.per_column);
-    most->per_thread = spill_max(most->per_thread, own.per_thread);
+    demand->reader = sw_larger_request(demand->reader, source->table->memory_request);
     demand->read_columns = spill_max(demand->read_columns, source->request.count);
     for (size_t i = 0; i < source->request.count; i++)
         demand->reads_strings |=
@@ -117,10 +116,18 @@ sw_demand sw_demand_of(const sw_plan *plan, sw_memory_request writer, size_t thr
                         .most_columns = plan->most_columns,
                         .operators = query->node_count,
                         .readers = spill_max(worst.readers, 1),
-                        .written_columns = query->output_count,
+
                         .reads_while_writing = root.giving.readers + all.most_waiting.readers > 0};
-    for (size_t i = 0; i < query->output_count; i++)
-        demand.fixed_bytes += sw_leaves_of(query->outputs[i].type) * writer.least_per_leaf;
+    size_t most_leaves = 0;
+    for (const sw_result *result = query->results; result < query->results + query->result_count;
+         result++) {
+        size_t leaves = 0;
+        for (size_t c = 0; c < result->count; c++)
+            leaves += sw_leaves_of(result->columns[c].type);
+        most_leaves = spill_max(most_leaves, leaves);
+        demand.written_columns = spill_max(demand.written_columns, result->count);
+    }
+    demand.fixed_bytes += most_leaves * writer.least_per_leaf;
     for (size_t t = 0; t < query->table_count; t++)
         add_table(&demand, query->tables[t]);
     return demand;

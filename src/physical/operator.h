@@ -67,6 +67,10 @@ struct sw_operator {
     sw_watcher *watcher;
     bool is_closed;
     sw_memory_use waiting; /* Of a CTE, for demand.c: what stays open between its scans. */
+    struct {
+        double weight, share;
+        bool is_done;
+    } progress; /* For progress.c. */
 };
 
 SPILL_NODISCARD spill_status sw_operator_open(sw_operator *op, sw_job *job, sw_stream **out,

@@ -28,6 +28,7 @@
     X(SW_NODE_CLUSTER, sw_cluster_operator)                 \
     X(SW_NODE_LIMIT, sw_limit_operator)                     \
     X(SW_NODE_TOP_N_PREFILTER, sw_top_n_prefilter_operator) \
+    X(SW_NODE_RESULTS, sw_results_operator)                 \
     X(SW_NODE_RESULT, sw_result_operator)
 
 #define DECLARE(kind, class) extern const sw_operator_class class;
@@ -54,7 +55,7 @@ static bool add_operator(sw_plan *plan, sw_planner *planner, const sw_node *node
     if (!class->plan(op, planner))
         return false;
     planner->most_columns = spill_max(planner->most_columns, op->columns.count);
-    return !node->consumer || sw_drop_unneeded(planner, op);
+    return node->kind == SW_NODE_RESULT || sw_drop_unneeded(planner, op);
 }
 
 spill_status sw_plan_create(sw_arena *arena, const sw_query *query, const sw_resources *resources,
@@ -90,23 +91,36 @@ spill_status sw_plan_measure(sw_plan *plan, sw_job *job, spill_error *err)
     return SPILL_OK;
 }
 
-spill_status sw_plan_open(sw_plan *plan, sw_job *job, spill_error *err)
+static void close_result(sw_plan *plan)
 {
+    sw_stream_destroy(plan->rows);
+    plan->rows = NULL;
+    if (!plan->result)
+        return;
+    sw_operator_close(plan->result);
+    plan->result->profile.rows = plan->job->counters.rows_out - plan->earlier_rows;
+    plan->earlier_rows = plan->job->counters.rows_out;
+}
+
+spill_status sw_plan_open(sw_plan *plan, sw_job *job, size_t result, spill_error *err)
+{
+    SW_ASSERT(result < plan->query->result_count);
+    close_result(plan);
     sw_operator *root = plan->operators[plan->query->root->index];
+    plan->result = root->node->kind == SW_NODE_RESULTS ? root->inputs[result] : root;
     plan->job = job;
-    sw_job_enter(job, &root->profile); /* Whatever the caller does with the rows. */
-    return sw_operator_open(root, job, &plan->rows, err);
+    job->open_folders = 0;
+    sw_job_enter(job, &plan->result->profile); /* Whatever the caller does with the rows. */
+    return sw_operator_open(plan->result, job, &plan->rows, err);
 }
 
 void sw_plan_close(sw_plan *plan)
 {
     if (!plan->job)
         return;
-    sw_operator *root = plan->operators[plan->query->root->index];
-    sw_stream_destroy(plan->rows);
-    sw_operator_close(root);
-    root->profile.rows = plan->job->counters.rows_out;
+    close_result(plan);
+    sw_operator_close(plan->operators[plan->query->root->index]);
     sw_job_enter(plan->job, NULL);
-    plan->rows = NULL;
+    plan->result = NULL;
     plan->job = NULL;
 }

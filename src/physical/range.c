@@ -62,8 +62,9 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
         .rows = rows};
     self->done += rows;
     job->counters.rows_in += rows;
-    job->phase =
-        (sw_phase){.name = "reading", .rows = self->done, .done = self->done, .total = self->rows};
+    sw_job_set_phase(
+        job,
+        (sw_phase){.name = "reading", .rows = self->done, .done = self->done, .total = self->rows});
     *out = &morsel->work;
     return SPILL_OK;
 }

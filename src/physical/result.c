@@ -1,4 +1,4 @@
-/* The root: puts the columns in the result's order. Its profile also pays for writing them. */
+/* A result: puts the columns in the result's order. Its profile also pays for writing them. */
 #include "physical/columns.h"
 
 static bool plan(sw_operator *op, sw_planner *planner)
@@ -16,10 +16,9 @@ static sw_memory_need need(const sw_operator *op, size_t threads)
 
 static void explain(const sw_operator *op, sw_printer *p)
 {
-    (void)op;
     sw_print_label(p, "write");
-    for (size_t i = 0; i < p->query->output_count; i++) {
-        const sw_column *column = &p->query->outputs[i];
+    for (size_t i = 0; i < op->node->output->count; i++) {
+        const sw_column *column = &op->node->output->columns[i];
         sw_print(p, "%s%s %s", i ? ", " : "", column->name, sw_type_name(column->type).text);
     }
 }
@@ -36,3 +35,22 @@ const sw_operator_class sw_result_operator = {.name = "write",
                                               .need = need,
                                               .explain = explain,
                                               .open = open};
+
+static bool plan_several(sw_operator *op, sw_planner *planner)
+{
+    (void)op, (void)planner;
+    return true;
+}
+
+static void explain_several(const sw_operator *op, sw_printer *p)
+{
+    sw_print_label(p, "commit");
+    sw_print(p, "all %zu branches, once each is written", op->node->input_count);
+}
+
+/* It has no stream: the plan opens each of its inputs in turn. */
+const sw_operator_class sw_results_operator = {.name = "commit",
+                                               .size = sizeof(sw_operator),
+                                               .is_stage = true,
+                                               .plan = plan_several,
+                                               .explain = explain_several};

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t chunk_rows;
     spill_reservation chunks;  /* Here or in the merge. */
     spill_reservation reading; /* Pinned, for reading runs from disk. */
+    uint64_t merged_rows;      /* Of the final merge. */
 } sorter;
 
 static size_t memory_of(const sw_sorted_run *runs, size_t count)
@@ -243,7 +244,8 @@ static spill_status start_final_merge(sorter *s, spill_error *err)
         SPILL_TRY(merge_pass(s, err));
     job->counters.sorts += s->count > 0;
     job->counters.merge_passes += s->on_disk > 0;
-    job->phase = (sw_phase){.name = "merging", .total = rows_of(s->runs, s->count)};
+    s->merged_rows = rows_of(s->runs, s->count);
+    job->phase = (sw_phase){.name = "merging", .total = s->merged_rows};
     size_t memory = reading_memory(s, s->runs, s->on_disk, merge_share(s));
     SPILL_TRY(sw_merge_create(job, &s->spec->ordering, s->runs, s->count, memory, &s->merge, err));
     s->count = s->on_disk = 0;
@@ -257,8 +259,11 @@ static spill_status claim_slice(sorter *s, size_t max_rows, sw_work **out, spill
         SPILL_TRY(start_final_merge(s, err));
     }
     SPILL_TRY(s->merge->claim(s->merge, max_rows, out, err));
+    uint64_t done = sw_merge_rows_done(s->merge);
     if (*out)
-        s->job->phase.rows = s->job->phase.done = sw_merge_rows_done(s->merge);
+        sw_job_set_phase(
+            s->job,
+            (sw_phase){.name = "merging", .rows = done, .done = done, .total = s->merged_rows});
     return SPILL_OK;
 }
 

@@ -110,6 +110,8 @@ typedef struct sw_named_query {
     sw_ast *column_aliases;
     const sw_ast_select *select;
     size_t uses;
+    bool is_common_from; /* Hive's FROM before several INSERTs: only the `from` of `select` counts.
+                          */
 } sw_named_query;
 
 typedef struct {
@@ -131,6 +133,12 @@ typedef struct {
     const char *name, *value;
 } sw_ast_option;
 
+/* Each has dots between its parts. */
+typedef struct {
+    const char *written;
+    const char *qualified; /* In lower case, with any database and catalog but the defaults. */
+} sw_table_name;
+
 typedef enum { SW_UNION, SW_INTERSECT, SW_EXCEPT } sw_set_operation;
 
 typedef struct sw_ast_from {
@@ -150,8 +158,9 @@ typedef struct sw_ast_from {
     } kind;
     sw_place place;
     const char *name;
-    sw_ast *call;  /* Of range, a generator or a table function. */
-    bool is_outer; /* Of a generator. Its aliases name only its own columns. */
+    const char *qualified; /* Of a table: see `sw_table_name`. */
+    sw_ast *call;          /* Of range, a generator or a table function. */
+    bool is_outer;         /* Of a generator. Its aliases name only its own columns. */
     const sw_ast_select *subquery;
     const sw_named_query *named; /* If the subquery is one of WITH. */
     const char *alias;
@@ -207,8 +216,6 @@ struct sw_ast_select {
     bool is_grouped;  /* It has GROUP BY, if only with (). */
     sw_ast_sets sets; /* None in a plain GROUP BY. */
 };
-
-const sw_ast_select *sw_parse_query(sw_sql *sql);
 
 /* A select list alone, with or without SELECT. */
 const sw_ast_select *sw_parse_select_list(sw_sql *sql);

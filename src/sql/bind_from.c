@@ -1,6 +1,8 @@
 /* What stands after FROM: it gives a SELECT its inputs. */
 #include "sql/binder.h"
 
+#include <strings.h>
+
 enum { MAX_NESTING = 1001 };
 
 bool sw_check_nesting(sw_binder *b, size_t nesting, sw_place place)
@@ -43,6 +45,45 @@ static bool bind_range(sw_binder *b, const sw_ast_from *from)
     return b->rows.node && sw_bind_input_order(b, "range", (sw_ast_keys){0}) && sw_number_rows(b);
 }
 
+static sw_expr *stored_column(const sw_scope *stored, const char *name)
+{
+    for (size_t i = 0; i < stored->count; i++)
+        if (strcasecmp(stored->items[i].name, name) == 0)
+            return stored->items[i].expr;
+    return NULL;
+}
+
+/* The files' columns are found by name, and one that they lack is NULL, as in Spark. */
+static bool apply_declaration(sw_binder *b, const sw_ast_from *from, sw_table_schema declared)
+{
+    sw_builder *builder = &b->sql->builder;
+    sw_scope stored = b->inputs;
+    size_t found = 0, first_key = declared.count - declared.partition_count;
+    b->inputs = (sw_scope){0};
+    for (size_t c = 0; c < declared.count; c++) {
+        const sw_column *column = &declared.columns[c];
+        sw_expr *expr = stored_column(&stored, column->name);
+        found += expr != NULL;
+        if (c >= first_key ? !expr : c + 1 == first_key && !found)
+            return sw_sql_fail(b->sql, from->place,
+                               "%s has no %s %s%s; correct the table's declaration or its place",
+                               b->rows.table->description,
+                               c >= first_key ? "folders for" : "column", column->name,
+                               c >= first_key ? "" : ", nor any other that is declared");
+        if (!expr)
+            expr = sw_expr_null(builder, column->type);
+        else if (column->type.id != SW_NULL && expr->type.id != SW_CARRIED &&
+                 !sw_type_equal(expr->type, column->type)) {
+            if ((expr = sw_expr_cast(builder, expr, column->type, SW_CAST_BY_NAME)))
+                sw_label(expr, column->name);
+            expr = sw_column_of(b, expr);
+        }
+        if (!sw_add_binding(b, &b->inputs, column->name, expr))
+            return sw_sql_locate(b->sql, from->place);
+    }
+    return true;
+}
+
 static bool bind_table(sw_binder *b, const sw_ast_from *from)
 {
     sw_builder *builder = &b->sql->builder;
@@ -66,7 +107,8 @@ static bool bind_table(sw_binder *b, const sw_ast_from *from)
         if (!sw_add_input(b, table->columns[c].name, slots[c]))
             return false;
     return sw_bind_input_order(b, table->description, opened.sorted_by) &&
-           (table->has_positions || sw_number_rows(b));
+           (table->has_positions || sw_number_rows(b)) &&
+           (!opened.declared.count || apply_declaration(b, from, opened.declared));
 }
 
 bool sw_take_outputs(sw_binder *b, sw_binder *inner)
@@ -97,6 +139,23 @@ static bool bind_subquery(sw_binder *b, const sw_ast_from *from)
     return inner && sw_bind_select(inner) && sw_take_outputs(b, inner);
 }
 
+/* Hive's FROM before several INSERTs. Its columns keep their tables' names. */
+static bool bind_common_from(sw_binder *b, const sw_ast_from *from)
+{
+    if (!sw_bind_from(b, &from->subquery->from))
+        return false;
+    for (sw_binding *input = b->inputs.items; input < b->inputs.items + b->inputs.count; input++)
+        if (input->expr->kind != SW_EXPR_CONSTANT && !(input->expr = sw_column_of(b, input->expr)))
+            return false;
+    b->computed.count = 0;
+    return true;
+}
+
+static bool bind_body(sw_binder *b, const sw_ast_from *from)
+{
+    return (from->named && from->named->is_common_from ? bind_common_from : bind_subquery)(b, from);
+}
+
 static const sw_bound_cte *find_or_bind_cte(sw_binder *b, const sw_ast_from *from)
 {
     sw_statement *statement = b->statement;
@@ -105,7 +164,7 @@ static const sw_bound_cte *find_or_bind_cte(sw_binder *b, const sw_ast_from *fro
             return &statement->ctes[i];
     size_t deepest_before = statement->deepest;
     statement->deepest = b->nesting;
-    if (!bind_subquery(b, from) ||
+    if (!bind_body(b, from) ||
         !sw_add_node(b, (sw_node){.kind = SW_NODE_CTE, .name = from->named->name}))
         return NULL;
     sw_bound_cte *added = SW_SQL_PUSH(b->sql, statement->ctes, statement->cte_count);
@@ -137,6 +196,10 @@ static bool bind_shared(sw_binder *b, const sw_ast_from *from)
                   : sw_add_input(b, column->name,
                                  sw_cte_scan_slot(builder, b->query, scan, column->expr->slot))))
             return false;
+    for (size_t i = 0; i < cte->columns.count; i++) {
+        b->inputs.items[i].qualifier = cte->columns.items[i].qualifier;
+        b->inputs.items[i].needs_qualifier = cte->columns.items[i].needs_qualifier;
+    }
     b->rows = cte->rows;
     b->rows.node = scan;
     b->rows.position = sw_cte_scan_slot(builder, b->query, scan, b->rows.position);
@@ -159,7 +222,7 @@ static bool bind_input(sw_binder *b, const sw_ast_from *from)
     case SW_FROM_RANGE:
         return bind_range(b, from);
     case SW_FROM_SUBQUERY:
-        return (from->named && from->named->uses > 1 ? bind_shared : bind_subquery)(b, from);
+        return (from->named && from->named->uses > 1 ? bind_shared : bind_body)(b, from);
     case SW_FROM_FUNCTION:
         return sw_bind_table_function(b, from);
     case SW_FROM_SET_OPERATION:
@@ -186,7 +249,8 @@ bool sw_bind_from(sw_binder *b, const sw_ast_from *from)
     if (!sw_check_nesting(b, ++b->nesting, from->place) || !bind_input(b, from))
         return false;
     const sw_ast *renamed = from->column_aliases;
-    if (from->kind == SW_FROM_GENERATOR || (from->kind == SW_FROM_JOIN && !from->alias && !renamed))
+    if (from->kind == SW_FROM_GENERATOR || (from->named && from->named->is_common_from) ||
+        (from->kind == SW_FROM_JOIN && !from->alias && !renamed))
         return true;
     size_t kept = 0;
     for (size_t i = 0; i < b->inputs.count; i++)

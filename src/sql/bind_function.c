@@ -218,33 +218,40 @@ static sw_expr *as_type(sw_binder *b, const sw_expr *text)
                : sw_sql_fail_within(b->sql, &own, "in the type of from_json");
 }
 
-static sw_expr *fail_unknown(sw_binder *b, const sw_ast *node)
+static sw_expr *fail_unknown(sw_sql *sql, const sw_loaded_functions *loaded, const sw_ast *node)
 {
     if (sw_generator_named(node->name))
-        return sw_sql_fail(b->sql, node->place,
+        return sw_sql_fail(sql, node->place,
                            "%s makes rows, so it must be a whole item of the select list, or stand "
                            "in FROM or LATERAL VIEW",
                            node->name);
     if (sw_is_missing_function(node->name))
         return sw_sql_fail(
-            b->sql, node->place,
+            sql, node->place,
             "Spark's function %s is missing from Spillway; spillway --help lists those that it has",
             node->name);
     sw_suggestion near = {.wanted = node->name};
     for (size_t i = 0; sw_window_function_at(i); i++)
         sw_consider(&near, sw_window_function_at(i)->name);
-    for (size_t i = 0; i < b->catalog->loaded.aggregate_count; i++)
-        sw_consider(&near, b->catalog->loaded.aggregates[i].name);
+    for (size_t i = 0; i < loaded->aggregate_count; i++)
+        sw_consider(&near, loaded->aggregates[i].name);
     const char *name;
     for (size_t i = 0; !node->over && (name = sw_function_name_at(i)); i++)
         sw_consider(&near, name);
     if (near.best)
         return sw_sql_fail(
-            b->sql, node->place,
+            sql, node->place,
             "unknown function %s; did you mean %s? spillway --help lists the functions", node->name,
             near.best);
-    return sw_sql_fail(b->sql, node->place,
-                       "unknown function %s; spillway --help lists the functions", node->name);
+    return sw_sql_fail(sql, node->place, "unknown function %s; spillway --help lists the functions",
+                       node->name);
+}
+
+bool sw_check_function_name(sw_sql *sql, const sw_loaded_functions *loaded, const sw_ast *call)
+{
+    const char *name = call->name;
+    return sw_is_function_name(name) || sw_find_window_function(loaded, name) ||
+           is(name, "range") || fail_unknown(sql, loaded, call);
 }
 
 static bool check_plain(sw_binder *b, const sw_ast *node)
@@ -262,7 +269,7 @@ static sw_expr *bind_scalar(sw_binder *b, const sw_ast *node, const char *name, 
     const sw_scalar_function *function = sw_scalar_function_named(name);
     const sw_defined_function *defined = sw_defined_function_named(name);
     if (!function && !defined)
-        return fail_unknown(b, node);
+        return fail_unknown(b->sql, &b->catalog->loaded, node);
     sw_scope given = {0};
     if (!check_plain(b, node) || (defined && !(defined = choose_definition(b, node, defined))) ||
         !sw_bind_named(b, node, defined ? defined->signature : function->signature, &given))

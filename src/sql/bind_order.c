@@ -150,44 +150,60 @@ static bool keep_order(sw_binder *b)
            sw_add_node(b, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = logical});
 }
 
-static bool bind_partition_by(sw_binder *b, sw_slots outputs)
+bool sw_find_partition_by(sw_binder *b, sw_result *result)
 {
     const sw_ast_keys *list = &b->catalog->partition_by;
-    size_t *columns = b->query->partition_columns =
-        sw_sql_array(b->sql, list->count, sizeof *columns);
-    sw_sort_key *keys = sw_sql_array(b->sql, list->count, sizeof *keys);
-    if (!columns || !keys)
+    if (!(result->keys = sw_sql_array(b->sql, list->count, sizeof *result->keys)))
         return false;
-    for (size_t k = 0; k < list->count; k++) {
-        const char *name = list->items[k].expr->name;
-        if ((columns[k] = find_column(&b->outputs, name)) == SW_NONE)
+    for (; result->key_count < list->count; result->key_count++) {
+        const char *name = list->items[result->key_count].expr->name;
+        size_t column = result->keys[result->key_count] = find_column(&b->outputs, name);
+        if (column == SW_NONE)
             return fail_missing(b, "--partition-by", name, "result");
-        sw_type type = b->outputs.items[columns[k]].expr->type;
-        if (!check_order(b, "--partition-by", name, type))
-            return false;
-        if (type.id > SW_BINARY)
-            return sw_builder_fail(&b->sql->builder,
-                                   "--partition-by names the column %s, whose type %s cannot name "
-                                   "a folder; CAST it to STRING",
-                                   sw_excerpt_of(name, strlen(name)).text, sw_type_name(type).text);
-        if (sw_find_slot((sw_slots){columns, k}, columns[k]) != SW_NONE)
+        if (sw_find_slot((sw_slots){result->keys, result->key_count}, column) != SW_NONE)
             return sw_builder_fail(&b->sql->builder, "--partition-by names %s twice; keep one",
                                    sw_excerpt_of(name, strlen(name)).text);
-        keys[k] = (sw_sort_key){.column = outputs.items[columns[k]], .nulls_first = true};
     }
-    if (list->count == outputs.count)
-        return sw_builder_fail(&b->sql->builder, "--partition-by names every column, which leaves "
-                                                 "none for the files; select one more");
-    return !list->count ||
-           sw_add_node(b, (sw_node){.kind = SW_NODE_CLUSTER, .order.keys = {keys, list->count}});
+    return true;
 }
 
-bool sw_bind_output_order(sw_binder *b, sw_slots outputs)
+/* Keys that are constants keep no rows apart. */
+static bool cluster(sw_binder *b, sw_slots outputs, const sw_result *result,
+                    const char *partitioning)
+{
+    sw_sort_key *keys = sw_sql_array(b->sql, result->key_count, sizeof *keys);
+    size_t count = 0;
+    for (size_t k = 0; keys && k < result->key_count; k++) {
+        const sw_binding *column = &b->outputs.items[result->keys[k]];
+        sw_type type = column->expr->type;
+        if (!check_order(b, partitioning, column->name, type))
+            return false;
+        if (type.id > SW_BINARY)
+            return sw_builder_fail(
+                &b->sql->builder,
+                "%s names the column %s, whose type %s cannot name a folder; CAST it to STRING",
+                partitioning, sw_excerpt_of(column->name, strlen(column->name)).text,
+                sw_type_name(type).text);
+        if (column->expr->kind != SW_EXPR_CONSTANT)
+            keys[count++] =
+                (sw_sort_key){.column = outputs.items[result->keys[k]], .nulls_first = true};
+    }
+    if (keys && result->key_count == outputs.count)
+        return sw_builder_fail(
+            &b->sql->builder,
+            "%s names every column, which leaves none for the files; select one more",
+            partitioning);
+    return keys && (!count || sw_add_node(b, (sw_node){.kind = SW_NODE_CLUSTER,
+                                                       .order.keys = {keys, count}}));
+}
+
+bool sw_bind_output_order(sw_binder *b, sw_slots outputs, const sw_result *result,
+                          const char *partitioning)
 {
     const sw_ast_keys *sorted_by = &b->catalog->sorted_by;
     const char *missing = b->statement->missing_sort_key;
-    if (sorted_by->count && !b->statement->has_sorted_input)
+    if (sorted_by->count && !b->statement->has_sorted_input && !b->catalog->is_lenient)
         return fail_missing(b, "--sorted-by", missing ? missing : sorted_by->items->expr->name,
                             "input");
-    return (!b->catalog->keep_order || keep_order(b)) && bind_partition_by(b, outputs);
+    return (!b->catalog->keep_order || keep_order(b)) && cluster(b, outputs, result, partitioning);
 }

@@ -267,36 +267,3 @@ bool sw_bind_select(sw_binder *b)
            (!select->is_distinct || sw_add_distinct_node(b, keys, key_count)) &&
            add_ordering(b, keys, key_count);
 }
-
-static bool add_result(sw_binder *b)
-{
-    sw_builder *builder = &b->sql->builder;
-    sw_query *query = b->query;
-    sw_slots slots = {0};
-    for (size_t i = 0; i < b->outputs.count; i++)
-        if (!sw_add_slot(builder, &slots, sw_slot_of(b, b->outputs.items[i].expr)))
-            return false;
-    if (!sw_bind_output_order(b, slots) || !sw_add_node(b, (sw_node){.kind = SW_NODE_RESULT}))
-        return false;
-    query->root = b->rows.node;
-    for (size_t i = 0; i < slots.count; i++) {
-        const sw_binding *output = &b->outputs.items[i];
-        sw_type type = sw_result_type(output->expr->type, query->slots[slots.items[i]].is_input);
-        if (!sw_query_add_output(builder, query, (sw_column){output->name, type}, slots.items[i]))
-            return false;
-    }
-    return sw_list_nodes(builder, query);
-}
-
-sw_query *sw_bind(sw_sql *sql, const sw_ast_select *select, const sw_catalog *catalog)
-{
-    sw_query *query = SW_SQL_NEW(sql, sw_query);
-    if (!query)
-        return NULL;
-    query->session = sql->builder.session;
-    sw_statement statement = {0};
-    sw_binder b = sw_inner_binder(
-        &(sw_binder){.sql = sql, .catalog = catalog, .query = query, .statement = &statement},
-        select);
-    return sw_bind_select(&b) && add_result(&b) ? query : NULL;
-}

@@ -393,10 +393,14 @@ sw_expr *sw_file_name_of(sw_binder *b);
 bool sw_number_rows(sw_binder *b);
 
 /* The node for --sorted-by, or the input's `own` such option, once it is in scope; and those for
- * --keep-order and
- * --partition-by, once the outputs are. */
+ * --keep-order and the result's keys, once the outputs are. `partitioning` names the source of
+ * those in messages. */
 bool sw_bind_input_order(sw_binder *b, const char *input, sw_ast_keys own);
-bool sw_bind_output_order(sw_binder *b, sw_slots outputs);
+bool sw_bind_output_order(sw_binder *b, sw_slots outputs, const sw_result *result,
+                          const char *partitioning);
+
+/* Gives the result the keys that --partition-by names. */
+bool sw_find_partition_by(sw_binder *b, sw_result *result);
 
 /* Spark leaves rows as its windows have sorted them, and jobs rely on that for the order of a later
  * collect_list. The first notes the order after a WINDOW node. The second sorts by it, if the node

@@ -145,6 +145,16 @@ const char *sw_function_name_at(size_t index)
     return NULL;
 }
 
+bool sw_is_function_name(const char *name)
+{
+    for (size_t i = 0; i < SPILL_COUNT(others); i++)
+        if (strcasecmp(others[i], name) == 0)
+            return true;
+    return sw_scalar_function_named(name) || sw_window_function_named(name) ||
+           sw_function_alias_named(name) || sw_generator_named(name) ||
+           sw_defined_function_named(name);
+}
+
 bool sw_is_missing_function(const char *name)
 {
     for (const char *at = missing + 1; *at; at += strcspn(at, " ") + 1) {

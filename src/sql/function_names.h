@@ -43,6 +43,8 @@ bool sw_makes_list(const char *name);
  */
 const char *sw_function_name_at(size_t index);
 
+bool sw_is_function_name(const char *name);
+
 /* Whether Spark has such a function, which Spillway lacks. */
 bool sw_is_missing_function(const char *name);
 

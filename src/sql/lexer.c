@@ -4,21 +4,17 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef enum { NAME, RAW_STRING, ESCAPED_STRING } quoting;
-
-static bool is_word_byte(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (c & 0x80);
-}
 
 static sw_place place_of(const sw_sql *sql, const char *start, const char *end)
 {
     return (sw_place){(size_t)(start - sql->text), (size_t)(end - sql->text)};
 }
 
-/* Bracketed comments nest. */
-static const char *skip_comment(sw_sql *sql, const char *start)
+/* Bracketed comments nest. NULL if it is never closed. */
+static const char *skip_comment(const char *start)
 {
     size_t depth = 0;
     for (const char *at = start; *at; at++) {
@@ -29,13 +25,17 @@ static const char *skip_comment(sw_sql *sql, const char *start)
             return at + 1;
         }
     }
-    return sw_sql_fail(sql, place_of(sql, start, start),
-                       "this comment is never closed; end it with */");
+    return NULL;
 }
 
-static const char *skip_blanks(sw_sql *sql, const char *at)
+static bool opens_comment(const char *at)
 {
-    while (at) {
+    return at[0] == '/' && at[1] == '*';
+}
+
+const char *sw_skip_blanks(const char *at)
+{
+    for (const char *after;;) {
         if (isspace((unsigned char)*at))
             at++;
         else if (strncmp(at, "\xEF\xBB\xBF", 3) == 0) /* A byte order mark. */
@@ -44,12 +44,11 @@ static const char *skip_blanks(sw_sql *sql, const char *at)
             at += 2;
         else if (at[0] == '-' && at[1] == '-')
             at += strcspn(at, "\r\n");
-        else if (at[0] == '/' && at[1] == '*')
-            at = skip_comment(sql, at);
+        else if (opens_comment(at) && (after = skip_comment(at)))
+            at = after;
         else
-            break;
+            return at;
     }
-    return at;
 }
 
 /* \uXXXX or \UXXXXXXXX. */
@@ -107,8 +106,8 @@ static char *put_escape(sw_sql *sql, char *to, const char **at)
 static size_t room_for_variables(const sw_sql *sql, const char *at, const char *end)
 {
     size_t longest = 0, count = 0;
-    for (size_t i = 0; i < sql->variable_count; i++)
-        longest = spill_max(longest, strlen(sql->variables[i]));
+    for (size_t i = 0; i < sql->settings.variable_count; i++)
+        longest = spill_max(longest, strlen(sql->settings.variables[i]));
     for (; at < end; at++)
         count += at[0] == '$' && at[1] == '{';
     return count * longest;
@@ -119,7 +118,7 @@ static char *put_part(sw_sql *sql, char *to, const char **at, char quote, quotin
 {
     const char *start = *at;
     const sw_variable *variable = NULL;
-    if (style != NAME && !sw_take_variable(sql, at, &variable))
+    if (!sw_take_variable(sql, at, &variable))
         return NULL;
     if (variable && variable->is_list)
         return sw_sql_fail(sql, place_of(sql, start, *at),
@@ -144,6 +143,27 @@ static const char *find_closing_quote(const char *start, quoting style)
     return end;
 }
 
+static bool read_text(sw_sql *sql, sw_text written, char quote, quoting style, sw_token *token)
+{
+    char *text = sw_sql_array(
+             sql, sw_text_length(written) + 1 + room_for_variables(sql, written.at, written.end),
+             1),
+         *to = text;
+    while (to && written.at < written.end)
+        to = put_part(sql, to, &written.at, quote, style);
+    token->kind = style == NAME ? SW_TOKEN_QUOTED_NAME : SW_TOKEN_STRING;
+    token->text = text;
+    token->length = to ? (uint32_t)(to - text) : 0;
+    return to;
+}
+
+const char *sw_fill_variables(sw_sql *sql, sw_place place)
+{
+    sw_token token;
+    sw_text written = {sql->text + place.start, sql->text + place.end};
+    return read_text(sql, written, '\0', RAW_STRING, &token) ? token.text : NULL;
+}
+
 /* `start` is at the opening quote. */
 static const char *read_quoted(sw_sql *sql, const char *start, quoting style, sw_token *token)
 {
@@ -151,23 +171,14 @@ static const char *read_quoted(sw_sql *sql, const char *start, quoting style, sw
     if (!*end)
         return sw_sql_fail(sql, place_of(sql, start, start),
                            "this quote is never closed; end it with %c", *start);
-    char *text = sw_sql_array(sql, (size_t)(end - start) + room_for_variables(sql, start, end), 1),
-         *to = text;
-    for (const char *at = start + 1; to && at < end;)
-        to = put_part(sql, to, &at, *start, style);
-    if (!to)
-        return NULL;
-    token->kind = style == NAME ? SW_TOKEN_QUOTED_NAME : SW_TOKEN_STRING;
-    token->text = text;
-    token->length = (uint32_t)(to - text);
-    return end + 1;
+    return read_text(sql, (sw_text){start + 1, end}, *start, style, token) ? end + 1 : NULL;
 }
 
 /* Under --double-quotes auto, "x" is read both ways, and the parser chooses. */
 static const char *read_string(sw_sql *sql, const char *start, sw_token *token)
 {
     const char *end = read_quoted(sql, start, ESCAPED_STRING, token);
-    if (!end || *start != '"' || sql->double_quotes != SW_QUOTES_AUTO ||
+    if (!end || *start != '"' || sql->settings.double_quotes != SW_QUOTES_AUTO ||
         find_closing_quote(start, NAME) + 1 != end)
         return end;
     sw_token name = {0};
@@ -179,7 +190,7 @@ static const char *read_string(sw_sql *sql, const char *start, sw_token *token)
 
 static bool opens_string(const sw_sql *sql, char c)
 {
-    return c == '\'' || (c == '"' && sql->double_quotes != SW_QUOTES_NAMES);
+    return c == '\'' || (c == '"' && sql->settings.double_quotes != SW_QUOTES_NAMES);
 }
 
 static const char *skip_number(const char *at)
@@ -202,8 +213,35 @@ static size_t symbol_length(const char *at)
     return 1;
 }
 
+static bool continues_word(const char *at)
+{
+    return sw_is_word_byte(*at) && strncmp(at, "\xC2\xA0", 2) != 0;
+}
+
+/* The end of a name that has a variable in it, as in `mart_${scale}` or `${lake}.t`. `start` if
+ * there is no such name, and NULL on failure. */
+static const char *skip_filled_name(sw_sql *sql, const char *start)
+{
+    const char *at = start;
+    bool has_word = false, has_variable = false;
+    for (const sw_variable *variable; !sw_is_digit(*start);) {
+        for (; continues_word(at); at++)
+            has_word = true;
+        if (!sw_take_variable(sql, &at, &variable))
+            return NULL;
+        if (!variable)
+            break;
+        has_variable = true;
+    }
+    bool has_dot = *at == '.' || (start > sql->text && start[-1] == '.');
+    return has_variable && (has_word || has_dot) ? at : start;
+}
+
 static const char *read_token(sw_sql *sql, const char *start, sw_token *token)
 {
+    if (opens_comment(start))
+        return sw_sql_fail(sql, place_of(sql, start, start),
+                           "this comment is never closed; end it with */");
     int prefix = *start && opens_string(sql, start[1]) ? tolower((unsigned char)*start) : 0;
     if (prefix == 'r' || prefix == 'x') {
         const char *end = read_quoted(sql, start + 1, RAW_STRING, token);
@@ -214,8 +252,10 @@ static const char *read_token(sw_sql *sql, const char *start, sw_token *token)
         return read_string(sql, start, token);
     if (*start == '"' || *start == '`')
         return read_quoted(sql, start, NAME, token);
-    const char *end = start;
-    if (!sw_take_variable(sql, &end, &token->variable))
+    const char *end = skip_filled_name(sql, start);
+    if (end != start)
+        return end && read_text(sql, (sw_text){start, end}, '\0', NAME, token) ? end : NULL;
+    if (!(*start == ':' ? sw_take_parameter : sw_take_variable)(sql, &end, &token->variable))
         return NULL;
     if (token->variable) {
         sw_text text = token->variable->is_list ? sw_text_from("") : token->variable->values->text;
@@ -227,13 +267,13 @@ static const char *read_token(sw_sql *sql, const char *start, sw_token *token)
     if (sw_is_digit(*start) || (*start == '.' && sw_is_digit(start[1]))) {
         token->kind = SW_TOKEN_NUMBER;
         end = skip_number(start);
-    } else if (is_word_byte(*start)) {
+    } else if (sw_is_word_byte(*start)) {
         token->kind = SW_TOKEN_WORD;
     } else if (*start) {
         token->kind = SW_TOKEN_SYMBOL;
         end += symbol_length(start);
     }
-    while (token->kind != SW_TOKEN_SYMBOL && is_word_byte(*end) && strncmp(end, "\xC2\xA0", 2) != 0)
+    while (token->kind != SW_TOKEN_SYMBOL && continues_word(end))
         end++;
     token->length = (uint32_t)(end - start);
     char *text = sw_sql_array(sql, token->length + 1, 1);
@@ -241,22 +281,57 @@ static const char *read_token(sw_sql *sql, const char *start, sw_token *token)
     return text ? end : NULL;
 }
 
-const sw_token *sw_tokenize(sw_sql *sql, size_t length)
+const sw_token *sw_tokenize(sw_sql *sql, sw_place place)
 {
     sw_token *tokens = NULL;
     size_t count = 0;
-    for (const char *end = sql->text;;) {
-        const char *start = skip_blanks(sql, end), *previous_end = end;
-        sw_token *token = start ? SW_SQL_PUSH(sql, tokens, count) : NULL;
-        if (token && (size_t)(start - sql->text) >= length)
-            return tokens;
-        end = token ? read_token(sql, start, token) : NULL;
-        if (!end)
+    for (const char *end = sql->text + place.start;;) {
+        const char *start = sw_skip_blanks(end);
+        sw_token *token = SW_SQL_PUSH(sql, tokens, count);
+        if (!token)
             return NULL;
-        token->place = place_of(sql, start, end);
-        if (token->kind == SW_TOKEN_END) {
-            token->place = place_of(sql, previous_end, previous_end);
+        if (!*start || (size_t)(start - sql->text) >= place.end) {
+            *token = (sw_token){.kind = SW_TOKEN_END, .text = "", .place = place_of(sql, end, end)};
             return tokens;
         }
+        if (!(end = read_token(sql, start, token)))
+            return NULL;
+        token->place = place_of(sql, start, end);
     }
+}
+
+bool sw_is_raw_statement(const char *start)
+{
+    return (strncasecmp(start, "SET", 3) == 0 || strncasecmp(start, "ADD", 3) == 0) &&
+           !sw_is_word_byte(start[3]);
+}
+
+/* Past a quoted text, a comment or else one character. */
+static const char *skip_part(const char *start, const char *at, sw_double_quotes double_quotes)
+{
+    bool is_raw = sw_is_raw_statement(start);
+    if (!strchr("'\"`", *at)) {
+        const char *after = is_raw ? at : sw_skip_blanks(at);
+        return after > at ? after : !is_raw && opens_comment(at) ? at + strlen(at) : at + 1;
+    }
+    bool has_prefix =
+        at > start && strchr("rRxX", at[-1]) && (at - 1 == start || !sw_is_word_byte(at[-2]));
+    bool is_name = *at == '`' || (*at == '"' && double_quotes == SW_QUOTES_NAMES);
+    const char *end = find_closing_quote(at, is_name      ? NAME
+                                             : has_prefix ? RAW_STRING
+                                                          : ESCAPED_STRING);
+    if (is_raw && (!*end || memchr(at, '\n', (size_t)(end - at)))) /* It is just an apostrophe. */
+        return at + 1;
+    return end + (*end != '\0');
+}
+
+sw_place sw_find_statement(const char *text, size_t from, sw_double_quotes double_quotes)
+{
+    const char *start = sw_skip_blanks(text + from);
+    while (*start == ';')
+        start = sw_skip_blanks(start + 1);
+    const char *end = start;
+    while (*end && *end != ';')
+        end = skip_part(start, end, double_quotes);
+    return (sw_place){(size_t)(start - text), (size_t)(end - text)};
 }

@@ -26,7 +26,19 @@ typedef struct {
     const char *as_name;
 } sw_token;
 
-/* The tokens that start in the text's first `length` bytes, and then SW_TOKEN_END. */
-const sw_token *sw_tokenize(sw_sql *sql, size_t length);
+/* The tokens that start within the place, and then SW_TOKEN_END. */
+const sw_token *sw_tokenize(sw_sql *sql, sw_place place);
+
+/* The text at a place with its variables filled in, as inside a raw string. NULL on failure. */
+const char *sw_fill_variables(sw_sql *sql, sw_place place);
+
+/* Past spaces and comments, up to any comment that is never closed. */
+const char *sw_skip_blanks(const char *at);
+
+/* Whether the text begins with SET or ADD, whose rest is not made of tokens. */
+bool sw_is_raw_statement(const char *start);
+
+/* The first statement from `from` on, without its semicolon. It is empty if there is none. */
+sw_place sw_find_statement(const char *text, size_t from, sw_double_quotes double_quotes);
 
 #endif

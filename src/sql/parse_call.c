@@ -167,10 +167,22 @@ static bool leaves_nulls_clause(sw_parser *p, const sw_ast *node)
     return !function || function->choose != sw_choose_edge;
 }
 
+static bool list_call(sw_parser *p, const sw_ast *node)
+{
+    sw_script_context *context = p->context;
+    if (!context || !context->lists_calls || p->view)
+        return true;
+    const sw_ast **added = SW_SQL_PUSH(p->sql, context->calls, context->call_count);
+    if (added)
+        *added = node;
+    return added;
+}
+
 sw_ast *sw_parse_call(sw_parser *p, sw_ast *node)
 {
     node->kind = SW_AST_CALL;
-    if (!parse_parentheses(p, node) || (sw_accept(p, "WITHIN GROUP") && !parse_within(p, node)))
+    if (!parse_parentheses(p, node) || !list_call(p, node) ||
+        (sw_accept(p, "WITHIN GROUP") && !parse_within(p, node)))
         return NULL;
     if (sw_accept(p, "FILTER (") &&
         !(sw_expect(p, "WHERE") && (node->filter = sw_parse_expr(p)) && sw_expect(p, ")")))

@@ -1,4 +1,4 @@
-/* The parser's entry points: a whole query, and the short texts that options and extensions hold.
+/* The parser's entry points: a statement, and the short texts that options and extensions hold.
  */
 #include "column/nested_type.h"
 #include "sql/parser.h"
@@ -10,22 +10,25 @@ static bool ends(sw_parser *p, const char *wanted)
 
 static bool start(sw_parser *p, sw_sql *sql)
 {
-    *p = (sw_parser){.sql = sql, .token = sw_tokenize(sql, SIZE_MAX)};
+    *p = (sw_parser){.sql = sql, .token = sw_tokenize(sql, (sw_place){0, SIZE_MAX})};
     return p->token;
 }
 
 /* The tokens of a vast query may not fit the cap, and more memory would not help if it also nests
  * too deep. So ever longer prefixes are parsed first, for that mistake alone. */
-static bool check_depth(sw_sql *sql)
+static bool check_depth(sw_sql *sql, sw_place place, const sw_script_context *context)
 {
     enum { FIRST_PREFIX = 16 * 1024, GROWTH = 4 };
-    for (size_t length = FIRST_PREFIX; length < strlen(sql->text); length *= GROWTH) {
+    for (size_t length = FIRST_PREFIX; length < place.end - place.start; length *= GROWTH) {
         sw_arena scratch = {.budget = sql->builder.arena->budget};
         sw_sql prefix = *sql;
         prefix.builder.arena = &scratch;
-        sw_parser p = {.sql = &prefix, .token = sw_tokenize(&prefix, length)};
+        sw_script_context own = *context;
+        sw_parser p = {.sql = &prefix,
+                       .token = sw_tokenize(&prefix, (sw_place){place.start, place.start + length}),
+                       .context = &own};
         if (p.token)
-            sw_parse_query_body(&p, NULL);
+            sw_parse_statement_body(&p, &(sw_ast_statement){0});
         sw_arena_clear(&scratch);
         if (p.is_too_deep || prefix.builder.status == SPILL_NO_MEMORY) {
             sql->builder.status = prefix.builder.status;
@@ -35,18 +38,19 @@ static bool check_depth(sw_sql *sql)
     return true;
 }
 
-const sw_ast_select *sw_parse_query(sw_sql *sql)
+const sw_ast_statement *sw_parse_statement(sw_sql *sql, sw_place place, sw_script_context *context)
 {
-    sw_parser p;
-    const sw_ast_select *select =
-        check_depth(sql) && start(&p, sql) ? sw_parse_query_body(&p, NULL) : NULL;
-    if (!select)
+    sw_ast_statement *statement = SW_SQL_NEW(sql, sw_ast_statement);
+    if (!statement)
         return NULL;
-    while (sw_accept(&p, ";"))
-        continue;
-    return p.token->kind == SW_TOKEN_END
-               ? select
-               : sw_unexpected(&p, "the next clause or the end of the query");
+    statement->place = place;
+    if (sw_is_raw_statement(sql->text + place.start))
+        return sw_parse_setting(sql, statement) ? statement : NULL;
+    sw_parser p = {.sql = sql, .context = context};
+    return check_depth(sql, place, context) && (p.token = sw_tokenize(sql, place)) &&
+                   sw_parse_statement_body(&p, statement)
+               ? statement
+               : NULL;
 }
 
 const sw_ast_select *sw_parse_select_list(sw_sql *sql)

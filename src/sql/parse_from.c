@@ -8,9 +8,10 @@ const char *const sw_set_operations[] = {"UNION", "INTERSECT", "EXCEPT", "MINUS"
 static const char *const pivots[] = {"PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE",
                                      NULL};
 static const char *const clauses[] = {
-    "FROM",         "WHERE",         "WINDOW",     "QUALIFY", "ORDER",         "LIMIT",    "OFFSET",
-    "SORT BY",      "DISTRIBUTE BY", "CLUSTER BY", "ON",      "OVER",          "GROUP BY", "HAVING",
-    "PARTITION BY", "WITH SINGLE",   "LATERAL",    "USING (", "TABLESAMPLE (", NULL};
+    "FROM",          "WHERE",       "WINDOW",           "QUALIFY",     "ORDER",   "LIMIT",
+    "OFFSET",        "SORT BY",     "DISTRIBUTE BY",    "CLUSTER BY",  "ON",      "OVER",
+    "GROUP BY",      "HAVING",      "PARTITION BY",     "WITH SINGLE", "LATERAL", "USING (",
+    "TABLESAMPLE (", "INSERT INTO", "INSERT OVERWRITE", "SELECT",      NULL};
 
 bool sw_parse_alias(sw_parser *p, const char **out)
 {
@@ -44,51 +45,6 @@ bool sw_parse_column_aliases(sw_parser *p, sw_ast **out)
            (*out = sw_parse_names(p, sw_ast_make(p, SW_AST_STAR, start))) != NULL;
 }
 
-/* Strings, perhaps joined by ||, and the closing parenthesis. */
-static const char *parse_identifier(sw_parser *p)
-{
-    const char *name = "";
-    do {
-        if (p->token->kind != SW_TOKEN_STRING)
-            return sw_unexpected(p, "a string");
-        char *longer = sw_sql_array(p->sql, strlen(name) + p->token->length + 1, 1);
-        if (!longer)
-            return NULL;
-        memcpy(stpcpy(longer, name), p->token->text, p->token->length);
-        p->token++;
-        name = longer;
-    } while (sw_accept(p, "||") || p->token->kind == SW_TOKEN_STRING);
-    return sw_expect(p, ")") ? name : NULL;
-}
-
-static bool parse_table_name(sw_parser *p, sw_named_query *known, sw_ast_from *out)
-{
-    out->kind = SW_FROM_NAME;
-    out->name = out->alias = sw_accept(p, "IDENTIFIER (")
-                                 ? parse_identifier(p)
-                                 : sw_parse_name(p, "a table's name, a quoted path or a subquery");
-    if (out->name && strchr(out->name, '.') && sw_token_is(p->token - 1, ")"))
-        out->alias = strrchr(out->name, '.') + 1;
-    while (out->name && sw_accept(p, ".")) {
-        out->alias = sw_parse_name(p, "a table's name");
-        char *joined =
-            out->alias ? sw_sql_array(p->sql, strlen(out->name) + strlen(out->alias) + 2, 1) : NULL;
-        if (joined)
-            stpcpy(stpcpy(stpcpy(joined, out->name), "."), out->alias);
-        out->name = joined;
-    }
-    while (out->name && known && strcasecmp(known->name, out->name) != 0)
-        known = known->earlier;
-    if (out->name && known) {
-        out->kind = SW_FROM_SUBQUERY;
-        out->subquery = known->select;
-        out->named = known;
-        known->uses++;
-        out->column_aliases = known->column_aliases;
-    }
-    return out->name;
-}
-
 /* A table may be named `values` too. */
 bool sw_sees_values(const sw_parser *p)
 {
@@ -115,10 +71,9 @@ static bool parse_values(sw_parser *p, sw_ast_from *out)
 /* From after the opening parenthesis: `'path' [, name => value]...)`. */
 static bool parse_read_files(sw_parser *p, sw_ast_from *out)
 {
-    if (p->token->kind != SW_TOKEN_STRING)
-        return sw_unexpected(p, "a path in quotes");
     out->kind = SW_FROM_PATH;
-    out->name = p->token++->text;
+    if (!(out->name = sw_parse_string(p, "a path in quotes")))
+        return false;
     while (sw_accept(p, ",")) {
         sw_ast_option *option = SW_SQL_PUSH(p->sql, out->options, out->option_count);
         if (!option || !(option->name = sw_parse_name(p, "an option's name")) ||
@@ -146,8 +101,9 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
     out->place = p->token->place;
     if (sw_sees_values(p) && sw_accept(p, "VALUES"))
         return parse_values(p, out);
-    bool is_sparks_path =
-        sw_sees_any(p, formats) && p->token[2].kind != SW_TOKEN_WORD && sw_name_in(p->token + 2);
+    bool is_sparks_path = sw_sees_any(p, formats) &&
+                          strchr("`\"", p->sql->text[p->token[2].place.start]) &&
+                          sw_name_in(p->token + 2);
     p->token += is_sparks_path ? 2 : 0;
     if (sw_accept(p, "read_files ("))
         return parse_read_files(p, out);
@@ -157,7 +113,8 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
         out->kind = SW_FROM_SUBQUERY;
         return (out->subquery = sw_parse_subquery(p, known)) != NULL;
     }
-    if ((p->token->kind == SW_TOKEN_STRING && !sw_sees_name(p)) || is_sparks_path) {
+    if ((p->token->kind == SW_TOKEN_STRING && !sw_sees_name(p) && !sw_sees_table_variable(p)) ||
+        is_sparks_path) {
         out->kind = SW_FROM_PATH;
         out->name = is_sparks_path ? sw_name_in(p->token++) : p->token++->text;
         return true;
@@ -171,7 +128,7 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
     if (p->token->kind == SW_TOKEN_WORD && sw_token_is(p->token + 1, "(") &&
         !sw_sees(p, "IDENTIFIER"))
         return sw_parse_table_function(p, known, out);
-    return parse_table_name(p, known, out);
+    return sw_parse_named_input(p, known, out);
 }
 
 static bool parse_aliases(sw_parser *p, sw_ast_from *out)
@@ -227,8 +184,11 @@ bool sw_parse_aliased_input(sw_parser *p, sw_named_query *known, sw_ast_from *ou
 
 bool sw_parse_from(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
-    if (!sw_parse_aliased_input(p, known, out))
-        return false;
+    return sw_parse_aliased_input(p, known, out) && sw_parse_from_rest(p, known, out);
+}
+
+bool sw_parse_from_rest(sw_parser *p, sw_named_query *known, sw_ast_from *out)
+{
     while (sw_sees(p, ",") || sw_sees(p, "LATERAL VIEW") || sw_sees_join(p) ||
            sw_sees_any(p, pivots)) {
         sw_ast_from *input = SW_SQL_NEW(p->sql, sw_ast_from);

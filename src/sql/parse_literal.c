@@ -262,8 +262,18 @@ static bool read_datetime(sw_parser *p, sw_ast *node)
 static bool read_literal(sw_parser *p, sw_ast *node)
 {
     const sw_token *token = p->token;
-    if (token->variable && token[1].kind != SW_TOKEN_STRING)
-        return read_variable(p, p->token++->variable->values, node);
+    if (token->variable && token->variable->looks_like_sql && !token->variable->is_parameter)
+        return sw_sql_fail(
+            p->sql, node->place,
+            "this variable was SET to %s, but a variable is one value and never SQL; "
+            "write that here, or put the variable in single quotes for that very string",
+            sw_excerpt_of(token->text, token->length).text);
+    if (token->variable && token[1].kind != SW_TOKEN_STRING) {
+        bool is_read = read_variable(p, p->token++->variable->values, node);
+        if (token->variable->is_parameter && node->type.id == SW_VARCHAR)
+            node->untyped_text = NULL;
+        return is_read;
+    }
     if (token->kind == SW_TOKEN_STRING)
         return read_string(p, node);
     if (token->kind == SW_TOKEN_HEX_STRING)

@@ -123,6 +123,14 @@ static sw_ast *parse_whole(sw_parser *p)
         inner->place = (sw_place){start, p->token[-1].place.end};
         return inner;
     }
+
+    if (sw_accept(p, "IDENTIFIER (")) {
+        const char *name = sw_parse_identifier(p);
+        sw_ast *node = name ? sw_ast_make(p, SW_AST_NAME, start) : NULL;
+        if (node)
+            node->name = name;
+        return node;
+    }
     if (sw_accept(p, "CAST ("))
         return parse_cast(p, start, SW_CAST);
     if (sw_accept(p, "TRY_CAST ("))

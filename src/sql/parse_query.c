@@ -12,7 +12,8 @@ bool sw_sees_subquery(const sw_parser *p)
     size_t open = 0;
     while (sw_accept(&ahead, "("))
         open++;
-    if (!open || !(sw_sees(&ahead, "SELECT") || sw_sees(&ahead, "WITH") || sw_sees_values(&ahead)))
+    if (!open || !(sw_sees(&ahead, "SELECT") || sw_sees(&ahead, "WITH") ||
+                   sw_sees(&ahead, "FROM") || sw_sees_values(&ahead)))
         return false;
     for (size_t depth = open; open > 1 && ahead.token->kind != SW_TOKEN_END;) {
         depth += (size_t)sw_sees(&ahead, "(") - (size_t)sw_sees(&ahead, ")");
@@ -32,7 +33,7 @@ const sw_ast_select *sw_parse_subquery(sw_parser *p, sw_named_query *known)
     return select && sw_expect(p, ")") ? select : NULL;
 }
 
-static bool parse_with(sw_parser *p, sw_named_query **known)
+bool sw_parse_with(sw_parser *p, sw_named_query **known)
 {
     if (!sw_refuse(p, (const char *const[]){"WITH RECURSIVE", NULL},
                    "write the steps out, with UNION ALL"))
@@ -60,8 +61,10 @@ static sw_ast_select *parse_branch(sw_parser *p, sw_named_query *known)
     if (!select)
         return NULL;
     if (!sw_sees(p, "(")) {
-        bool parsed = sw_sees_values(p) ? sw_parse_from(p, known, &select->from)
-                                        : sw_parse_select(p, known, select);
+        bool parsed = sw_sees_values(p)
+                          ? sw_parse_from(p, known, &select->from)
+                          : (!sw_accept(p, "FROM") || sw_parse_from(p, known, &select->from)) &&
+                                sw_parse_select(p, known, select);
         return parsed ? select : NULL;
     }
     select->from = (sw_ast_from){.kind = SW_FROM_SUBQUERY, .place = p->token++->place};
@@ -156,14 +159,18 @@ static bool refuse_set_operation(sw_parser *p)
                        "this in parentheses");
 }
 
+bool sw_parse_query_end(sw_parser *p, sw_ast_select *select)
+{
+    return parse_ordering(p, select) &&
+           (select->window_count || sw_parse_named_windows(p, select)) && parse_limit(p, select);
+}
+
 const sw_ast_select *sw_parse_query_body(sw_parser *p, sw_named_query *known)
 {
     sw_named_query *outer = p->known;
     sw_ast_select *select =
-        parse_with(p, &known) ? parse_operations(p, p->known = known, false) : NULL;
-    bool parsed = select && parse_ordering(p, select) &&
-                  (select->window_count || sw_parse_named_windows(p, select)) &&
-                  parse_limit(p, select) && refuse_set_operation(p);
+        sw_parse_with(p, &known) ? parse_operations(p, p->known = known, false) : NULL;
+    bool parsed = select && sw_parse_query_end(p, select) && refuse_set_operation(p);
     p->known = outer;
     return parsed ? select : NULL;
 }

@@ -49,9 +49,7 @@ bool sw_parse_select_items(sw_parser *p, sw_ast_select *select)
 
 static bool parse_items(sw_parser *p, sw_ast_select *select)
 {
-    if (!sw_refuse(p, (const char *const[]){"INSERT", "CREATE", NULL},
-                   "give the SELECT alone, and name the output with -o") ||
-        !sw_expect(p, "SELECT") ||
+    if (!sw_expect(p, "SELECT") ||
         !sw_refuse(p, (const char *const[]){"DISTINCT ON (", NULL},
                    "use QUALIFY row_number() OVER (PARTITION BY ...) = 1"))
         return false;
@@ -67,9 +65,16 @@ static bool parse_grouping(sw_parser *p, sw_ast_select *select)
            parse_clause(p, "HAVING", &select->having);
 }
 
+static bool parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *from)
+{
+    if (from->kind != SW_FROM_NOTHING)
+        return !sw_sees(p, "LATERAL VIEW") || sw_parse_from_rest(p, known, from);
+    return !sw_accept(p, "FROM") || sw_parse_from(p, known, from);
+}
+
 bool sw_parse_select(sw_parser *p, sw_named_query *known, sw_ast_select *out)
 {
-    return parse_items(p, out) && (!sw_accept(p, "FROM") || sw_parse_from(p, known, &out->from)) &&
+    return parse_items(p, out) && parse_input(p, known, &out->from) &&
            parse_clause(p, "WHERE", &out->where) && parse_grouping(p, out) &&
            sw_parse_named_windows(p, out) && parse_clause(p, "QUALIFY", &out->qualify) &&
            sw_parse_named_windows(p, out);

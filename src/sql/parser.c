@@ -73,6 +73,10 @@ void *sw_unexpected(sw_parser *p, const char *wanted)
     sw_place place = p->token->place;
     if (p->token->kind == SW_TOKEN_END)
         return sw_sql_fail(p->sql, place, "expected %s, but the text ends", wanted);
+    if (sw_sees(p, ":") && p->token[1].kind == SW_TOKEN_WORD &&
+        !sw_is_word_byte(p->sql->text[place.start - (place.start > 0)]))
+        return sw_sql_fail(p->sql, place, "%s has no value; pass --var %s=VALUE", p->token[1].text,
+                           p->token[1].text);
     return sw_sql_fail(p->sql, place, "expected %s, but found %s", wanted,
                        sw_excerpt_of(p->sql->text + place.start, place.end - place.start).text);
 }
@@ -100,7 +104,14 @@ bool sw_sees_name(const sw_parser *p)
 
 const char *sw_parse_name(sw_parser *p, const char *wanted)
 {
+    if (p->token->variable && p->token->kind == SW_TOKEN_STRING)
+        return p->token++->text;
     return sw_sees_name(p) ? sw_name_in(p->token++) : sw_unexpected(p, wanted);
+}
+
+const char *sw_parse_string(sw_parser *p, const char *wanted)
+{
+    return p->token->kind == SW_TOKEN_STRING ? p->token++->text : sw_unexpected(p, wanted);
 }
 
 void sw_prefer_name(sw_ast *node)

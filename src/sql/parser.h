@@ -2,8 +2,8 @@
 #ifndef SW_SQL_PARSER_H
 #define SW_SQL_PARSER_H
 
-#include "sql/ast.h"
 #include "sql/lexer.h"
+#include "sql/statement.h"
 
 enum { SW_MAX_LIST = 2000 }; /* Of keys, and of named windows. */
 
@@ -11,8 +11,10 @@ typedef struct {
     sw_sql *sql;
     const sw_token *token; /* The next one. */
     size_t nesting;
-    sw_named_query *known; /* The last WITH that is in scope. */
-    bool is_too_deep;      /* It failed at a limit on depth. */
+    sw_named_query *known;      /* The last WITH that is in scope. */
+    bool is_too_deep;           /* It failed at a limit on depth. */
+    sw_script_context *context; /* NULL outside a statement. */
+    const sw_view *view;        /* That is being parsed, if any. */
 } sw_parser;
 
 /* `text` is a keyword, in any letter case, or a symbol. */
@@ -113,7 +115,7 @@ const sw_ast_select *sw_parse_subquery(sw_parser *p, sw_named_query *known);
 /* The same with that parenthesis, as a part of an expression. */
 sw_ast *sw_parse_subquery_node(sw_parser *p, sw_ast_kind kind, size_t start);
 
-/* From SELECT up to where UNION or ORDER BY may follow. */
+/* From SELECT up to where UNION or ORDER BY may follow. `out` has its `from` if that came first. */
 bool sw_parse_select(sw_parser *p, sw_named_query *known, sw_ast_select *out);
 bool sw_parse_select_items(sw_parser *p, sw_ast_select *select);
 bool sw_parse_named_windows(sw_parser *p, sw_ast_select *select);
@@ -124,12 +126,19 @@ bool sw_parse_group_by(sw_parser *p, sw_ast_select *select);
 /* A whole query: WITH, branches joined by set operations, ORDER BY, LIMIT and OFFSET. */
 const sw_ast_select *sw_parse_query_body(sw_parser *p, sw_named_query *known);
 
+/* Two of its parts, for a statement that has INSERT between them. */
+bool sw_parse_with(sw_parser *p, sw_named_query **known);
+bool sw_parse_query_end(sw_parser *p, sw_ast_select *select);
+
 bool sw_sees_values(const sw_parser *p);
 
 /* All that follows FROM; one input of that, with its aliases; and one without. */
 bool sw_parse_from(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 bool sw_parse_aliased_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+
+/* The joins, lateral views and pivots that follow the input in `out`. */
+bool sw_parse_from_rest(sw_parser *p, sw_named_query *known, sw_ast_from *out);
 
 /* These two find the `input` of `out` set. */
 bool sw_sees_join(const sw_parser *p);
@@ -141,5 +150,44 @@ bool sw_sees_generator(const sw_parser *p);
 bool sw_parse_generator(sw_parser *p, sw_ast_from *out);
 
 bool sw_parse_table_function(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+
+/* Strings, perhaps joined by ||, and the closing parenthesis of IDENTIFIER. */
+const char *sw_parse_identifier(sw_parser *p);
+
+/* Names with dots between, or IDENTIFIER(...). */
+const char *sw_parse_dotted_name(sw_parser *p, const char *wanted);
+bool sw_parse_table_name(sw_parser *p, const char *wanted, sw_table_name *out);
+
+/* A database, as settings hold it. */
+bool sw_parse_database_name(sw_parser *p, const char **catalog, const char **database);
+
+/* Whether a variable comes next that names a table. */
+bool sw_sees_table_variable(sw_parser *p);
+
+/* An input that is the name of a WITH, a view or a table. */
+bool sw_parse_named_input(sw_parser *p, sw_named_query *known, sw_ast_from *out);
+
+/* Fails if the statement so far has used the view of that name. */
+bool sw_refuse_own_use(sw_parser *p, const char *view, sw_place place);
+
+/* All of a statement's tokens. */
+bool sw_parse_statement_body(sw_parser *p, sw_ast_statement *out);
+
+/* SET or ADD, at the statement's place. */
+bool sw_parse_setting(sw_sql *sql, sw_ast_statement *out);
+
+/* Adds an output whose target comes next. */
+sw_ast_output *sw_add_output(sw_parser *p, sw_ast_statement *statement);
+
+/* From after CREATE, and from after CACHE TABLE. */
+bool sw_parse_create(sw_parser *p, sw_ast_statement *out);
+bool sw_parse_cached_view(sw_parser *p, sw_ast_statement *out);
+
+/* Takes USING, STORED AS, LOCATION or one of their kin, if that comes next, and sets `*found`. */
+bool sw_parse_storage_clause(sw_parser *p, sw_ast_storage *out, bool *found);
+bool sw_add_storage_option(sw_parser *p, sw_ast_storage *storage, const char *name,
+                           const char *value);
+
+const char *sw_parse_string(sw_parser *p, const char *wanted);
 
 #endif

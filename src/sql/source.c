@@ -11,9 +11,10 @@ void *sw_sql_locate(sw_sql *sql, sw_place place)
 {
     if (sql->placed || sql->builder.status == SPILL_NO_MEMORY)
         return NULL;
-    const char *at = sql->text + place.start, *line = sql->text;
+    const char *at = sql->text + place.start, *earlier_end = memrchr(sql->text, '\0', place.start);
+    const char *line = earlier_end ? earlier_end + 1 : sql->text;
     size_t line_number = 1;
-    for (const char *c = sql->text; c < at; c++) {
+    for (const char *c = line; c < at; c++) {
         if (*c == '\n') {
             line_number++;
             line = c + 1;

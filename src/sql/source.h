@@ -12,13 +12,19 @@ typedef struct {
 /* What "x" means, by --double-quotes. */
 typedef enum { SW_QUOTES_AUTO, SW_QUOTES_STRINGS, SW_QUOTES_NAMES } sw_double_quotes;
 
-/* The lexer, parser and binder return NULL or false on failure, and leave the cause here. */
+/* What gives a statement's text its meaning. SET and USE change it. */
 typedef struct {
-    sw_builder builder;
-    const char *text;
     char *const *variables; /* See sql/variable.h. The last with a name counts. */
     size_t variable_count;
     sw_double_quotes double_quotes;
+    const char *catalog, *database; /* NULL for the default. */
+} sw_sql_settings;
+
+/* The lexer, parser and binder return NULL or false on failure, and leave the cause here. */
+typedef struct {
+    sw_builder builder;
+    const char *text; /* It may hold several scripts, each with its terminator. */
+    sw_sql_settings settings;
     bool keeps_variables; /* ${NAME} stays as it is written. */
     bool placed;          /* The error already points at its place. */
 } sw_sql;

@@ -62,7 +62,7 @@ test_ten_thousand_files_go_out_and_in_under_256_descriptors() {
 }
 
 test_a_terminal_gets_a_table_and_no_binary() {
-    assert_contains "$(script -qc "$spillway --no-progress 'SELECT 1 AS n'" /dev/null </dev/null)" '| 1 |'
+    assert_contains "$(script -qc "$spillway --no-progress 'SELECT 1 AS n'" /dev/null </dev/null)" '|   1 |'
     assert_contains "$(script -qc "$spillway --output-format parquet 'SELECT 1'" /dev/null </dev/null)" 'not written to a terminal'
 }
 

@@ -26,6 +26,8 @@ many_branches() { echo "SELECT count(*) FROM (SELECT 0 $(list $(($1 - 1)) 'UNION
 many_joins() { echo "SELECT count(*) FROM range(2) r $(list "$1" 'JOIN range(2) r& ON r.id = r&.id' ' ')"; }
 many_sets() { echo "SELECT count(*) FROM range(3) GROUP BY CUBE ($(list "$1" 'id + &'))"; }
 many_set_keys() { echo "SELECT count(*) FROM range(3) GROUP BY ROLLUP ($(list "$1" 'id + &'))"; }
+many_targets() { echo "FROM range(2) $(list "$1" "INSERT OVERWRITE DIRECTORY 'd&' SELECT id" ' ')"; }
+many_views() { echo "CREATE VIEW v0 AS SELECT 1; $(seq $(($1 - 1)) | awk '{ printf "CREATE VIEW v%d AS SELECT * FROM v%d;", $1, $1 - 1 }')"; }
 
 deep_type() { echo "SELECT CAST(NULL AS $(list "$1" 'ARRAY<' ' ') INT $(list "$1" '>' ' '))"; }
 deep_value() { echo "SELECT $(list "$1" 'array(' ' ') id $(list "$1" ')' ' ') FROM range(2) ORDER BY 1"; }
@@ -39,6 +41,8 @@ test_a_query_runs_at_each_limit_and_is_refused_past_it() {
     assert_limit 20000 'more than 20000 columns' many_items
     assert_limit 2000 'more than 2000 branches' many_branches
     assert_limit 1000 'more than 1000 subqueries, joins' many_joins
+    assert_limit 200 'more than 200 INSERTs' many_targets
+    assert_limit 200 'more than 200 levels' many_views
     assert_limit 12 'more than 4096 grouping sets' many_sets
     assert_limit 63 'at most 63 keys' many_set_keys
     assert_limit 48 'more than 48 levels' deep_type

@@ -70,9 +70,11 @@ static void run_sql_bytes(const uint8_t *data, size_t size)
     char *sql = must(strndup((const char *)data, size));
     run_query(sql,
               (const char *[]){"table", "t=t.csv", "schema", random_schema, "var", "v=7",
-                               "time-zone", size % 2 ? "UTC" : "Europe/Paris", NULL},
+                               "warehouse", "warehouse", "time-zone",
+                               size % 2 ? "UTC" : "Europe/Paris", NULL},
               size);
     free(sql);
+    remove_tree("warehouse");
 }
 
 static void read_as(const char *format, const uint8_t *data, size_t size, const char *option,

@@ -264,10 +264,10 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
     } else {
         job->counters.rows_in += block->rows;
     }
-    job->phase = (sw_phase){.name = span ? "reading again" : "reading",
-                            .rows = span ? span->end : job->counters.rows_in,
-                            .done = s->rows_passed,
-                            .total = s->total_rows};
+    sw_job_set_phase(job, (sw_phase){.name = span ? "reading again" : "reading",
+                                     .rows = span ? span->end : job->counters.rows_in,
+                                     .done = s->rows_passed,
+                                     .total = s->total_rows});
     return sw_work_if_filled(job->budget, block, span ? check_unchanged(s, err) : SPILL_OK, out,
                              err);
 }

@@ -221,6 +221,14 @@ static spill_status add_column(finder *f, sw_text field, size_t declared)
     return column && column->name ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
+static bool is_folder_key(const sw_read_options *options, const char *name)
+{
+    for (size_t k = 0; k < options->folder_key_count; k++)
+        if (strcasecmp(options->folder_keys[k].name, name) == 0)
+            return true;
+    return false;
+}
+
 static spill_status name_columns(finder *f, const sw_chunk *line, const sw_sniffed *found)
 {
     sw_dialect *out = f->out;
@@ -234,6 +242,8 @@ static spill_status name_columns(finder *f, const sw_chunk *line, const sw_sniff
         if (sw_text_length(sw_bare_field(field, &out->syntax)))
             last_named = out->count;
     }
+    while (declared > out->count && is_folder_key(options, options->declared[declared - 1].name))
+        declared--;
     while (f->format == SW_HIVE && out->count < spill_max(declared, found->width))
         SPILL_TRY(add_column(f, field, declared));
     out->width = out->count;

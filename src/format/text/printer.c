@@ -13,11 +13,37 @@ enum { TRIAL_ROWS = 16 };
 /* The most bytes that one byte of a string becomes. */
 enum { JSON_GROWTH = 6, OTHER_GROWTH = 2 };
 
+static char *put_escaped(char *to, sw_text text, char escape, char special)
+{
+    for (const char *at = text.at; at < text.end; at++) {
+        if (*at == escape || *at == special)
+            *to++ = escape;
+        *to++ = *at;
+    }
+    return to;
+}
+
+/* Spark's CSV has escapes only within quotes. */
+static char *put_spark_field(const sw_printer *p, char *to, sw_text text, bool spells_null)
+{
+    if (!spells_null && sw_put_csv_field(to, text, p->delimiter) == to + sw_text_length(text))
+        return to + sw_text_length(text);
+    *to++ = '"';
+    to = put_escaped(to, text, p->escape, '"');
+    *to++ = '"';
+    return to;
+}
+
 /* NULL if Hive text cannot hold it. */
 static char *put_carefully(const sw_printer *p, char *to, sw_text text)
 {
     size_t length = sw_text_length(text);
     bool spells_null = sw_text_equal(text, p->null_text);
+    if (p->escape && p->format == SW_CSV)
+        return put_spark_field(p, to, text, spells_null);
+    if (p->escape && !memchr(text.at, '\n', length) && !memchr(text.at, '\r', length) &&
+        (!spells_null || memchr(text.at, p->escape, length)))
+        return put_escaped(to, text, p->escape, p->delimiter);
     if (p->format == SW_CSV)
         return spells_null ? sw_put_quoted(to, text) : sw_put_csv_field(to, text, p->delimiter);
     return spells_null || memchr(text.at, p->delimiter, length) || memchr(text.at, '\n', length) ||
@@ -81,7 +107,7 @@ SPILL_INLINE char *put_field(const sw_printer *p, char *to, sw_type type,
         if (p->guards_formulas && is_formula(text))
             return put_guarded(to, text);
         return length && length != sw_text_length(p->null_text) &&
-                       copy_if_plain(to, text, p->delimiter, '"', 0)
+                       copy_if_plain(to, text, p->delimiter, p->special, 0)
                    ? to + length
                    : put_carefully(p, to, text);
     }
@@ -140,7 +166,9 @@ static size_t row_bound(const sw_printer *p, const spill_block *block, size_t ro
         sw_text text = sw_text_of(&block->vectors[c].strings[row]);
         size_t escapes = p->options->columns[c].type.id == SW_BINARY ? sw_text_length(text) / 3 : 0;
         for (const char *at = text.at; at < text.end; at++)
-            escapes += *at == '"' || *at == '\\'                           ? 1
+            escapes += *at == '"' || *at == '\\' ||
+                               (p->escape && (*at == p->escape || *at == p->delimiter))
+                           ? 1
                        : (unsigned char)*at < ' ' && p->format == SW_JSONL ? JSON_GROWTH
                                                                            : 0;
         bytes += sw_text_length(text) + escapes;
@@ -305,6 +333,8 @@ spill_status sw_printer_open(sw_printer *p, sw_arena *arena, const sw_write_opti
         .options = options,
         .format = format,
         .delimiter = delimiter,
+        .escape = options->escape,
+        .special = (char)(options->escape && format == SW_HIVE ? options->escape : '"'),
         .null_text = sw_text_from(null_text),
         .checks_all_values = strchr(" :.-+'", delimiter) || strpbrk(null_text, "0123456789eNy"),
         .guards_formulas = options->guards_formulas,

@@ -9,7 +9,8 @@
 typedef struct {
     const sw_write_options *options;
     sw_format_id format; /* TSV counts as CSV. */
-    char delimiter;
+    char delimiter, escape;
+    char special; /* Beside the delimiter and control characters, it makes a string not plain. */
     sw_text null_text;
     bool checks_all_values; /* Even a number or a date could hold the delimiter, or spell NULL. */
     bool guards_formulas;

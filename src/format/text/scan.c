@@ -192,10 +192,10 @@ static spill_status next_chunk(scan *s, size_t bytes, size_t lines, sw_chunk *ou
         SPILL_TRY(sw_split(splitter, bytes, lines, out, err));
         if (out->buffer) {
             *s->request->current_file = file->index;
-            s->job->phase = (sw_phase){.name = s->phase,
-                                       .rows = s->lines_passed + splitter->line - 1,
-                                       .done = s->bytes_passed + splitter->file_offset,
-                                       .total = s->total_bytes};
+            sw_job_set_phase(s->job, (sw_phase){.name = s->phase,
+                                                .rows = s->lines_passed + splitter->line - 1,
+                                                .done = s->bytes_passed + splitter->file_offset,
+                                                .total = s->total_bytes});
             return SPILL_OK;
         }
         s->lines_passed += splitter->line - 1;

@@ -173,6 +173,15 @@ static void report_title(const sw_text_table *self, const sw_dialect *dialect, c
     self->options.warn(self->options.user, warning.message);
 }
 
+static void note_dialect(sw_file_list *files, size_t file, const sw_dialect *dialect)
+{
+    bool is_json = dialect->syntax.format == SW_JSONL;
+    files->written_as.format = files->formats[file] == SW_TSV ? SW_TSV : dialect->syntax.format;
+    files->written_as.delimiter = dialect->syntax.delimiter;
+    files->written_as.escape = (char)(is_json ? 0 : dialect->syntax.escape);
+    files->written_as.has_header = dialect->header.length;
+}
+
 static spill_status describe_file(sw_text_table *self, sw_text_reader *reader, sw_arena *temporary,
                                   progress *so_far, spill_error *err)
 {
@@ -182,6 +191,8 @@ static spill_status describe_file(sw_text_table *self, sw_text_reader *reader, s
     self->is_pipe = !source->file.seekable;
     self->file_sizes[so_far->file] = source->file.size;
     self->has_json |= dialect.syntax.format == SW_JSONL;
+    if (dialect.count || self->has_json)
+        note_dialect(self->options.files, so_far->file, &dialect);
     self->has_semicolons |= dialect.syntax.delimiter == ';';
     self->has_rare_delimiter |= !strchr(",;", dialect.syntax.delimiter);
     if (source->inflater && !self->is_pipe)

@@ -1,0 +1,35 @@
+/* api/input.h: what inputs.c, which opens tables, shares with input_options.c and describe.c. */
+#ifndef SW_API_INPUT_H
+#define SW_API_INPUT_H
+
+#include "api/inputs.h"
+#include "files/listing.h"
+
+#include <sys/stat.h>
+
+struct sw_input {
+    sw_table *table;
+    sw_table_place place;
+    sw_listing listing;
+    struct stat pipe; /* If it is one; otherwise zero. */
+
+    const void *first_option; /* Of its own, which tells it from other uses of the path; or NULL. */
+    sw_input_options options;
+    sw_read_options reading;
+    sw_ast_keys sorted_by;
+};
+
+/* Sets `options`, `reading` and `sorted_by`. `written` are the options in the SQL: those of
+ * read_files, or of the table's definition. The query's hold wherever the table's own say nothing.
+ */
+SPILL_NODISCARD spill_status sw_settle_options(const sw_inputs *inputs,
+                                               const sw_ast_option *written, size_t count,
+                                               sw_input *input, spill_error *err);
+
+/* The first of the query's table options for that name, or NULL. Accepts NULL. */
+const char *sw_first_option_of(const spillway_query *query, const char *name);
+
+/* Lists the files. A declared table whose folder is missing has none. */
+SPILL_NODISCARD spill_status sw_list_input(sw_inputs *inputs, sw_input *input, spill_error *err);
+
+#endif
