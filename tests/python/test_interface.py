@@ -9,7 +9,7 @@ import spillway
 
 SIGNATURES = [
     (spillway.query, "(sql, tables=None, *, progress=False, **options)"),
-    (spillway.run, "(sql, tables=None, *, output, progress=False, **options)"),
+    (spillway.run, "(sql, tables=None, *, output=None, progress=False, **options)"),
     (spillway.explain, "(sql, tables=None, **options)"),
     (spillway.get_include, "()"),
     (spillway.spark.query, "(df, sql, memory='512MiB', *, table='t', **options)"),

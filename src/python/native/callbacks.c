@@ -5,6 +5,18 @@
 
 enum { SIGNAL_CHECK_MILLISECONDS = 50 };
 
+PyObject *native_message(const char *text)
+{
+    PyObject *module = PyImport_ImportModule("spillway._messages");
+    PyObject *message =
+        module
+            ? PyObject_CallMethod(module, "for_python", "N",
+                                  PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"))
+            : NULL;
+    Py_XDECREF(module);
+    return message;
+}
+
 static bool may_call(const native_query *self)
 {
     return !self->raised[0] && Py_IsInitialized();
@@ -29,10 +41,13 @@ static void on_progress(void *user, const spillway_progress *progress)
     if (!may_call(self))
         return;
     PyGILState_STATE state = PyGILState_Ensure();
-    drop_result(self, PyObject_CallFunction(self->on_progress, "sKddK", progress->phase,
-                                            (unsigned long long)progress->rows, progress->fraction,
-                                            progress->seconds,
-                                            (unsigned long long)progress->spilled_bytes));
+    drop_result(self,
+                PyObject_CallFunction(
+                    self->on_progress, "sKddKnnnndd", progress->phase,
+                    (unsigned long long)progress->rows, progress->fraction, progress->seconds,
+                    (unsigned long long)progress->spilled_bytes, (Py_ssize_t)progress->statement,
+                    (Py_ssize_t)progress->statements, (Py_ssize_t)progress->step,
+                    (Py_ssize_t)progress->steps, progress->job_fraction, progress->seconds_left));
     PyGILState_Release(state);
 }
 
@@ -42,7 +57,7 @@ static void on_warning(void *user, const char *message)
     if (!may_call(self))
         return;
     PyGILState_STATE state = PyGILState_Ensure();
-    drop_result(self, PyObject_CallFunction(self->on_warning, "y", message));
+    drop_result(self, PyObject_CallFunction(self->on_warning, "N", native_message(message)));
     PyGILState_Release(state);
 }
 
@@ -61,6 +76,34 @@ static bool should_cancel(void *user)
     }
     self->signals_checked = period;
     return self->raised[0];
+}
+
+/* A source is a tuple of its query's address and its function. */
+void *native_keep_source(native_query *self, PyObject *open)
+{
+    PyObject *source = Py_BuildValue("NO", PyLong_FromVoidPtr(self), open);
+    bool is_kept = source && PyList_Append(self->sources, source) == 0;
+    Py_XDECREF(source);
+    return is_kept ? source : NULL;
+}
+
+int native_open_source(void *source, struct ArrowArrayStream *out)
+{
+    PyGILState_STATE state = PyGILState_Ensure();
+    native_query *self = PyLong_AsVoidPtr(PyTuple_GetItem(source, 0));
+    PyObject *capsule = PyObject_CallNoArgs(PyTuple_GetItem(source, 1));
+    struct ArrowArrayStream *stream =
+        capsule ? PyCapsule_GetPointer(capsule, "arrow_array_stream") : NULL;
+    if (stream) {
+        *out = *stream;
+        stream->release = NULL;
+    } else {
+
+        keep_exception(self);
+    }
+    Py_XDECREF(capsule);
+    PyGILState_Release(state);
+    return stream ? 0 : EIO;
 }
 
 void native_connect_callbacks(native_query *self)

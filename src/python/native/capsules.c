@@ -6,14 +6,17 @@
 
 typedef struct {
     native_query *owner;
-    bool is_reader;
+    bool is_reader, peeks;
     const char *error;
+    PyObject *message; /* Holds the error, if that is the engine's. */
 } proxy;
 
 static const char closed[] = "the result was closed, or its reader stopped; run the query again";
 
 void native_close(native_query *self)
 {
+    if (self->unread.release)
+        self->unread.release(&self->unread);
     if (self->result.release)
         self->result.release(&self->result);
 }
@@ -48,6 +51,10 @@ static int serve(struct ArrowArrayStream *stream, int (*action)(proxy *self, voi
         code = action(self, out);
         native_leave(self->owner, thread);
     }
+    if (code == EIO && !self->message && !(self->message = native_message(self->error)))
+        PyErr_Clear();
+    if (code == EIO && self->message)
+        self->error = PyUnicode_AsUTF8AndSize(self->message, NULL);
     /* No exception can pass through the reader, so Ctrl-C is raised again, for Python to handle
      * later. */
     PyObject **raised = self->owner->raised;
@@ -76,7 +83,13 @@ static int give_batch(proxy *self, void *out)
                                            : NULL;
     if (self->error)
         return EINVAL;
-    self->is_reader = owner->has_reader = true;
+    if (!self->peeks)
+        self->is_reader = owner->has_reader = true;
+    if (owner->unread.release) {
+        *(struct ArrowArray *)out = owner->unread;
+        owner->unread.release = NULL;
+        return 0;
+    }
     int code = owner->result.get_next(&owner->result, out);
     owner->has_ended = code || !((struct ArrowArray *)out)->release;
     if (code) {
@@ -119,6 +132,7 @@ static void release(struct ArrowArrayStream *stream)
         PyErr_Fetch(&type, &value, &traceback);
         if (self->is_reader)
             serve(stream, let_go, NULL);
+        Py_XDECREF(self->message);
         Py_DECREF(&self->owner->base);
         PyErr_Restore(type, value, traceback);
         PyGILState_Release(state);
@@ -139,7 +153,7 @@ static void destroy_stream_capsule(PyObject *capsule)
     free_stream(PyCapsule_GetPointer(capsule, "arrow_array_stream"));
 }
 
-PyObject *native_stream_capsule(native_query *self)
+PyObject *native_stream_capsule(native_query *self, bool peeks)
 {
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     proxy *own = stream ? calloc(1, sizeof *own) : NULL;
@@ -149,6 +163,7 @@ PyObject *native_stream_capsule(native_query *self)
     }
     Py_INCREF(&self->base);
     own->owner = self;
+    own->peeks = peeks;
     *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, own};
     PyObject *capsule = PyCapsule_New(stream, "arrow_array_stream", destroy_stream_capsule);
     if (!capsule)

@@ -21,7 +21,10 @@ typedef struct {
     PyObject *raised[3]; /* By a callback or a signal's handler; it cancels the run. */
     int64_t signals_checked;
 
+    PyObject *sources; /* A list of the functions that open tables, which it keeps alive. */
+
     struct ArrowArrayStream result;
+    struct ArrowArray unread; /* Comes before the rest of the result. */
     bool has_reader, has_ended;
     spillway_status outcome; /* Of reading it. */
 } native_query;
@@ -37,9 +40,17 @@ void native_leave(native_query *self, PyThreadState *thread);
 
 void native_connect_callbacks(native_query *self);
 
+/* Makes a function that gives Arrow's capsules a table. Needs the GIL, and not the lock. The result
+ * is for `spillway_query_add_source`, and NULL with an exception set on failure. */
+void *native_keep_source(native_query *self, PyObject *open);
+int native_open_source(void *source, struct ArrowArrayStream *out);
+
+/* One of the engine's messages, in Python's terms. NULL with an exception set on failure. */
+PyObject *native_message(const char *text);
+
 /* Both return NULL with an exception set on failure. The first takes the schema over. */
 PyObject *native_schema_capsule(struct ArrowSchema *schema);
-PyObject *native_stream_capsule(native_query *self);
+PyObject *native_stream_capsule(native_query *self, bool peeks);
 
 /* Both need the lock. */
 void native_close(native_query *self);

@@ -25,7 +25,7 @@ static PyObject *text_of(const char *text)
 
 static PyObject *raise_error(int kind, const char *message)
 {
-    PyObject *text = text_of(message);
+    PyObject *text = native_message(message);
     if (text)
         PyErr_SetObject(native_errors[kind], text);
     Py_XDECREF(text);
@@ -85,6 +85,19 @@ static PyObject *add_stream(native_query *self, PyObject *arguments)
         !(stream = PyCapsule_GetPointer(capsule, "arrow_array_stream")) || !enter(self, &thread))
         return NULL;
     return none_if(leave(self, thread, spillway_query_add_stream(self->query, name, stream)));
+}
+
+static PyObject *add_source(native_query *self, PyObject *arguments)
+{
+    const char *name;
+    PyObject *open;
+    void *source;
+    PyThreadState *thread;
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &open) ||
+        !(source = native_keep_source(self, open)) || !enter(self, &thread))
+        return NULL;
+    return none_if(leave(self, thread,
+                         spillway_query_add_source(self->query, name, native_open_source, source)));
 }
 
 static bool enter_with_sql(native_query *self, PyObject *arguments, const char **sql,
@@ -156,9 +169,33 @@ static PyObject *schema(native_query *self, PyObject *Py_UNUSED(nothing))
     return problem ? raise_error(SPILLWAY_INVALID, problem) : native_schema_capsule(&copy);
 }
 
-static PyObject *stream(native_query *self, PyObject *Py_UNUSED(nothing))
+static PyObject *stream(native_query *self, PyObject *arguments)
 {
-    return native_stream_capsule(self);
+    int peeks = false;
+    return PyArg_ParseTuple(arguments, "|p", &peeks) ? native_stream_capsule(self, peeks) : NULL;
+}
+
+static PyObject *unread(native_query *self, PyObject *capsule)
+{
+    struct ArrowArray *batch = PyCapsule_GetPointer(capsule, "arrow_array");
+    PyThreadState *thread;
+    if (!batch || !enter(self, &thread))
+        return NULL;
+    bool is_in_time = !self->has_reader && !self->unread.release;
+    if (is_in_time) {
+        self->unread = *batch;
+        batch->release = NULL;
+    }
+    native_leave(self, thread);
+    return is_in_time
+               ? none_if(true)
+               : raise_error(SPILLWAY_INVALID, "the result was read while another thread showed "
+                                               "it, so rows are missing; run the query again");
+}
+
+static PyObject *is_unread(native_query *self, PyObject *Py_UNUSED(nothing))
+{
+    return PyBool_FromLong(!self->has_reader && self->result.release);
 }
 
 static PyObject *check(native_query *self, PyObject *Py_UNUSED(nothing))
@@ -200,13 +237,16 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     PyObject *on_progress, *on_warning;
     if (!PyArg_ParseTuple(arguments, "OO", &on_progress, &on_warning))
         return NULL;
-    spillway_query *query = spillway_query_create();
+    PyObject *sources = PyList_New(0);
+    spillway_query *query = sources ? spillway_query_create() : NULL;
     native_query *self = (native_query *)(query ? PyType_GenericAlloc(type, 0) : PyErr_NoMemory());
     if (!self) {
+        Py_XDECREF(sources);
         spillway_query_destroy(query);
         return NULL;
     }
     self->query = query;
+    self->sources = sources;
     self->lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     self->process = getpid();
     self->on_progress = Py_NewRef(on_progress);
@@ -228,6 +268,7 @@ static void destroy(native_query *self)
     }
     for (size_t i = 0; i < 3; i++)
         Py_XDECREF(self->raised[i]);
+    Py_DECREF(self->sources);
     Py_DECREF(self->on_progress);
     Py_DECREF(self->on_warning);
     PyErr_Restore(type, value, traceback);
@@ -244,7 +285,10 @@ static PyMethodDef methods[] = {{"set", (PyCFunction)set, METH_VARARGS, NULL},
                                 {"split", (PyCFunction)split, METH_VARARGS, NULL},
                                 {"describe", (PyCFunction)describe, METH_VARARGS, NULL},
                                 {"schema", (PyCFunction)schema, METH_NOARGS, NULL},
-                                {"stream", (PyCFunction)stream, METH_NOARGS, NULL},
+                                {"stream", (PyCFunction)stream, METH_VARARGS, NULL},
+                                {"unread", (PyCFunction)unread, METH_O, NULL},
+                                {"is_unread", (PyCFunction)is_unread, METH_NOARGS, NULL},
+                                {"add_source", (PyCFunction)add_source, METH_VARARGS, NULL},
                                 {"check", (PyCFunction)check, METH_NOARGS, NULL},
                                 {"stats", (PyCFunction)stats, METH_NOARGS, NULL},
                                 {"cancel", (PyCFunction)cancel, METH_NOARGS, NULL},

@@ -12,12 +12,15 @@ class Query:
 
     def __new__(
         cls,
-        on_progress: Callable[[str, int, float, float, int], object] | None,
-        on_warning: Callable[[bytes], object],
+        on_progress: Callable[..., object] | None,
+        on_warning: Callable[[str], object],
         /,
     ) -> Query: ...
     def set(self, name: str, value: bytes, /) -> None: ...
     def add_stream(self, name: str, stream: object, /) -> None: ...
+    def add_source(self, name: str, open: Callable[[], object], /) -> None:
+        """`open` gives a new stream each time."""
+
     def run(self, sql: str, /) -> None: ...
     def explain(self, sql: str, /) -> str: ...
     def split(self, sql: str, /) -> str: ...
@@ -26,7 +29,13 @@ class Query:
         """Runs as far as the first rows. The methods below are about that result."""
 
     def schema(self) -> object: ...
-    def stream(self) -> object: ...
+    def stream(self, peeks: bool = False, /) -> object:
+        """One that only peeks does not count as the result's reader."""
+
+    def unread(self, array: object, /) -> None:
+        """Puts a batch back in front of the rest."""
+
+    def is_unread(self) -> bool: ...
     def check(self) -> None:
         """Raises what stopped a reader of the stream, if anything did."""
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from typing import Any, Literal, Protocol, TypedDict
 
 from ._native import Query
@@ -18,7 +18,20 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Tables = Mapping[str, Path | ArrowStream]
+class LazyFrame(Protocol):
+    """Polars'."""
+
+    def collect_batches(self) -> Any: ...
+
+
+class Dataset(Protocol):
+    """pyarrow's, in any of its formats."""
+
+    def scanner(self) -> Any: ...
+
+
+Table = Path | Sequence[Path] | ArrowStream | LazyFrame | Dataset
+Tables = Mapping[str, Table] | Table
 
 
 class EngineOptions(TypedDict, total=False):
@@ -60,6 +73,7 @@ class Options(EngineOptions, TableOptions, total=False):
 
     memory: Size | None
     time_zone: str | None
+    warehouse: Path | None
     table_options: Mapping[str, TableOptions] | None
     rejects: Path | None
     overwrite: bool
@@ -110,33 +124,52 @@ def _settings(name: str, value: object) -> Iterator[tuple[str, str]]:
         yield name.replace("_", "-"), _text(value)
 
 
-def _warn(message: bytes) -> None:
-    warnings.warn(message.decode(errors="replace"), RuntimeWarning, stacklevel=3)
+def _warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+
+def _add_table(native: Query, name: str, table: Any) -> None:
+    """A stream that may give its rows only once serves one statement. Any other is opened for each."""
+    if isinstance(table, str | os.PathLike):
+        native.set("table", os.fsencode(f"{name}={_text(table)}"))
+    elif isinstance(table, list | tuple) and all(isinstance(path, str | os.PathLike) for path in table):
+        if not table:
+            raise ValueError(f"table {name} is an empty list; pass at least one path")
+        for path in table:
+            native.set("table-path", os.fsencode(f"{name}={_text(path)}"))
+    elif hasattr(table, "__arrow_c_stream__"):
+        if isinstance(table, Sized):
+            native.add_source(name, table.__arrow_c_stream__)
+        else:
+            native.add_stream(name, table.__arrow_c_stream__())
+    elif hasattr(table, "collect_batches"):
+        native.add_source(name, lambda: table.collect_batches().__arrow_c_stream__())
+    elif hasattr(table, "scanner"):
+        native.add_source(name, lambda: table.scanner().to_reader().__arrow_c_stream__())
+    else:
+        raise TypeError(
+            f"table {name} is a {type(table).__name__}; pass a path, a list of paths, a Polars LazyFrame, "
+            "a pyarrow Dataset, or anything with __arrow_c_stream__, "
+            "such as a pyarrow Table or reader, a Polars or pandas DataFrame, or a DuckDB relation"
+        )
 
 
 def prepare(
     tables: Tables | None,
     options: Mapping[str, object],
-    on_progress: Callable[[str, int, float, float, int], object] | None = None,
+    on_progress: Callable[..., object] | None = None,
 ) -> Query:
     native = Query(on_progress, _warn)
     for option in options.items():
         for name, value in _settings(*option):
             native.set(name, os.fsencode(value))
     readers: dict[int, str] = {}
-    for name, table in (tables or {}).items():
+    named = tables if isinstance(tables, Mapping) else {} if tables is None else {"t": tables}
+    for name, table in named.items():
         if isinstance(table, Iterator) and readers.setdefault(id(table), name) != name:
             raise ValueError(
                 f"tables {readers[id(table)]} and {name} are one reader, whose rows only one would get; "
                 "pass it once, and use that name twice"
             )
-        if isinstance(table, str | os.PathLike):
-            native.set("table", os.fsencode(f"{name}={_text(table)}"))
-        elif hasattr(table, "__arrow_c_stream__"):
-            native.add_stream(name, table.__arrow_c_stream__())
-        else:
-            raise TypeError(
-                f"table {name} is a {type(table).__name__}; pass a path, or anything with __arrow_c_stream__, "
-                "such as a pyarrow Table or reader, a Polars or pandas DataFrame, or a DuckDB relation"
-            )
+        _add_table(native, name, table)
     return native

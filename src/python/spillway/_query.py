@@ -28,7 +28,8 @@ def query(
 ) -> Result:
     """Runs as far as the first rows, and gives a stream that computes the rest as it is read.
 
-    A table is a path or anything with `__arrow_c_stream__`. `memory` caps what Spillway allocates.
+    A table is a path, a list of paths, a Polars LazyFrame, a pyarrow Dataset or anything with `__arrow_c_stream__`.
+    A lone one is named `t`. `memory` caps what Spillway allocates.
     `progress` is True for a line on standard error, or a function, which may raise to stop the query.
     """
     check_names("query", options, Options)
@@ -43,17 +44,17 @@ def run(
     sql: str,
     tables: Tables | None = None,
     *,
-    output: Path,
+    output: Path | None = None,
     progress: ProgressOption = False,
     **options: Unpack[OutputOptions],
 ) -> dict[str, Any]:
-    """Writes the result to a file or folder as the command does, and gives the figures of --stats."""
+    """Runs a query or a script as the command does, and gives the figures of --stats. Any rows go to `output`."""
     check_names("run", options, OutputOptions)
     reporter = _reporter_for(progress)
     native = prepare(tables, {"output": output, **options}, reporter)
     with running(reporter):
         native.run(sql)
-    stats: dict[str, Any] = json.loads(native.stats())
+    stats: dict[str, Any] = json.loads(native.stats() or "{}")
     return stats
 
 
