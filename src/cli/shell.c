@@ -25,6 +25,8 @@ static void interrupt(int signal_number)
     is_interrupted = true;
 }
 
+static size_t word_start; /* In the line, in bytes. */
+
 static char *next_match(const char *word, int index)
 {
     static cli_words matches;
@@ -34,8 +36,7 @@ static char *next_match(const char *word, int index)
         if (asprintf(&statement, "%s%s", pending ? pending : "", rl_line_buffer) < 0)
             return NULL;
         matches =
-            cli_complete(session, statement,
-                         (pending ? strlen(pending) : 0) + (size_t)rl_point - strlen(word), word);
+            cli_complete(session, statement, (pending ? strlen(pending) : 0) + word_start, word);
         free(statement);
     }
     return (size_t)index < matches.count ? strdup(matches.items[index]) : NULL;
@@ -45,7 +46,11 @@ static char *next_match(const char *word, int index)
 static char **complete(const char *word, int start, int end)
 {
     (void)end;
-    rl_attempted_completion_over = !start || rl_line_buffer[start - 1] != '\'';
+    word_start = 0;
+    for (int bytes; start-- > 0 && (bytes = mblen(rl_line_buffer + word_start, MB_CUR_MAX)) >
+                                       0;) /* libedit counts characters. */
+        word_start += (size_t)bytes;
+    rl_attempted_completion_over = !word_start || rl_line_buffer[word_start - 1] != '\'';
     return rl_attempted_completion_over ? rl_completion_matches(word, next_match) : NULL;
 }
 
