@@ -84,7 +84,10 @@ static spill_status describe(sw_inputs *inputs, sw_input *input, const sw_ast_st
     if (input->place.definition && !replaced)
         out->schema = input->place.definition->schema;
     out->exists = input->place.definition;
-    if (sw_is_missing(input->place.path) || (out->schema.count && out->writing.format))
+    if (out->schema.count && out->writing.format)
+        return SPILL_OK;
+    SPILL_TRY(sw_is_missing(inputs->reading.storage, input->place.path, &input->is_missing, err));
+    if (input->is_missing)
         return SPILL_OK;
     SPILL_TRY(sw_list_input(inputs, input, err));
     out->exists |= input->listing.bytes > 0;

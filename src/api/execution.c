@@ -335,15 +335,16 @@ static spill_status open_budget(sw_execution *x)
                           .text = query->input.text,
                           .rejects = query->rejects_path ? &x->outputs.rejects : NULL,
                           .overhead = reserve,
+                          .storage = &x->storage,
                           .scratch = &x->scratch,
-                          .faults = query->tuning.faults,
                           .cancelled = &query->cancelled,
-                          .on_stall = sw_report_progress,
                           .warn = sw_report_warning,
                           .user = x->reporter};
 
     SPILL_TRY(spill_budget_create(x->cap - reserve, query->tuning.faults, &x->budget, x->err));
     x->arena.budget = x->attempt.budget = x->budget;
+    x->storage = (sw_storage){x->budget,         &x->scratch,        query->tuning.faults,
+                              &query->cancelled, sw_report_progress, .user = x->reporter};
     return SPILL_OK;
 }
 
@@ -366,7 +367,7 @@ spill_status sw_execution_begin(sw_execution *x, sw_reporter *reporter, const ch
     reporter->plan = &x->plan;
     sw_report_entry(reporter);
     SPILL_TRY(open_budget(x));
-    sw_outputs_create(&x->outputs, x->budget, reporter, &x->scratch);
+    sw_outputs_create(&x->outputs, x->budget, reporter, &x->storage);
     return parse_options(x);
 }
 
@@ -381,6 +382,7 @@ void sw_execution_end(sw_execution *x, spill_status status)
     spill_context_destroy(x->job.spill);
     sw_inputs_close(&x->inputs);
     sw_outputs_close(&x->outputs); /* Last, since removing a folder takes descriptors. */
+    sw_storage_close(&x->storage);
     sw_zones_clear(&x->session.zones);
     sw_arena_clear(&x->attempt);
     sw_arena_clear(&x->arena);

@@ -22,6 +22,7 @@ typedef struct {
     sw_catalog catalog;
     sw_unknown_column unknown_column;
     spill_scratch_space scratch;
+    sw_storage storage;
     sw_inputs inputs;
     sw_outputs outputs;
     sw_plan plan;

@@ -11,6 +11,7 @@ struct sw_input {
     sw_table *table;
     sw_table_place place;
     sw_listing listing;
+    bool is_missing;
     struct stat pipe; /* If it is one; otherwise zero. */
 
     const void *first_option; /* Of its own, which tells it from other uses of the path; or NULL. */

@@ -41,10 +41,10 @@ static spill_status list_paths(sw_inputs *inputs, sw_input *input, spill_error *
         const char *path = sw_path_if_named(query->table_paths.items[i], name, strlen(name));
         if (!path)
             continue;
-        SPILL_TRY(sw_refuse_url(sw_without_scheme(path), err));
+
         SPILL_TRY(sw_names_add(&paths, inputs->arena, sw_without_scheme(path), err));
     }
-    return sw_list_paths(inputs->arena, paths, &query->cancelled, &input->listing, err);
+    return sw_list_paths(inputs->reading.storage, inputs->arena, paths, &input->listing, err);
 }
 
 spill_status sw_list_input(sw_inputs *inputs, sw_input *input, spill_error *err)
@@ -52,10 +52,15 @@ spill_status sw_list_input(sw_inputs *inputs, sw_input *input, spill_error *err)
     const char *path = input->place.path;
     if (input->place.is_list)
         return list_paths(inputs, input, err);
+    sw_storage *storage = inputs->reading.storage;
+    if (*path == '@' && !sw_has_entry("", path))
+        return sw_list_from_file(storage, inputs->arena, sw_without_scheme(path + 1),
+                                 &input->listing, err);
     SPILL_TRY(sw_refuse_url(path, err));
-    if (input->reading.declares_table && sw_is_missing(path))
-        return SPILL_OK;
-    return sw_list_files(inputs->arena, path, &inputs->query->cancelled, &input->listing, err);
+    if (input->reading.declares_table)
+        SPILL_TRY(sw_is_missing(storage, path, &input->is_missing, err));
+    return input->is_missing ? SPILL_OK
+                             : sw_list_files(storage, inputs->arena, path, &input->listing, err);
 }
 
 /* A later statement would find it empty, or half read. */
@@ -82,7 +87,7 @@ static spill_status open_files(sw_inputs *inputs, sw_input *input, spill_error *
     SPILL_TRY(sw_outputs_check_input(inputs->outputs, place->path, err));
     SPILL_TRY(sw_list_input(inputs, input, err));
     SPILL_TRY(sw_outputs_check_files(inputs->outputs, &input->listing, err));
-    if (place->definition && place->definition->storage.is_external && sw_is_missing(place->path) &&
+    if (place->definition && place->definition->storage.is_external && input->is_missing &&
         !inputs->spares_streams) {
         spill_error warning;
         spill_error_set(&warning, "%s does not exist, so the table %s is empty", place->path,
@@ -120,7 +125,9 @@ static spill_status locate(const sw_inputs *inputs, const sw_ast_from *from, sw_
     else
         SPILL_TRY(sw_locate_table(query, inputs->arena, (sw_table_name){name, from->qualified},
                                   NULL, out, err));
-    bool is_absent = out->source == SW_IN_WAREHOUSE && !out->definition && sw_is_missing(out->path);
+    bool is_absent = false;
+    if (out->source == SW_IN_WAREHOUSE && !out->definition)
+        SPILL_TRY(sw_is_missing(inputs->reading.storage, out->path, &is_absent, err));
     if (from->kind == SW_FROM_NAME && (is_absent || !out->source) && strcasecmp(name, "stdin") == 0)
         *out = (sw_table_place){.path = "-", .option_name = name};
     else if (out->is_dropped)

@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-static sw_output_options options_for(const spillway_query *query, const char *path,
+static sw_output_options options_for(const sw_outputs *outputs, const char *path,
                                      sw_write_mode mode)
 {
+    const spillway_query *query = outputs->reporter->query;
     return (sw_output_options){.path = path,
                                .mode = mode,
                                .sync = !query->no_sync,
+                               .storage = outputs->storage,
                                .faults = query->tuning.faults,
                                .cancelled = &query->cancelled};
 }
@@ -29,12 +31,12 @@ static spill_status write_rejects(sw_sink *sink, const void *data, size_t size, 
 }
 
 void sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
-                       spill_scratch_space *scratch)
+                       sw_storage *storage)
 {
     *outputs = (sw_outputs){{.write = write_rejects},
                             budget,
                             reporter,
-                            scratch,
+                            storage,
                             .rejects = {budget, .sink = &outputs->rejects_sink}};
 }
 
@@ -42,11 +44,11 @@ sw_destination_options sw_options_for_path(const sw_outputs *outputs, const char
                                            sw_write_mode mode)
 {
     const spillway_query *query = outputs->reporter->query;
-    return (sw_destination_options){.output = options_for(query, path, mode),
+    return (sw_destination_options){.output = options_for(outputs, path, mode),
                                     .writing = {.compression = query->writing.compression,
                                                 .max_file_size = query->writing.max_file_size,
                                                 .parquet_version = query->writing.parquet_version,
-                                                .scratch = outputs->scratch},
+                                                .scratch = outputs->storage->scratch},
                                     .names_compression = query->names_compression,
                                     .may_read_output = query->stream_count,
 
@@ -73,7 +75,7 @@ spill_status sw_outputs_add_own(sw_outputs *outputs, sw_format_id format, spill_
                           query->overwrite ? "" : "-partitions");
     sw_destination_options options = sw_options_for_path(outputs, query->output, mode_of(query));
     options.writing = query->writing;
-    options.writing.scratch = outputs->scratch;
+    options.writing.scratch = outputs->storage->scratch;
     options.is_partitioned = query->partition_by;
     options.before_write = sw_report_output;
     if (!options.writing.format && sw_output_is_stream(query->output))
@@ -133,7 +135,7 @@ static spill_status open_rejects(sw_outputs *outputs, spill_error *err)
                           "%s exists already, and --append replaces nothing; give --rejects a new "
                           "name for each run",
                           path);
-    sw_output_options options = options_for(query, path, replaces ? SW_OVERWRITE : SW_CREATE);
+    sw_output_options options = options_for(outputs, path, replaces ? SW_OVERWRITE : SW_CREATE);
     return sw_output_open(outputs->budget, &options, &outputs->rejects_file, err);
 }
 
@@ -153,7 +155,9 @@ spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
     if (!query->stats_path)
         return SPILL_OK;
     return sw_output_open(outputs->budget,
-                          &(sw_output_options){.path = query->stats_path, .mode = SW_OVERWRITE},
+                          &(sw_output_options){.path = query->stats_path,
+                                               .storage = outputs->storage,
+                                               .mode = SW_OVERWRITE},
                           &outputs->stats_file, err);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     sw_sink rejects_sink;
     spill_budget *budget;
     sw_reporter *reporter;
-    spill_scratch_space *scratch;
+    sw_storage *storage;
     sw_destination **destinations; /* One for each of the query's results, or none. */
     size_t count, capacity, committed;
     bool writes_tables;
@@ -21,7 +21,7 @@ typedef struct {
 
 /* It must then stay where it is. */
 void sw_outputs_create(sw_outputs *outputs, spill_budget *budget, sw_reporter *reporter,
-                       spill_scratch_space *scratch);
+                       sw_storage *storage);
 
 /* What the query's options say of any destination at that path. */
 sw_destination_options sw_options_for_path(const sw_outputs *outputs, const char *path,

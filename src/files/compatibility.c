@@ -193,8 +193,10 @@ static spill_status check_sample(const char *sample, const sw_new_files *files,
     bool is_delimited = writing->format == SW_CSV || writing->format == SW_TSV;
     if (!is_delimited && writing->format != SW_PARQUET)
         return SPILL_OK;
-    sw_read_options reading = {
-        .format = writing->format, .scratch = writing->scratch, .warn = ignore_warning};
+    sw_read_options reading = {.format = writing->format,
+                               .storage = rules->options->storage,
+                               .scratch = writing->scratch,
+                               .warn = ignore_warning};
     if (is_delimited) {
         reading.text.has_header = true;
         reading.text.delimiter = writing->delimiter          ? writing->delimiter

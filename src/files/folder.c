@@ -65,7 +65,7 @@ static spill_status check_above(const sw_folder *folder, spill_error *err)
     if (!strchr(folder->staging.name, '=') || !realpath(folder->staging.parent_path, path))
         return SPILL_OK;
     do {
-        SPILL_TRY(sw_refuse_managed(path, err));
+        SPILL_TRY(sw_refuse_managed(folder->options.storage, path, err));
         if (sw_has_entry(path, SW_SINK_LOG))
             return spill_fail(err, SPILL_BAD_CALL,
                               "%s is a streaming sink, whose readers see only the files in its "

@@ -6,7 +6,6 @@
 #include "format/file.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 /* A key takes the place of a file's column of the same name, as in Spark. If only some files lie
  * under it, the column keeps its stored type. */
@@ -70,8 +69,7 @@ static void destroy(sw_table *table)
     sw_input_table *self = (sw_input_table *)table;
     if (self->own)
         self->own->destroy(self->own);
-    if (self->files.descriptor >= 0)
-        close(self->files.descriptor);
+    sw_file_close(&self->files.kept);
 }
 
 /* Whether the first file is Parquet, by its first bytes. A single input stays open. */
@@ -85,13 +83,13 @@ static spill_status peek(sw_input_table *self, const sw_read_options *options, b
     spill_status status = SPILL_OK;
     for (size_t got = 1; got && size < sizeof files->peeked && status == SPILL_OK; size += got) {
         got = 0;
-        status = sw_file_read(options, &first, first.start + size, files->peeked + size,
+        status = sw_file_read(&first, first.start + size, files->peeked + size,
                               sizeof files->peeked - size, &got, err);
     }
     *is_parquet = sw_starts_as_parquet(files->peeked, size);
     files->peeked_size = first.seekable ? 0 : size;
     if (is_single)
-        files->descriptor = first.descriptor;
+        files->kept = first;
     else
         sw_file_close(&first);
     return status;
@@ -123,15 +121,15 @@ static spill_status find_format(sw_input_table *self, const sw_read_options *opt
 static spill_status let_go_of_file(sw_input_table *self, spill_error *err)
 {
     sw_file_list *files = &self->files;
-    if (files->descriptor < 0 || lseek(files->descriptor, 0, SEEK_CUR) < 0)
+    if (!files->kept.class || !files->kept.seekable || files->kept.is_remote ||
+        strcmp(*files->paths, "-") == 0)
         return SPILL_OK;
-    uint64_t *identity = SW_NEW(self->arena, uint64_t, 1, err);
-    if (!identity)
+    sw_stamp *stamp = SW_NEW(self->arena, sw_stamp, 1, err);
+    if (!stamp)
         return SPILL_NO_MEMORY;
-    *identity = sw_file_identity(files->descriptor, "");
-    files->identities = identity;
-    close(files->descriptor);
-    files->descriptor = -1;
+    stamp->identity = sw_identity_of_open(&files->kept);
+    files->stamps = stamp;
+    sw_file_close(&files->kept);
     return SPILL_OK;
 }
 
@@ -185,8 +183,7 @@ spill_status sw_input_open(sw_arena *arena, const char *path, const sw_listing *
     self->arena = arena;
     self->allows_missing_columns = options.text.allows_missing_columns;
     self->files = (sw_file_list){strcmp(path, "-") == 0 ? "stdin" : path, listing->paths,
-                                 .count = listing->count, .identities = listing->identities,
-                                 .descriptor = -1};
+                                 .count = listing->count, .stamps = listing->stamps};
     spill_status status = describe(self, listing, &options, err);
     if (status == SPILL_OK && !stays_open)
         status = let_go_of_file(self, err);

@@ -22,13 +22,14 @@ enum { MAX_RESTARTS = 50 }; /* Of a listing that commits keep overlapping. */
 
 typedef struct {
     const char *path;
-    uint64_t device, inode, identity, bytes;
+    uint64_t device, inode;
+    sw_stamp stamp;
 } found_file;
 
 typedef struct {
     sw_arena arena; /* For the walk alone. */
     sw_snapshot snapshot;
-    const atomic_bool *cancelled;
+    sw_storage *storage;
     found_file *files;
     size_t count, capacity;
     bool has_match;
@@ -49,11 +50,6 @@ static const char *here(const walker *w)
     return *w->path ? w->path : ".";
 }
 
-static int64_t modified_at(const struct stat *status)
-{
-    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
-}
-
 static spill_status fail_unfinished(const char *path, const char *what, spill_error *err)
 {
     return spill_fail(err, SPILL_BAD_DATA,
@@ -63,39 +59,39 @@ static spill_status fail_unfinished(const char *path, const char *what, spill_er
                       path, what);
 }
 
-static spill_status add_file(walker *w, const struct stat *status)
+static spill_status add_file(walker *w, const sw_entry *entry)
 {
-    if (S_ISFIFO(status->st_mode))
+    if (entry->kind == SW_PIPE)
         return spill_fail(w->err, SPILL_BAD_CALL,
                           "%s is a pipe, which is read only when it is named by itself; do that, "
                           "or leave it out with a pattern",
                           w->path);
-    if (!S_ISREG(status->st_mode) || !status->st_size)
+    if (entry->kind != SW_FILE || !entry->size)
         return SPILL_OK;
-    if (modified_at(status) > w->last_success && fnmatch("part-*", basename(w->path), 0) == 0)
+    if (entry->modified > w->last_success && fnmatch("part-*", basename(w->path), 0) == 0)
         return fail_unfinished(w->path, "is newer than _SUCCESS, and from", w->err);
     SPILL_TRY(spill_reserve(w->arena.budget, &w->files, &w->capacity, w->count + 1,
                             sizeof *w->files, w->err));
     const char *path = sw_arena_text(&w->arena, w->path, strlen(w->path), w->err);
-    w->files[w->count++] = (found_file){.path = path,
-                                        .device = status->st_dev,
-                                        .inode = status->st_ino,
-                                        .bytes = (uint64_t)status->st_size,
-                                        .identity = sw_file_identity(AT_FDCWD, w->path)};
-    return path ? SPILL_OK : SPILL_NO_MEMORY;
+    found_file *file = &w->files[w->count++];
+    *file = (found_file){.path = path, .device = entry->device, .inode = entry->inode};
+    return path ? sw_stamp_of(&w->arena, entry, &file->stamp, w->err) : SPILL_NO_MEMORY;
 }
 
 /* A Hadoop job works in `_temporary`, and may move files into the table long before it ends. */
 static spill_status check_folder(walker *w, const char *folder)
 {
-    SPILL_TRY(sw_refuse_managed(folder, w->err));
+    SPILL_TRY(sw_refuse_managed(w->storage, folder, w->err));
     SPILL_TRY(sw_snapshot_add(&w->snapshot, folder, w->err));
-    if (!sw_has_entry(folder, "_temporary"))
+    bool is_unfinished;
+    SPILL_TRY(sw_holds(w->storage, folder, "_temporary", &is_unfinished, w->err));
+    if (!is_unfinished)
         return SPILL_OK;
-    struct stat success;
-    if (stat(sw_join(folder, "_SUCCESS").text, &success) != 0)
+    sw_entry success;
+    SPILL_TRY(sw_stat(w->storage, sw_join(folder, "_SUCCESS").text, &success, w->err));
+    if (!success.kind)
         return fail_unfinished(folder, "has no _SUCCESS, but the _temporary of", w->err);
-    w->last_success = modified_at(&success);
+    w->last_success = success.modified;
     return SPILL_OK;
 }
 
@@ -103,22 +99,27 @@ static spill_status check_folder(walker *w, const char *folder)
 static spill_status check_above(walker *w, sink *out)
 {
     char real[PATH_MAX], above[PATH_MAX];
-    if (!realpath(here(w), real))
+    if (sw_is_url(w->path))
+        snprintf(real, sizeof real, "%.*s", (int)(strlen(w->path) - (*basename(w->path) == '\0')),
+                 w->path);
+    else if (!realpath(here(w), real))
         return sw_fail_open(here(w), errno, w->err);
     memcpy(above, real, strlen(real) + 1);
-    SPILL_TRY(sw_refuse_managed(real, w->err));
+    SPILL_TRY(sw_refuse_managed(w->storage, real, w->err));
     while (sw_leave_partition(above)) {
         SPILL_TRY(check_folder(w, above));
-        if (!*out->folder && sw_has_entry(above, SW_SINK_LOG)) {
+        bool is_sink;
+        SPILL_TRY(sw_holds(w->storage, above, SW_SINK_LOG, &is_sink, w->err));
+        if (!*out->folder && is_sink) {
             memcpy(out->folder, above, strlen(above) + 1);
             out->below = sw_join(real + strlen(above) + 1, "");
         }
     }
     char *name = basename(above);
-    if (strcmp(name, "data") != 0)
+    if (strcmp(name, "data") != 0 || (sw_is_url(above) && name[-2] == '/'))
         return SPILL_OK;
     *name = '\0';
-    return sw_refuse_managed(above, w->err);
+    return sw_refuse_managed(w->storage, above, w->err);
 }
 
 /* Copies the first name of a path or a pattern, and returns the rest. */
@@ -165,9 +166,10 @@ static spill_status descend(walker *w, const char *name, const char *pattern)
 static spill_status descend_to_listed(walker *w, const char *name, const char *pattern)
 {
     spill_status status = descend(w, name, pattern);
+    sw_entry entry;
     if (status != SPILL_IO ||
-        faccessat(AT_FDCWD, sw_join(w->path, name).text, F_OK, AT_SYMLINK_NOFOLLOW) == 0 ||
-        errno != ENOENT)
+        sw_stat(w->storage, sw_join(w->path, name).text, &entry, &(spill_error){""}) != SPILL_OK ||
+        entry.kind)
         return status;
     return spill_fail(w->err, SPILL_IO,
                       "%s is missing, though its folder or that folder's log lists it; restore it, "
@@ -180,7 +182,7 @@ static spill_status walk_sink(walker *w, const char *folder, const char *below, 
 {
     sw_arena arena = {.budget = w->arena.budget};
     sw_names files = {0};
-    spill_status status = sw_read_sink_log(&arena, folder, &files, w->err);
+    spill_status status = sw_read_sink_log(w->storage, &arena, folder, &files, w->err);
     size_t skipped = strlen(below);
     for (size_t i = 0; status == SPILL_OK && i < files.count; i++)
         if (strncmp(files.items[i], below, skipped) == 0 &&
@@ -195,9 +197,9 @@ static spill_status walk_entries(walker *w, const char *wanted, const char *rest
 {
     sw_arena arena = {.budget = w->arena.budget};
     sw_names names;
-    spill_status status = sw_read_folder(&arena, here(w), &names, w->err);
+    spill_status status = sw_read_folder(w->storage, &arena, here(w), &names, w->err);
     if (status == SPILL_OK)
-        status = sw_apply_commit_markers(&arena, w->path, &names, w->err);
+        status = sw_apply_commit_markers(w->storage, &arena, w->path, &names, w->err);
     for (size_t i = 0; status == SPILL_OK && i < names.count; i++) {
         const char *name = names.items[i];
         if (sw_is_acid_name(name) || (!sw_is_hidden_name(name) && fnmatch(wanted, name, 0) == 0))
@@ -218,11 +220,11 @@ static spill_status walk_folder(walker *w, const char *pattern)
         return walk_entries(w, "*", pattern);
     }
     bool is_pattern = strpbrk(wanted, WILDCARDS);
-    struct stat status;
-    if (lstat(sw_join(w->path, wanted).text, &status) == 0 && !strpbrk(wanted, "*?"))
+    sw_entry entry = {0};
+    if (!strpbrk(wanted, "*?"))
+        SPILL_TRY(sw_stat(w->storage, sw_join(w->path, wanted).text, &entry, w->err));
+    if (entry.kind)
         return descend(w, wanted, rest);
-    if (!is_pattern && errno != ENOENT)
-        return sw_fail_open(sw_join(w->path, wanted).text, errno, w->err);
     return is_pattern ? walk_entries(w, wanted, rest) : SPILL_OK;
 }
 
@@ -233,7 +235,9 @@ static spill_status enter_folder(walker *w, const char *pattern, bool looks_abov
     if (looks_above)
         SPILL_TRY(check_above(w, &around));
     SPILL_TRY(check_folder(w, here(w)));
-    if (sw_has_entry(w->path, SW_SINK_LOG))
+    bool is_sink;
+    SPILL_TRY(sw_holds(w->storage, w->path, SW_SINK_LOG, &is_sink, w->err));
+    if (is_sink)
         return walk_sink(w, here(w), "", pattern);
     return *around.folder ? walk_sink(w, around.folder, around.below.text, pattern)
                           : walk_folder(w, pattern);
@@ -242,26 +246,23 @@ static spill_status enter_folder(walker *w, const char *pattern, bool looks_abov
 /* Adds what matches `pattern` beneath the current path, or all of it if the pattern is empty. */
 static spill_status walk(walker *w, const char *pattern)
 {
-    if (w->cancelled && *w->cancelled)
+    if (w->storage->cancelled && *w->storage->cancelled)
         return spill_fail(w->err, SPILL_CANCELLED, "cancelled");
-    struct stat status;
-    if (lstat(here(w), &status) != 0)
-        return sw_fail_open(w->path, errno, w->err);
-    bool is_link = S_ISLNK(status.st_mode);
-    if (is_link && stat(here(w), &status) != 0)
-        return sw_fail_open(w->path, errno, w->err);
+    sw_entry entry;
+    SPILL_TRY(sw_stat(w->storage, strcmp(w->path, "-") == 0 ? "./-" : here(w), &entry, w->err));
+    if (!entry.kind)
+        return w->depth ? sw_fail_open(w->path, ENOENT, w->err) : SPILL_OK;
     w->has_match |= !*pattern;
-    if (S_ISDIR(status.st_mode))
-        return enter_folder(w, pattern, is_link || !w->depth);
-    return *pattern ? SPILL_OK : add_file(w, &status);
+    if (entry.kind == SW_FOLDER)
+        return enter_folder(w, pattern, entry.is_link || !w->depth);
+    return *pattern ? SPILL_OK : add_file(w, &entry);
 }
 
 /* The length of the folders before the first of `specials`, or of all the path if it is a folder.
  */
-static size_t root_length(const char *path, const char *specials)
+static size_t root_length(const char *path, const char *specials, bool is_folder)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (is_folder)
         return strlen(path);
     size_t length = strcspn(path, specials);
     while (length && path[length - 1] != '/')
@@ -269,14 +270,25 @@ static size_t root_length(const char *path, const char *specials)
     return length;
 }
 
+/* A local name may hold any character, so it is a pattern only if nothing has it. */
+static spill_status stat_unless_pattern(sw_storage *storage, const char *path, sw_entry *out,
+                                        spill_error *err)
+{
+    bool may_be_pattern = strpbrk(path, WILDCARDS "{");
+    spill_status status = sw_stat(storage, path, out, err);
+    return status == SPILL_IO && may_be_pattern && !sw_is_url(path) ? SPILL_OK : status;
+}
+
 static spill_status walk_pattern(void *user, const char *pattern, bool *matches)
 {
     walker *w = user;
-    size_t root = root_length(pattern, WILDCARDS);
+    sw_entry entry;
+    SPILL_TRY(stat_unless_pattern(w->storage, pattern, &entry, w->err));
+    size_t root = root_length(pattern, WILDCARDS, entry.kind == SW_FOLDER);
     snprintf(w->path, sizeof w->path, "%.*s", (int)root, pattern);
     w->has_match = false;
     w->last_success = INT64_MAX;
-    if (*pattern && (access(here(w), F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR)))
+    if (*pattern)
         SPILL_TRY(walk(w, pattern + root));
     *matches = w->has_match;
     return SPILL_OK;
@@ -364,41 +376,56 @@ static spill_status hand_over(walker *w, sw_arena *arena, sw_listing *out)
         SPILL_TRY(refuse_copies(w));
     }
     if (!(out->paths = SW_NEW(arena, char *, w->count, w->err)) ||
-        !(out->identities = SW_NEW(arena, uint64_t, w->count, w->err)))
+        !(out->stamps = SW_NEW(arena, sw_stamp, w->count, w->err)))
         return SPILL_NO_MEMORY;
     for (size_t i = 0; i < w->count; i++) {
         const char *path = w->files[i].path;
         if (!(out->paths[i] = sw_arena_text(arena, path, strlen(path), w->err)))
             return SPILL_NO_MEMORY;
-        out->identities[i] = w->files[i].identity;
-        out->bytes += w->files[i].bytes;
+        sw_stamp *stamp = &out->stamps[i];
+        *stamp = w->files[i].stamp;
+        if (stamp->tag &&
+            !(stamp->tag = sw_arena_text(arena, stamp->tag, strlen(stamp->tag), w->err)))
+            return SPILL_NO_MEMORY;
+        out->bytes += stamp->size;
     }
     out->count = w->count;
     return SPILL_OK;
 }
 
-spill_status sw_list_files(sw_arena *arena, const char *path, const atomic_bool *cancelled,
-                           sw_listing *out, spill_error *err)
+static spill_status list_single(sw_arena *arena, const char *path, const sw_entry *entry,
+                                sw_listing *out, spill_error *err)
+{
+    out->is_single = true;
+    out->bytes = entry->size;
+    if (sw_is_url(path)) {
+        if (!entry->kind)
+            return sw_fail_open(path, ENOENT, err);
+        if (!(out->stamps = SW_NEW(arena, sw_stamp, 1, err)))
+            return SPILL_NO_MEMORY;
+        SPILL_TRY(sw_stamp_of(arena, entry, out->stamps, err));
+    }
+    char **only = SW_PUSH(arena, out->paths, out->count, err);
+    return only && (*only = sw_arena_text(arena, path, strlen(path), err)) ? SPILL_OK
+                                                                           : SPILL_NO_MEMORY;
+}
+
+spill_status sw_list_files(sw_storage *storage, sw_arena *arena, const char *path, sw_listing *out,
+                           spill_error *err)
 {
     *out = (sw_listing){.root_bytes = strlen(path)};
     if (out->root_bytes >= PATH_MAX)
         return sw_fail_open(path, ENAMETOOLONG, err);
-    struct stat kind;
-    bool exists = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &kind) : stat(path, &kind)) == 0;
-    out->is_single =
-        strcmp(path, "-") == 0 || (exists ? !S_ISDIR(kind.st_mode) : !strpbrk(path, WILDCARDS "{"));
-    if (out->is_single) {
-        out->bytes = exists ? (uint64_t)kind.st_size : 0;
-        char **only = SW_PUSH(arena, out->paths, out->count, err);
-        return only && (*only = sw_arena_text(arena, path, strlen(path), err)) ? SPILL_OK
-                                                                               : SPILL_NO_MEMORY;
-    }
-    out->root_bytes = root_length(path, WILDCARDS "{");
+    sw_entry entry;
+    SPILL_TRY(stat_unless_pattern(storage, path, &entry, err));
+    if (entry.kind ? entry.kind != SW_FOLDER : !strpbrk(path, WILDCARDS "{"))
+        return list_single(arena, path, &entry, out, err);
+    out->root_bytes = root_length(path, WILDCARDS "{", entry.kind);
     walker w = {.arena.budget = arena->budget,
-                .snapshot = {.arena.budget = arena->budget, .cancelled = cancelled},
-                .cancelled = cancelled,
+                .snapshot = {.arena.budget = arena->budget, .storage = storage},
+                .storage = storage,
                 .err = err};
-    spill_status status = find_files(&w, path, exists);
+    spill_status status = find_files(&w, path, entry.kind);
     if (status == SPILL_OK)
         status = hand_over(&w, arena, out);
     spill_free(w.files);

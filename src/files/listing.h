@@ -8,25 +8,28 @@
 typedef struct {
     char **paths; /* In name order. */
     size_t count;
-    uint64_t bytes;       /* Of them all. */
-    uint64_t *identities; /* As a file list's. NULL for a single file. */
-    bool is_single;       /* The path names one file, or a pipe. */
-    size_t root_bytes;    /* Of each path. The `key=value` folders after them are columns. */
+    uint64_t bytes;    /* Of them all. */
+    sw_stamp *stamps;  /* As a file list's. NULL for a single local file. */
+    bool is_single;    /* The path names one file, or a pipe. */
+    size_t root_bytes; /* Of each path. The `key=value` folders after them are columns. */
 } sw_listing;
 
 /* In a folder it passes over files that are hidden, empty or, by Spark's logs, not committed. It
  * fails where the files would give more or fewer rows than the table has. */
-SPILL_NODISCARD spill_status sw_list_files(sw_arena *arena, const char *path,
-                                           const atomic_bool *cancelled, sw_listing *out,
-                                           spill_error *err);
+SPILL_NODISCARD spill_status sw_list_files(sw_storage *storage, sw_arena *arena, const char *path,
+                                           sw_listing *out, spill_error *err);
 
 /* The files of each path in turn. All their `key=value` folders are columns, but for those above a
  * plain folder that they share. */
-SPILL_NODISCARD spill_status sw_list_paths(sw_arena *arena, sw_names paths,
-                                           const atomic_bool *cancelled, sw_listing *out,
-                                           spill_error *err);
+SPILL_NODISCARD spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths,
+                                           sw_listing *out, spill_error *err);
+
+/* The same for the paths in a text file, one on each line. Relative ones start from its folder. */
+SPILL_NODISCARD spill_status sw_list_from_file(sw_storage *storage, sw_arena *arena,
+                                               const char *list, sw_listing *out, spill_error *err);
 
 /* Whether nothing is there, and the path is no pattern either. */
-bool sw_is_missing(const char *path);
+SPILL_NODISCARD spill_status sw_is_missing(sw_storage *storage, const char *path, bool *out,
+                                           spill_error *err);
 
 #endif

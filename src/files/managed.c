@@ -2,22 +2,39 @@
 
 #include "files/paths.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <string.h>
 
 enum { WRITE_ID_DIGITS = 7 }; /* Hive pads the ids in these names to so many. */
 
-static bool has_iceberg_metadata(const char *folder)
+static spill_status note_iceberg_metadata(void *found, const char *name, const sw_entry *entry,
+                                          spill_error *err)
 {
-    DIR *listing = opendir(sw_join(folder, "metadata").text);
+    (void)entry, (void)err;
+    *(bool *)found |= strstr(name, ".metadata.json") || strcmp(name, "version-hint.text") == 0;
+    return SPILL_OK;
+}
+
+static spill_status find_kind(sw_storage *storage, const char *folder, const char **out,
+                              spill_error *err)
+{
+    static const char *const signs[][2] = {{"_delta_log", "a Delta Lake"},
+                                           {".hoodie", "a Hudi"},
+                                           {"_orc_acid_version", "part of a Hive ACID"}};
     bool found = false;
-    for (struct dirent *entry; listing && !found && (entry = readdir(listing)) != NULL;)
-        found = strstr(entry->d_name, ".metadata.json") ||
-                strcmp(entry->d_name, "version-hint.text") == 0;
-    if (listing)
-        closedir(listing);
-    return found;
+    for (size_t i = 0; i < SPILL_COUNT(signs) && !found; i++) {
+        SPILL_TRY(sw_holds(storage, folder, signs[i][0], &found, err));
+        *out = found ? signs[i][1] : sw_is_acid_name(basename(folder)) ? signs[2][1] : NULL;
+    }
+    if (*out)
+        return SPILL_OK;
+    SPILL_TRY(sw_holds(storage, folder, "metadata/", &found, err));
+    bool is_iceberg = false;
+    if (found)
+        SPILL_TRY(sw_list(storage, sw_join(folder, "metadata").text, note_iceberg_metadata,
+                          &is_iceberg, err));
+    *out = is_iceberg ? "an Iceberg" : NULL;
+    return SPILL_OK;
 }
 
 bool sw_is_acid_name(const char *name)
@@ -31,14 +48,10 @@ bool sw_is_acid_name(const char *name)
     return false;
 }
 
-spill_status sw_refuse_managed(const char *folder, spill_error *err)
+spill_status sw_refuse_managed(sw_storage *storage, const char *folder, spill_error *err)
 {
-    bool is_acid = sw_is_acid_name(basename(folder)) || sw_has_entry(folder, "_orc_acid_version");
-    const char *kind = sw_has_entry(folder, "_delta_log") ? "a Delta Lake"
-                       : sw_has_entry(folder, ".hoodie")  ? "a Hudi"
-                       : has_iceberg_metadata(folder)     ? "an Iceberg"
-                       : is_acid                          ? "part of a Hive ACID"
-                                                          : NULL;
+    const char *kind;
+    SPILL_TRY(find_kind(storage, folder, &kind, err));
     if (!kind)
         return SPILL_OK;
     return spill_fail(err, SPILL_BAD_CALL,

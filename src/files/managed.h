@@ -3,11 +3,13 @@
 #define SW_FILES_MANAGED_H
 
 #include "spill/base.h"
+#include "storage/storage.h"
 
 /* Whether it is a folder of a Hive ACID table, which may delete rows of the files beside it. */
 bool sw_is_acid_name(const char *name);
 
 /* Fails if the folder is a Delta Lake, Hudi, Iceberg or Hive ACID table. */
-SPILL_NODISCARD spill_status sw_refuse_managed(const char *folder, spill_error *err);
+SPILL_NODISCARD spill_status sw_refuse_managed(sw_storage *storage, const char *folder,
+                                               spill_error *err);
 
 #endif

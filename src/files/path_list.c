@@ -1,16 +1,18 @@
 /* A table that is given as a list of paths. */
 #include "files/listing.h"
-#include "format/file.h"
+
+#include "column/parse.h"
+#include "files/overlap.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-bool sw_is_missing(const char *path)
+spill_status sw_is_missing(sw_storage *storage, const char *path, bool *out, spill_error *err)
 {
-    return strcmp(path, "-") != 0 && !strpbrk(path, "*?[{") && access(path, F_OK) != 0 &&
-           errno == ENOENT;
+    sw_entry entry = {.kind = SW_FILE};
+    if (strcmp(path, "-") != 0 && *path != '@' && !strpbrk(path, "*?[{"))
+        SPILL_TRY(sw_stat(storage, path, &entry, err));
+    *out = !entry.kind;
+    return SPILL_OK;
 }
 
 static size_t common_root(const sw_listing *listing)
@@ -31,39 +33,50 @@ static size_t common_root(const sw_listing *listing)
     return length;
 }
 
-static spill_status add_files(sw_arena *arena, const sw_listing *more, sw_listing *out,
-                              spill_error *err)
+static spill_status add_file(sw_arena *arena, char *path, sw_stamp stamp, sw_listing *out,
+                             spill_error *err)
 {
-    struct stat status = {0};
-    const char *single = more->is_single ? *more->paths : NULL;
-    if (single && stat(single, &status) != 0)
-        return sw_fail_open(single, errno, err);
-    if (single && !S_ISREG(status.st_mode))
-        return spill_fail(err, SPILL_BAD_CALL,
-                          "%s is a pipe, which cannot be in a list; give it a table of its own",
-                          single);
-    for (size_t i = 0; i < more->count && (!single || status.st_size); i++) {
-        size_t count = out->count;
-        uint64_t *identity = SW_PUSH(arena, out->identities, count, err);
-        char **path = identity ? SW_PUSH(arena, out->paths, out->count, err) : NULL;
-        if (!path)
-            return SPILL_NO_MEMORY;
-        *path = more->paths[i];
-        *identity = single ? sw_file_identity(AT_FDCWD, single) : more->identities[i];
-    }
-    out->bytes += more->bytes;
+    size_t count = out->count;
+    sw_stamp *added = SW_PUSH(arena, out->stamps, count, err);
+    char **name = added ? SW_PUSH(arena, out->paths, out->count, err) : NULL;
+    if (!name)
+        return SPILL_NO_MEMORY;
+    *name = path;
+    *added = stamp;
+    out->bytes += stamp.size;
     return SPILL_OK;
 }
 
-spill_status sw_list_paths(sw_arena *arena, sw_names paths, const atomic_bool *cancelled,
-                           sw_listing *out, spill_error *err)
+static spill_status add_path(sw_storage *storage, sw_arena *arena, char *path, sw_listing *out,
+                             spill_error *err)
+{
+    sw_entry entry;
+    SPILL_TRY(sw_refuse_url(path, err));
+    SPILL_TRY(sw_stat(storage, path, &entry, err));
+    if (entry.kind == SW_PIPE || entry.kind == SW_DEVICE || strcmp(path, "-") == 0)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "%s is a pipe, which cannot be in a list; give it a table of its own",
+                          path);
+    if (entry.kind == SW_FILE) {
+        sw_stamp stamp;
+        SPILL_TRY(sw_stamp_of(arena, &entry, &stamp, err));
+        return entry.size ? add_file(arena, path, stamp, out, err) : SPILL_OK;
+    }
+    sw_listing more;
+    SPILL_TRY(sw_list_files(storage, arena, path, &more, err));
+    if (more.is_single)
+        return sw_fail_open(path, ENOENT, err);
+    for (size_t i = 0; i < more.count; i++)
+        SPILL_TRY(add_file(arena, more.paths[i], more.stamps[i], out, err));
+    return SPILL_OK;
+}
+
+spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths, sw_listing *out,
+                           spill_error *err)
 {
     *out = (sw_listing){0};
-    for (size_t i = 0; i < paths.count; i++) {
-        sw_listing more;
-        SPILL_TRY(sw_list_files(arena, paths.items[i], cancelled, &more, err));
-        SPILL_TRY(add_files(arena, &more, out, err));
-    }
+    for (size_t i = 0; i < paths.count; i++)
+        SPILL_TRY(add_path(storage, arena, paths.items[i], out, err));
     sw_names sorted = {SW_NEW(arena, char *, out->count, err), out->count};
     if (!sorted.items || !out->count)
         return sorted.items ? SPILL_OK : SPILL_NO_MEMORY;
@@ -76,4 +89,48 @@ spill_status sw_list_paths(sw_arena *arena, sw_names paths, const atomic_bool *c
                               sorted.items[i]);
     out->root_bytes = common_root(out);
     return SPILL_OK;
+}
+
+static spill_status take_lines(sw_arena *arena, const char *list, sw_text text, sw_names *out,
+                               spill_error *err)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    if (memchr(text.at, '\0', sw_text_length(text)))
+        return spill_fail(err, SPILL_BAD_DATA,
+                          "%s is not text in UTF-8; save it so, with one path on each line", list);
+    text.at += sw_text_length(text) >= strlen(mark) && memcmp(text.at, mark, strlen(mark)) == 0
+                   ? strlen(mark)
+                   : 0;
+    sw_path folder = sw_join("", list);
+    *basename(folder.text) = '\0';
+    for (const char *end; text.at < text.end; text.at = end + 1) {
+        for (end = text.at; end < text.end && *end != '\n' && *end != '\r';)
+            end++;
+        sw_text line = sw_text_trim((sw_text){text.at, end});
+        if (sw_text_length(line) > 1 && line.end[-1] == '"' && sw_text_take(&line, '"'))
+            line.end--;
+        if (sw_text_length(line) + strlen(folder.text) >= PATH_MAX)
+            return sw_fail_open(list, ENAMETOOLONG, err);
+        sw_path written = {""};
+        memcpy(written.text, line.at, sw_text_length(line));
+        const char *path = sw_without_scheme(written.text);
+        bool is_relative = *path != '/' && !strstr(path, "://");
+        if (*path)
+            SPILL_TRY(
+                sw_names_add(out, arena, sw_join(is_relative ? folder.text : "", path).text, err));
+    }
+    return SPILL_OK;
+}
+
+spill_status sw_list_from_file(sw_storage *storage, sw_arena *arena, const char *list,
+                               sw_listing *out, spill_error *err)
+{
+    spill_bytes text = {.budget = arena->budget};
+    sw_names paths = {0};
+    spill_status status = sw_read_whole(storage, list, NULL, &text, err);
+    if (status == SPILL_OK)
+        status = take_lines(
+            arena, list, (sw_text){text.buffer->data, text.buffer->data + text.size}, &paths, err);
+    spill_buffer_release(text.buffer);
+    return status == SPILL_OK ? sw_list_paths(storage, arena, paths, out, err) : status;
 }

@@ -1,6 +1,5 @@
 #include "files/paths.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +31,8 @@ bool sw_leave_partition(char *path)
 
 spill_status sw_make_parents(const char *path, spill_error *err)
 {
+    if (sw_is_url(path)) /* An object store has no folders to make. */
+        return SPILL_OK;
     sw_path above = sw_join("", path);
     for (char *slash = strchr(above.text + 1, '/'); slash && slash[strspn(slash, "/")];
          slash = strchr(slash + 1, '/')) {
@@ -43,12 +44,6 @@ spill_status sw_make_parents(const char *path, spill_error *err)
         *slash = '/';
     }
     return SPILL_OK;
-}
-
-spill_status sw_fail_open(const char *path, int error, spill_error *err)
-{
-    return spill_fail(err, SPILL_IO, "cannot open %s: %s; check the path and its permissions", path,
-                      strerror(error));
 }
 
 spill_status sw_names_add(sw_names *names, sw_arena *arena, const char *name, spill_error *err)
@@ -75,20 +70,31 @@ bool sw_names_have(const sw_names *names, const char *name)
            bsearch(&name, names->items, names->count, sizeof *names->items, compare_names);
 }
 
-spill_status sw_read_folder(sw_arena *arena, const char *folder, sw_names *out, spill_error *err)
+typedef struct {
+    sw_arena *arena;
+    sw_names *names;
+} collector;
+
+static spill_status collect(void *user, const char *name, const sw_entry *entry, spill_error *err)
+{
+    (void)entry;
+    return sw_names_add(((collector *)user)->names, ((collector *)user)->arena, name, err);
+}
+
+spill_status sw_read_folder(sw_storage *storage, sw_arena *arena, const char *folder, sw_names *out,
+                            spill_error *err)
 {
     *out = (sw_names){0};
-    DIR *listing = opendir(*folder ? folder : ".");
-    if (!listing)
-        return sw_fail_open(folder, errno, err);
-    spill_status status = SPILL_OK;
-    for (struct dirent *entry; status == SPILL_OK && (errno = 0, entry = readdir(listing)) != NULL;)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            status = sw_names_add(out, arena, entry->d_name, err);
-    if (status == SPILL_OK && errno)
-        status = sw_fail_open(folder, errno, err);
-    closedir(listing);
-    if (status == SPILL_OK)
-        sw_names_sort(out);
-    return status;
+    SPILL_TRY(sw_list(storage, folder, collect, &(collector){arena, out}, err));
+    sw_names_sort(out);
+    return SPILL_OK;
+}
+
+const char *sw_without_scheme(const char *path)
+{
+    if (strncmp(path, "file:///", strlen("file:///")) == 0)
+        return path + strlen("file://");
+    return strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/'
+               ? path + strlen("file:")
+               : path;
 }

@@ -3,6 +3,7 @@
 #define SW_FILES_PATHS_H
 
 #include "column/arena.h"
+#include "storage/storage.h"
 
 #include <limits.h>
 
@@ -24,9 +25,6 @@ bool sw_leave_partition(char *path);
 /* Makes the folders above the path that are missing. */
 SPILL_NODISCARD spill_status sw_make_parents(const char *path, spill_error *err);
 
-/* `error` is an errno value. */
-spill_status sw_fail_open(const char *path, int error, spill_error *err);
-
 /* Start with it zeroed. The names live in an arena. */
 typedef struct {
     char **items;
@@ -41,7 +39,10 @@ void sw_names_sort(sw_names *names);
 bool sw_names_have(const sw_names *names, const char *name);
 
 /* All the names in a folder but `.` and `..`, sorted. */
-SPILL_NODISCARD spill_status sw_read_folder(sw_arena *arena, const char *folder, sw_names *out,
-                                            spill_error *err);
+SPILL_NODISCARD spill_status sw_read_folder(sw_storage *storage, sw_arena *arena,
+                                            const char *folder, sw_names *out, spill_error *err);
+
+/* A local path, from one that may be a `file:` URL. */
+const char *sw_without_scheme(const char *path);
 
 #endif

@@ -42,7 +42,7 @@ spill_status sw_snapshot_add(sw_snapshot *snapshot, const char *folder, spill_er
     for (bool has_waited = true; has_waited && !error;) {
         has_waited = false;
         read_versions(added);
-        error = sw_await_whole_table(folder, snapshot->cancelled, &has_waited);
+        error = sw_await_whole_table(folder, snapshot->storage->cancelled, &has_waited);
         snapshot->has_met_commit |= has_waited;
     }
     if (error == ECANCELED)
@@ -62,7 +62,7 @@ spill_status sw_snapshot_add(sw_snapshot *snapshot, const char *folder, spill_er
 static bool has_changed(sw_snapshot *snapshot, const sw_folder_version *then, bool has_failed)
 {
     bool has_waited = false;
-    int error = sw_await_whole_table(then->path, snapshot->cancelled, &has_waited);
+    int error = sw_await_whole_table(then->path, snapshot->storage->cancelled, &has_waited);
     sw_folder_version now = {.path = then->path};
     read_versions(&now);
     if (error || has_waited || now.of_success != then->of_success)

@@ -4,14 +4,15 @@
 #define SW_FILES_SNAPSHOT_H
 
 #include "column/arena.h"
+#include "storage/storage.h"
 
 typedef struct sw_folder_version sw_folder_version;
 
 /* Start with only the first two set. */
 typedef struct {
     sw_arena arena;
-    const atomic_bool *cancelled; /* May be NULL. */
-    sw_folder_version *folders;   /* A list. */
+    sw_storage *storage;
+    sw_folder_version *folders; /* A list. */
     size_t restarts;
     bool has_met_commit;
 } sw_snapshot;

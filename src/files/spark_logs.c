@@ -11,7 +11,6 @@
 #include "files/partition_name.h"
 #include "spill/buffer.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,12 +20,17 @@
 #define COMMITTED "_committed_"
 
 typedef struct {
+    sw_storage *storage;
     sw_arena *arena;
     const char *folder;
     sw_names added, removed;
     size_t depth; /* Folders between a sink and the last file that was found in it. */
     sw_path path; /* Of the log file that is being read. */
-    FILE *file;
+    sw_file file;
+    uint64_t offset;
+    char buffer[4096];
+    sw_text unread; /* Of the buffer. */
+    bool has_ended;
     spill_bytes line;
     spill_error *err;
 } log_reader;
@@ -43,10 +47,20 @@ static spill_status fail_damaged(const log_reader *r)
 static spill_status read_text(log_reader *r, int stop, sw_text *out)
 {
     r->line.size = 0;
-    for (int c; (c = getc_unlocked(r->file)) != EOF && c != stop;)
+    while (!r->has_ended) {
+        if (r->unread.at == r->unread.end) {
+            size_t got;
+            SPILL_TRY(sw_file_read(&r->file, r->offset, r->buffer, sizeof r->buffer, &got, r->err));
+            r->unread = (sw_text){r->buffer, r->buffer + got};
+            r->offset += got;
+            r->has_ended = !got;
+            continue;
+        }
+        int c = (unsigned char)*r->unread.at++;
+        if (c == stop)
+            break;
         SPILL_TRY(spill_bytes_append(&r->line, &(char){(char)(c == '\n' ? ' ' : c)}, 1, r->err));
-    if (ferror(r->file))
-        return sw_fail_open(r->path.text, errno, r->err);
+    }
     SPILL_TRY(spill_bytes_append(&r->line, "\n", 1, r->err));
     const char *start = r->line.buffer->data;
     *out = (sw_text){sw_json_skip_spaces(start), start + r->line.size - 1};
@@ -71,12 +85,14 @@ static bool parse_string(sw_text value, sw_path *out)
 
 static spill_status read_log_file(log_reader *r, spill_status (*parse)(log_reader *r))
 {
-    if (!(r->file = fopen(r->path.text, "re")))
-        return sw_fail_open(r->path.text, errno, r->err);
+    SPILL_TRY(sw_file_open_path(r->storage, r->path.text, NULL, &r->file, r->err));
+    r->offset = 0;
+    r->unread = (sw_text){0};
+    r->has_ended = false;
     r->line = (spill_bytes){.budget = r->arena->budget};
     spill_status status = parse(r);
     spill_buffer_release(r->line.buffer);
-    fclose(r->file);
+    sw_file_close(&r->file);
     return status;
 }
 
@@ -91,16 +107,19 @@ static const char *tail_of(const char *path, size_t depth)
 
 /* The log has the URL at which a file was written, and the sink may have moved since. Its place in
  * the sink is its `key=value` folders, less any that the sink's own path ended in. */
-static const char *place_in_sink(log_reader *r, const char *url)
+static spill_status place_in_sink(log_reader *r, const char *url, const char **out)
 {
     size_t keys = 0;
     for (const char *tail; (tail = tail_of(url, keys + 1)) != tail_of(url, keys) &&
                            strcspn(tail, "=") < strcspn(tail, "/");)
         keys++;
-    for (size_t depth = keys + 1; depth--;)
-        if (sw_has_entry(r->folder, tail_of(url, depth)))
-            return tail_of(url, r->depth = depth);
-    return tail_of(url, spill_min(keys, r->depth));
+    bool found = false;
+    for (size_t depth = keys + 1; !found && depth--;) {
+        SPILL_TRY(sw_holds(r->storage, r->folder, tail_of(url, depth), &found, r->err));
+        r->depth = found ? depth : r->depth;
+    }
+    *out = tail_of(url, spill_min(keys, r->depth));
+    return SPILL_OK;
 }
 
 static spill_status parse_batch(log_reader *r)
@@ -109,7 +128,7 @@ static spill_status parse_batch(log_reader *r)
     SPILL_TRY(read_text(r, '\n', &line));
     if (!sw_text_equal(sw_text_trim(line), sw_text_from("v1")))
         return fail_damaged(r);
-    while (!feof(r->file)) {
+    while (!r->has_ended) {
         SPILL_TRY(read_text(r, '\n', &line));
         if (line.at == line.end)
             continue;
@@ -121,8 +140,9 @@ static spill_status parse_batch(log_reader *r)
         if (!is_added && strcmp(action.text, "delete") != 0)
             return fail_damaged(r);
         url.text[sw_text_length(sw_unescape_name(url.text, sw_text_from(url.text)))] = '\0';
-        SPILL_TRY(sw_names_add(is_added ? &r->added : &r->removed, r->arena,
-                               place_in_sink(r, url.text), r->err));
+        const char *place;
+        SPILL_TRY(place_in_sink(r, url.text, &place));
+        SPILL_TRY(sw_names_add(is_added ? &r->added : &r->removed, r->arena, place, r->err));
     }
     return SPILL_OK;
 }
@@ -130,7 +150,7 @@ static spill_status parse_batch(log_reader *r)
 static spill_status read_batches(log_reader *r, const char *log)
 {
     sw_names names;
-    SPILL_TRY(sw_read_folder(r->arena, log, &names, r->err));
+    SPILL_TRY(sw_read_folder(r->storage, r->arena, log, &names, r->err));
     int64_t compacted = -1, last = -1;
     for (size_t i = 0; i < names.count; i++) {
         char *end;
@@ -145,7 +165,7 @@ static spill_status read_batches(log_reader *r, const char *log)
         char name[32];
         snprintf(name, sizeof name, "%" PRId64 "%s", batch, batch == compacted ? ".compact" : "");
         r->path = sw_join(log, name);
-        if (!sw_has_entry(log, name))
+        if (!sw_names_have(&names, name))
             return spill_fail(r->err, SPILL_BAD_DATA,
                               "%s is missing, so the committed files are unknown; restore it, or "
                               "copy the wanted files to another folder",
@@ -166,9 +186,11 @@ static void drop_removed(log_reader *r, sw_names *names)
     sw_names_sort(names);
 }
 
-spill_status sw_read_sink_log(sw_arena *arena, const char *sink, sw_names *out, spill_error *err)
+spill_status sw_read_sink_log(sw_storage *storage, sw_arena *arena, const char *sink, sw_names *out,
+                              spill_error *err)
 {
-    log_reader r = {.arena = arena, .folder = sink, .depth = SIZE_MAX, .err = err};
+    log_reader r = {
+        .storage = storage, .arena = arena, .folder = sink, .depth = SIZE_MAX, .err = err};
     SPILL_TRY(read_batches(&r, sw_join(sink, SW_SINK_LOG).text));
     drop_removed(&r, &r.added);
     *out = r.added;
@@ -209,10 +231,10 @@ static bool has_marker(const sw_names *names, const char *kind, const char *file
     return sw_names_have(names, marker);
 }
 
-spill_status sw_apply_commit_markers(sw_arena *arena, const char *folder, sw_names *names,
-                                     spill_error *err)
+spill_status sw_apply_commit_markers(sw_storage *storage, sw_arena *arena, const char *folder,
+                                     sw_names *names, spill_error *err)
 {
-    log_reader r = {.arena = arena, .folder = folder, .err = err};
+    log_reader r = {.storage = storage, .arena = arena, .folder = folder, .err = err};
     bool has_markers = false;
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];

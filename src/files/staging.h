@@ -23,6 +23,7 @@ typedef struct {
     const char *path; /* Borrowed. `-` is standard output. */
     sw_write_mode mode;
     bool sync;
+    sw_storage *storage;
     spill_faults *faults;
     const atomic_bool *cancelled; /* Checked while waiting. May be NULL. */
 } sw_output_options;

@@ -7,28 +7,13 @@
 #define SW_NO_COLUMN SIZE_MAX
 #define SW_LONGEST_ROW (1024 * SPILL_MIB)
 
-typedef struct {
-    int descriptor;
-    const char *name; /* For messages. */
-    bool seekable;
-    uint64_t start, size; /* Of a seekable file: where reading begins, and where it ends. */
-} sw_file;
-
-/* Differs for a file that has taken another's name. An empty `path` means `folder` itself. */
-uint64_t sw_file_identity(int folder, const char *path);
-
-/* Differs once a file has been written to. 0 for a pipe. */
-uint64_t sw_file_version(const sw_file *file);
-
 /* Fails if it is not the file that was listed. On failure the file is closed. */
 SPILL_NODISCARD spill_status sw_file_open(const sw_read_options *options, size_t index,
                                           sw_file *out, spill_error *err);
-void sw_file_close(sw_file *file);
 
-/* Reads at least one byte, unless the file has ended. `offset` counts only in a seekable file. */
-SPILL_NODISCARD spill_status sw_file_read(const sw_read_options *options, const sw_file *file,
-                                          uint64_t offset, void *to, size_t capacity, size_t *got,
-                                          spill_error *err);
+/* As `sw_expect_file`, for the files from `index` on. `skipped` may be NULL. */
+SPILL_NODISCARD spill_status sw_expect_files(const sw_read_options *options, size_t index,
+                                             const bool *skipped, bool from_end, spill_error *err);
 
 /* Why a file could not be described. It matters only if WHERE does not prune the file. */
 typedef struct {
@@ -44,9 +29,6 @@ SPILL_NODISCARD spill_status sw_defer_failure(const sw_file_list *files, sw_aren
 /* Reports the first failure of a file that is to be read. `skipped` may be NULL. */
 SPILL_NODISCARD spill_status sw_check_files(const sw_file_list *files, const bool *skipped,
                                             const sw_failure *failures, spill_error *err);
-
-/* `error` is an errno value, or -1 for a file that ended too soon. */
-spill_status sw_fail_read(const char *name, int error, spill_error *err);
 
 /* Fails if a file's first bytes show a format that is not read. */
 SPILL_NODISCARD spill_status sw_refuse_foreign(const char *name, const char *start, size_t size,

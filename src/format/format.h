@@ -5,6 +5,7 @@
 #include "column/arena.h"
 #include "exec/table.h"
 #include "format/compression.h"
+#include "storage/storage.h"
 
 typedef enum {
     SW_ANY_FORMAT,
@@ -41,11 +42,11 @@ typedef struct {
     char **paths;
     sw_format_id *formats; /* What each one's ending says, if anything. */
     size_t count;
-    const uint64_t *identities; /* Each one's `sw_file_identity` when it was listed; or NULL. */
+    const sw_stamp *stamps; /* Each one's when it was listed; or NULL. */
 
-    /* An input named by itself is opened once, since it may be a pipe; otherwise this is -1. What
-     * was read from a pipe to tell its format is in `peeked`. */
-    int descriptor;
+    /* An input named by itself is opened once, since it may be a pipe; otherwise this is closed.
+     * What was read from a pipe to tell its format is in `peeked`. */
+    sw_file kept;
     char peeked[8];
     size_t peeked_size;
 
@@ -98,10 +99,10 @@ typedef struct {
     sw_rejects *rejects; /* May be NULL. */
 
     size_t overhead; /* The part of the user's cap that is not the budget's, for messages. */
+    sw_storage *storage;
     spill_scratch_space *scratch;
-    spill_faults *faults;
     const atomic_bool *cancelled; /* Checked during long steps. May be NULL. */
-    bool (*on_stall)(void *user); /* Called while a pipe is silent. May be NULL. */
+
     void (*warn)(void *user, const char *message);
     void *user;
 } sw_read_options;

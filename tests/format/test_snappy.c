@@ -113,9 +113,12 @@ static bool read_as_stream(const char *packed, size_t packed_size, const char *t
     pq_page_budget page_budget;
     pq_page_budget_open(&page_budget, budget, &(sw_read_options){0}, 24 * SPILL_MIB, 1);
     pq_reader reader = {.page_budget = &page_budget, .file = "page", .err = &test_error};
+    sw_storage storage = {0};
+    sw_file stored;
+    assert_ok(sw_file_open_path(&storage, "page", NULL, &stored, &test_error));
     pq_page page = {.plain_size = size,
                     .is_compressed = true,
-                    .packed = {.descriptor = open("page", O_RDONLY), .size = packed_size}};
+                    .packed = {.file = &stored, .size = packed_size}};
     pq_body body;
     bool is_ok = pq_stream_snappy_page(&reader, &page, &body);
     static char step[400000];
@@ -129,7 +132,7 @@ static bool read_as_stream(const char *packed, size_t packed_size, const char *t
     bool is_whole = page_budget.held > PQ_SNAPPY_STREAM_BYTES;
     pq_body_release(&page_budget, &body);
     pq_page_budget_close(&page_budget);
-    close(page.packed.descriptor);
+    sw_file_close(&stored);
     assert_int_equal(spill_budget_used(budget) + page_budget.held, 0);
     spill_budget_destroy(budget);
     return is_whole;

@@ -2,16 +2,13 @@
  * other. */
 #include "api/script/statements.h"
 
-#include "files/entries.h"
 #include "files/listing.h"
 #include "files/partition_name.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static sw_printer begin_rows(sw_script *s)
 {
@@ -121,27 +118,38 @@ static bool is_database_folder(const char *name)
     return fnmatch("?*.db", name, 0) == 0;
 }
 
-/* Ends the visit at the first entry that tells. */
-static int note_database(void *user, const char *name, bool is_folder)
+/* Ends the listing at the first name that tells. */
+static spill_status note_database(void *is_catalog, const char *name, const sw_entry *entry,
+                                  spill_error *err)
 {
-    return sw_is_hidden_name(name)
-               ? 0
-               : (*(bool *)user = is_folder && is_database_folder(name), ECANCELED);
+    (void)entry, (void)err;
+    *(bool *)is_catalog = is_database_folder(name);
+    return sw_is_hidden_name(name) ? SPILL_OK : SPILL_BAD_CALL;
 }
 
 static spill_status add_folders(lister *l, const char *folder, bool wants_tables)
 {
+    sw_execution *x = l->x;
     sw_names entries = {0};
-    if (folder && !sw_is_missing(folder))
-        SPILL_TRY(sw_read_folder(&l->x->arena, folder, &entries, l->x->err));
+    bool is_missing = true;
+    if (folder)
+        SPILL_TRY(sw_is_missing(&x->storage, folder, &is_missing, x->err));
+    if (!is_missing)
+        SPILL_TRY(sw_read_folder(&x->storage, &x->arena, folder, &entries, x->err));
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.items[i];
-        bool is_catalog = false;
         if (sw_is_hidden_name(name) ||
-            sw_visit_entries(AT_FDCWD, sw_join(sw_join(folder, name).text, ".").text, note_database,
-                             &is_catalog) == ENOTDIR)
+            (wants_tables ? strchr(name, '.') != NULL : !is_database_folder(name)))
             continue;
-        if (wants_tables ? !is_catalog && !strchr(name, '.') : is_database_folder(name))
+        bool is_catalog = false;
+        /* What cannot be listed is no table. */
+        spill_status status = wants_tables ? sw_list(&x->storage, sw_join(folder, name).text,
+                                                     note_database, &is_catalog, x->err)
+                                           : SPILL_OK;
+        if (status != SPILL_OK && status != SPILL_BAD_CALL &&
+            (status != SPILL_IO || sw_is_url(folder)))
+            return status;
+        if (status != SPILL_IO && !is_catalog)
             SPILL_TRY(add_name(l, name, strcspn(name, ".")));
     }
     return SPILL_OK;

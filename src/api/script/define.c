@@ -118,8 +118,10 @@ static spill_status delete_files(sw_script *s, const sw_table_place *place, cons
                                  bool *have_stayed)
 {
     sw_execution *x = &s->execution;
-    bool has_files = sw_changes_files(s) && place->path && !sw_is_missing(place->path);
-    if (!has_files || (*have_stayed = !owns_files(s, place)))
+    bool is_missing = true;
+    if (sw_changes_files(s) && place->path)
+        SPILL_TRY(sw_is_missing(&x->storage, place->path, &is_missing, x->err));
+    if (is_missing || (*have_stayed = !owns_files(s, place)))
         return SPILL_OK;
     sw_output_options options = sw_options_for_path(&x->outputs, place->path, SW_OVERWRITE).output;
     SPILL_TRY(sw_folder_remove(x->budget, &options, x->err));
@@ -190,10 +192,17 @@ spill_status sw_create_table(sw_script *s)
     return sw_execution_locate(&s->execution, table->place, declare_table(s, &place));
 }
 
-static bool is_table(const sw_table_place *place)
+/* While the script is checked, any name with a place may be one. */
+static spill_status find_table(sw_script *s, sw_table_name name, sw_table_place *place,
+                               bool *exists)
 {
-    return !place->is_dropped && (place->definition || place->source == SW_FROM_OPTION ||
-                                  (place->path && !sw_is_missing(place->path)));
+    sw_execution *x = &s->execution;
+    SPILL_TRY(sw_locate_table(s->query, &x->arena, name, NULL, place, x->err));
+    bool is_missing = !place->source && !place->definition;
+    if (place->path && !place->definition && place->source != SW_FROM_OPTION && !s->is_checking)
+        SPILL_TRY(sw_is_missing(&x->storage, place->path, &is_missing, x->err));
+    *exists = !place->is_dropped && !is_missing;
+    return SPILL_OK;
 }
 
 static spill_status check_view_name(sw_script *s, const sw_definition *earlier)
@@ -202,10 +211,10 @@ static spill_status check_view_name(sw_script *s, const sw_definition *earlier)
     const sw_ast_statement *statement = x->statement;
     sw_table_name name = statement->outputs->table;
     sw_table_place place = {0};
+    bool is_table = false;
     if (!statement->is_temporary && !earlier)
-        SPILL_TRY(sw_locate_table(s->query, &x->arena, name, NULL, &place, x->err));
-    if (!statement->is_temporary &&
-        (is_table(&place) || (earlier && earlier->kind == SW_DEFINES_TABLE)))
+        SPILL_TRY(find_table(s, name, &place, &is_table));
+    if (!statement->is_temporary && (is_table || (earlier && earlier->kind == SW_DEFINES_TABLE)))
         return spill_fail(x->err, SPILL_BAD_CALL,
                           "%s is a table; give the view another name, or make it TEMPORARY",
                           name.written);
@@ -246,9 +255,10 @@ spill_status sw_drop(sw_script *s)
          is_temporary = found && found->is_temporary;
     bool drops_view = statement->kind == SW_STATEMENT_DROP_VIEW;
     sw_table_place place = {0};
+    bool is_table = false;
     if (!is_view)
-        SPILL_TRY(sw_locate_table(s->query, &x->arena, name, NULL, &place, x->err));
-    if (!is_view && (!is_table(&place) || (drops_view && !is_temporary)))
+        SPILL_TRY(find_table(s, name, &place, &is_table));
+    if (!is_view && (!is_table || (drops_view && !is_temporary)))
         return statement->is_conditional || s->is_checking
                    ? SPILL_OK
                    : spill_fail(x->err, SPILL_BAD_CALL,

@@ -8,15 +8,6 @@
 
 enum { MOST_PARTS = 3, LONGEST_PART = 200 };
 
-const char *sw_without_scheme(const char *path)
-{
-    if (strncmp(path, "file:///", strlen("file:///")) == 0)
-        return path + strlen("file://");
-    return strncmp(path, "file:/", strlen("file:/")) == 0 && path[strlen("file:/")] != '/'
-               ? path + strlen("file:")
-               : path;
-}
-
 /* Each part becomes one folder's name, so no name can lead out of the warehouse. */
 static spill_status check_parts(const char *name, spill_error *err)
 {
@@ -108,7 +99,8 @@ static spill_status locate_in_database(const spillway_query *query, sw_arena *ar
     out->source = has_location ? SW_AT_LOCATION : SW_IN_WAREHOUSE;
     /* Hive and Spark name folders in lower case, but people may not. */
     const char *spelt = name.written + strlen(name.written) - strlen(table);
-    bool takes_spelling = !sw_has_entry(folder, table) && sw_has_entry(folder, spelt);
+    bool takes_spelling =
+        !sw_is_url(folder) && !sw_has_entry(folder, table) && sw_has_entry(folder, spelt);
     return keep_path(arena, sw_join(folder, takes_spelling ? spelt : table), &out->path, err);
 }
 

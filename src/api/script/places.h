@@ -29,7 +29,4 @@ SPILL_NODISCARD spill_status sw_locate_database(const spillway_query *query, sw_
 /* As `sw_script_context` wants it, with the query as `user`. */
 bool sw_names_table(void *query, sw_table_name name);
 
-/* A local path, from one that may be a `file:` URL. */
-const char *sw_without_scheme(const char *path);
-
 #endif

@@ -162,9 +162,10 @@ bool pq_read(pq_reader *reader, pq_extent extent, uint64_t from, void *to, size_
     }
     if (extent.source)
         return extent.source->read(extent.source, reader, extent.offset, to, size);
-    int error = spill_read_at(extent.descriptor, reader->page_budget->options->faults,
-                              extent.offset, to, size);
-    return !error || pq_check(reader, sw_fail_read(reader->file, error, reader->err));
+    if (extent.file)
+        return pq_check(reader, sw_file_read_at(extent.file, extent.offset, to, size, reader->err));
+    return pq_check(reader,
+                    spill_scratch_read(extent.scratch, extent.offset, to, size, reader->err));
 }
 
 void pq_input_open(pq_input *input, pq_reader *reader, pq_extent extent)
@@ -267,7 +268,7 @@ static bool reserve_scratch(pq_reader *reader, pq_body *body, size_t size)
     pthread_mutex_unlock(&page_budget->opening);
     if (reader->status != SPILL_OK)
         return false;
-    body->extent = (pq_extent){.descriptor = page_budget->scratch.descriptor, .size = size};
+    body->extent = (pq_extent){.scratch = &page_budget->scratch, .size = size};
     body->charged = spill_round_up(size, SPILL_ALIGNMENT); /* So that its hole is whole. */
     body->is_in_scratch =
         pq_check(reader, spill_scratch_reserve(&page_budget->scratch, body->charged,

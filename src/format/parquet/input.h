@@ -38,9 +38,10 @@ typedef struct pq_source {
 } pq_source;
 
 typedef struct {
-    const uint8_t *memory; /* Padded. If NULL, the bytes are in the source or the file. */
+    const uint8_t *memory; /* Padded. If NULL, the bytes are in one of the next three. */
     pq_source *source;
-    int descriptor;
+    const sw_file *file;
+    const spill_scratch *scratch;
     uint64_t offset, size;
 } pq_extent;
 

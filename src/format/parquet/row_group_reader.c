@@ -29,8 +29,10 @@ typedef struct {
 
 struct pq_row_group_reader {
     pq_scan_settings *settings;
+    const sw_file *file;
     uint64_t rows, delivered;
     size_t bytes;
+    uint64_t fetched_bytes;
     column_reader columns[];
 };
 
@@ -106,8 +108,10 @@ spill_status pq_row_group_reader_create(pq_scan_settings *settings, pq_file *fil
         spill_zalloc(budget, sizeof *self + settings->count * sizeof(column_reader), err);
     pq_chunk_metadata **chunks =
         self ? spill_zalloc(budget, footer->schema.leaf_count * sizeof *chunks, err) : NULL;
-    if (self)
+    if (self) {
         self->settings = settings;
+        self->file = &file->file;
+    }
     spill_status status = chunks ? SPILL_OK : SPILL_NO_MEMORY;
     for (size_t c = 0; c < settings->count && status == SPILL_OK; c++) {
         self->columns[c].source = &columns[c];
@@ -143,6 +147,8 @@ void pq_row_group_reader_destroy(pq_row_group_reader *self)
         clear(&s->filling);
         clear(&s->ready);
     }
+    if (self)
+        sw_file_release(self->file, self);
     spill_free(self);
 }
 
@@ -172,6 +178,36 @@ sw_bounds pq_row_group_reader_bounds(const pq_row_group_reader *self, size_t col
         s->column.chunks->metadata.is_encrypted)
         return (sw_bounds){.type = source->wanted};
     return pq_bounds_of(&s->reader, source->field, source->wanted, &s->column.chunks->metadata);
+}
+
+/* Old writers left a dictionary's header out of its chunk's size. */
+enum { UNCOUNTED_BYTES = 100 };
+#define SMALL_GAP (16 * SPILL_KIB) /* It costs less than another request. */
+
+spill_status pq_row_group_reader_fetch(pq_row_group_reader *self, uint64_t *bytes, spill_error *err)
+{
+    uint64_t from = 0, end = 0;
+    bool has_fetched = self->fetched_bytes;
+    for (column_reader *s = self->columns;
+         !has_fetched && s < self->columns + self->settings->count; s++) {
+        const pq_field *field = s->source->field;
+        for (size_t leaf = 0; field && leaf < field->leaf_count; leaf++) {
+            pq_chunk_metadata *chunk = &s->column.chunks[leaf].metadata;
+            if (!pq_is_leaf_read(field, leaf))
+                continue;
+            pq_extent *pages = &chunk->pages; /* Nothing then reads beyond what is fetched. */
+            pages->size = spill_min(pages->size,
+                                    spill_min(chunk->packed_size, pages->size) + UNCOUNTED_BYTES);
+            if (pages->offset < from || pages->offset > end + SMALL_GAP || from == end) {
+                SPILL_TRY(sw_file_fetch(self->file, from, end - from, self, err));
+                from = end = pages->offset;
+            }
+            end = spill_max(end, pages->offset + pages->size);
+            self->fetched_bytes += pages->size;
+        }
+    }
+    *bytes += self->fetched_bytes;
+    return sw_file_fetch(self->file, from, end - from, self, err);
 }
 
 void pq_row_group_reader_start(pq_row_group_reader *self)

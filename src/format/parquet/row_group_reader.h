@@ -46,6 +46,10 @@ size_t pq_row_group_reader_bytes(const pq_row_group_reader *self);
 /* Valid as long as the reader. */
 sw_bounds pq_row_group_reader_bounds(const pq_row_group_reader *self, size_t column);
 
+/* Has a remote file begin to fetch its chunks, unless it has. Adds their size to `*bytes`. */
+SPILL_NODISCARD spill_status pq_row_group_reader_fetch(pq_row_group_reader *self, uint64_t *bytes,
+                                                       spill_error *err);
+
 void pq_row_group_reader_start(pq_row_group_reader *self);
 
 /* NULL at the end. */

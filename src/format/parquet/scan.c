@@ -2,7 +2,7 @@
 #include "format/parquet/nested.h"
 #include "format/parquet/row_group_reader.h"
 
-enum { MOST_OPEN_GROUPS = 16 };
+enum { MOST_OPEN_GROUPS = 16, MOST_WAITING_COLUMNS = 512 };
 
 typedef struct {
     size_t
@@ -27,7 +27,7 @@ typedef struct {
 
     size_t next_file;
     shared_file *file;
-    group groups[MOST_OPEN_GROUPS + 1]; /* Those that have started, then perhaps one that waits. */
+    group groups[MOST_OPEN_GROUPS + 1]; /* Those that have started, then any that wait. */
     size_t count, started, started_bytes;
     uint64_t rows_passed, total_rows, groups_seen;
 } scan;
@@ -139,6 +139,8 @@ static spill_status find_group(scan *s, spill_error *err)
                 s->next_file++;
             if (s->next_file == files->count)
                 return SPILL_OK;
+            SPILL_TRY(sw_expect_files(&s->table->options, s->next_file, s->request->skipped_files,
+                                      true, err));
             SPILL_TRY(open_file(s, s->next_file++, err));
             continue;
         }
@@ -161,9 +163,29 @@ static spill_status find_group(scan *s, spill_error *err)
     return SPILL_OK;
 }
 
+/* A remote file's row groups are fetched well before they start. Each that waits has a reader for
+ * each column, so fewer wait where those are many. */
+static spill_status fetch_groups(scan *s, spill_error *err)
+{
+    size_t most =
+        spill_clamp(MOST_WAITING_COLUMNS / (s->request->count + s->table->most_leaves + 1), 1,
+                    MOST_OPEN_GROUPS);
+    uint64_t bytes = 0, ahead = sw_bytes_ahead(s->table->options.storage);
+    for (size_t i = 0; i < most && bytes < ahead; i++) {
+        if (i == s->count)
+            SPILL_TRY(find_group(s, err));
+        if (i == s->count || !s->groups[i].file->file.file.is_remote)
+            break;
+        SPILL_TRY(pq_row_group_reader_fetch(s->groups[i].reader, &bytes, err));
+    }
+    return SPILL_OK;
+}
+
 /* A later row group starts only if the pages of all are sure to fit. */
 static spill_status start_groups(scan *s, spill_error *err)
 {
+    if (s->file && s->file->file.file.is_remote)
+        SPILL_TRY(fetch_groups(s, err));
     while (s->started < s->most_open_groups) {
         if (s->count == s->started)
             SPILL_TRY(find_group(s, err));
@@ -173,6 +195,8 @@ static spill_status start_groups(scan *s, spill_error *err)
         if (s->started && s->started_bytes + pq_row_group_reader_bytes(reader) >
                               s->settings.page_budget.allowance)
             break;
+        if (s->groups[s->started].file->file.file.is_remote)
+            SPILL_TRY(pq_row_group_reader_fetch(reader, &(uint64_t){0}, err));
         pq_row_group_reader_start(reader);
         s->started_bytes += pq_row_group_reader_bytes(reader);
         s->started++;

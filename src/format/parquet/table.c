@@ -17,12 +17,9 @@ spill_status pq_file_open(const pq_table *table, pq_page_budget *page_budget, si
     *out = (pq_file){.arena.budget = page_budget->budget};
     SPILL_TRY(sw_file_open(&table->options, index, &out->file, err));
     const sw_file *file = &out->file;
-    pq_extent whole = {.memory = NULL,
-                       .descriptor = file->descriptor,
-                       .offset = file->start,
-                       .size = file->size - file->start};
+    pq_extent whole = {.file = file, .offset = file->start, .size = file->size - file->start};
     if (table->piped.space)
-        whole = (pq_extent){.descriptor = table->piped.descriptor, .size = table->piped.end};
+        whole = (pq_extent){.scratch = &table->piped, .size = table->piped.end};
     pq_footer_open(&out->footer,
                    (pq_reader){.page_budget = page_budget, .file = file->name, .err = err}, whole,
                    arena ? arena : &out->arena);
@@ -185,7 +182,7 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
 static spill_status add_file(sw_arena *arena, pq_table *self, pq_page_budget *page_budget,
                              size_t index, spill_error *err)
 {
-    spill_status status = SPILL_OK;
+    spill_status status = sw_expect_files(&self->options, index, NULL, true, err);
     for (bool again = true, keeps = false; again && status == SPILL_OK; keeps = true) {
         pq_file file;
         again = false;
@@ -230,7 +227,7 @@ static spill_status keep_pipe(spill_budget *budget, pq_table *self, const sw_fil
         bytes ? spill_scratch_append(&self->piped, files->peeked, files->peeked_size, err)
               : SPILL_NO_MEMORY;
     for (size_t got = 1; got && status == SPILL_OK;) {
-        status = sw_file_read(&self->options, pipe, 0, bytes, COPY_BYTES, &got, err);
+        status = sw_file_read(pipe, 0, bytes, COPY_BYTES, &got, err);
         if (status == SPILL_OK)
             status = spill_scratch_append(&self->piped, bytes, got, err);
     }
@@ -245,7 +242,7 @@ static spill_status describe(sw_arena *arena, pq_table *self, spill_error *err)
     self->failures = SW_NEW(arena, sw_failure, self->options.files->count, err);
     if (!self->file_rows || !self->file_versions || !self->failures)
         return SPILL_NO_MEMORY;
-    if (self->options.files->descriptor >= 0) {
+    if (self->options.files->kept.class) {
         sw_file only;
         SPILL_TRY(sw_file_open(&self->options, 0, &only, err));
         spill_status status = only.seekable ? SPILL_OK : keep_pipe(arena->budget, self, &only, err);

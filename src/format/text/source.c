@@ -45,8 +45,7 @@ static spill_status read_file(sw_text_source *source, char *to, size_t capacity,
     memcpy(to, files->peeked + source->peeked_taken, *got);
     source->peeked_taken += *got;
     if (!*got)
-        SPILL_TRY(
-            sw_file_read(source->options, &source->file, source->offset, to, capacity, got, err));
+        SPILL_TRY(sw_file_read(&source->file, source->offset, to, capacity, got, err));
     source->offset += *got;
     return SPILL_OK;
 }
@@ -148,6 +147,7 @@ spill_status sw_text_source_open(sw_text_source *source, spill_budget *budget,
                                  const sw_read_options *options, size_t index, spill_error *err)
 {
     *source = (sw_text_source){.options = options};
+    SPILL_TRY(sw_expect_files(options, index, NULL, false, err));
     SPILL_TRY(sw_file_open(options, index, &source->file, err));
     source->offset = source->file.start;
     source->packed.data = spill_alloc(budget, 2 * BUFFER_BYTES, err);

@@ -106,8 +106,7 @@ static bool suggests_spacers(const sw_text_table *self, const sw_layout *layout,
                              const sw_column_sample *sample)
 {
     return self->options.text.empty_rows == SW_EMPTY_ROWS_AUTO && layout->header.length &&
-           self->options.files->descriptor >= 0 && !sample->has_gaps &&
-           sample->shapes.widths.has_any;
+           self->options.files->kept.class && !sample->has_gaps && sample->shapes.widths.has_any;
 }
 
 /* The chunk has no buffer if the file is beyond the sample. */
