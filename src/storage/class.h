@@ -27,6 +27,6 @@ typedef struct sw_storage_class {
                            bool from_end, spill_error *err);
 } sw_storage_class;
 
-extern const sw_storage_class sw_local_storage;
+extern const sw_storage_class sw_local_storage, sw_remote_storage;
 
 #endif

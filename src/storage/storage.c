@@ -1,4 +1,6 @@
 #include "storage/class.h"
+#include "storage/download.h"
+#include "storage/request.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -7,21 +9,18 @@
 #define MOST_BYTES_AHEAD (128 * SPILL_MIB)
 enum { LIMIT_PARTS = 8 }; /* Of a limit on the disk, they take one part in so many. */
 
-bool sw_is_url(const char *path)
-{
-    return strncmp(path, "s3://", 5) == 0 || strncmp(path, "s3a://", 6) == 0 ||
-           strncmp(path, "https://", 8) == 0;
-}
-
 static const sw_storage_class *class_of(const char *path)
 {
-    (void)path;
-    return &sw_local_storage;
+    return sw_is_url(path) ? &sw_remote_storage : &sw_local_storage;
 }
 
 void sw_storage_close(sw_storage *storage)
 {
-    storage->remote = NULL;
+    for (size_t i = 0; i < SW_EXPECTED_FILES; i++)
+        sw_request_destroy(storage->expected_stats[i]);
+    sw_downloads_close(storage);
+    sw_client_destroy(storage->client);
+    *storage = (sw_storage){0};
 }
 
 spill_status sw_stat(sw_storage *storage, const char *path, sw_entry *out, spill_error *err)

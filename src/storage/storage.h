@@ -9,6 +9,11 @@
 #include "column/arena.h"
 #include "spill/buffer.h"
 #include "spill/scratch.h"
+#include "storage/url.h"
+
+#include <pthread.h>
+
+enum { SW_EXPECTED_FILES = 24 };
 
 /* One serves a statement. Set the members that are known, and zero the rest. */
 typedef struct sw_storage {
@@ -19,13 +24,20 @@ typedef struct sw_storage {
     bool (*on_stall)(void *user); /* Called while a pipe or a server is silent. May be NULL. */
     void *user;
 
-    struct sw_remote *remote; /* NULL until a URL is used. */
+    /* While it is set, this listing answers for the paths that it covers. */
+    const struct sw_key_list *held_keys;
+
+    /* For URLs. */
+    struct sw_client *client; /* NULL until one is used. */
+    pthread_mutex_t lock;     /* Zeroed, it is unlocked. */
+    struct sw_piece *shared_pieces;
+    struct sw_upload *unsettled;
+    struct sw_request *expected_stats[SW_EXPECTED_FILES];
+    size_t expected_count; /* So far. */
 } sw_storage;
 
 /* Its files must be closed. */
 void sw_storage_close(sw_storage *storage);
-
-bool sw_is_url(const char *path);
 
 enum { SW_TAG_BYTES = 128 };
 
@@ -33,8 +45,9 @@ enum { SW_TAG_BYTES = 128 };
  * known, but a URL needs its size. */
 typedef struct {
     uint64_t size;
-    uint64_t identity; /* On the local disk. */
-    const char *tag;   /* Behind a URL: its ETag. */
+    uint64_t identity;   /* On the local disk. */
+    const char *tag;     /* Behind a URL: its ETag. */
+    const char *address; /* If the path leaves out the secrets of a URL, all of it. */
 } sw_stamp;
 
 typedef struct {
@@ -53,6 +66,11 @@ typedef struct {
 
 SPILL_NODISCARD spill_status sw_stat(sw_storage *storage, const char *path, sw_entry *out,
                                      spill_error *err);
+
+/* Says that `sw_stat` will soon be called, so that up to SW_EXPECTED_FILES URLs are asked for side
+ * by side. */
+SPILL_NODISCARD spill_status sw_expect_stat(sw_storage *storage, const char *path,
+                                            spill_error *err);
 
 /* The tag goes in the arena. */
 SPILL_NODISCARD spill_status sw_stamp_of(sw_arena *arena, const sw_entry *entry, sw_stamp *out,
@@ -109,7 +127,7 @@ void sw_file_release(const sw_file *file, const void *owner);
 
 /* Says that a file will soon be opened, and its start or its end read. Up to SW_EXPECTED_FILES
  * remote ones are then fetched side by side. */
-enum { SW_EXPECTED_FILES = 24 };
+
 SPILL_NODISCARD spill_status sw_expect_file(sw_storage *storage, const char *path,
                                             const sw_stamp *stamp, bool from_end, spill_error *err);
 
