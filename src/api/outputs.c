@@ -58,7 +58,7 @@ sw_destination_options sw_options_for_path(const sw_outputs *outputs, const char
 spill_status sw_outputs_add(sw_outputs *outputs, const sw_destination_options *options,
                             spill_error *err)
 {
-    SPILL_TRY(sw_refuse_url(options->output.path, err));
+    SPILL_TRY(sw_refuse_output_url(options->output.path, err));
     SPILL_TRY(spill_reserve(outputs->budget, &outputs->destinations, &outputs->capacity,
                             outputs->count + 1, sizeof(sw_destination *), err));
     outputs->writes_tables |= options->is_table;
@@ -150,6 +150,8 @@ spill_status sw_outputs_open(sw_outputs *outputs, spill_error *err)
     SPILL_TRY(keep_apart("--stats", query->stats_path, "--rejects", query->rejects_path, err));
     for (size_t i = 0; i < outputs->count; i++)
         SPILL_TRY(sw_destination_open(outputs->destinations[i], err));
+    SPILL_TRY(sw_refuse_output_url(query->rejects_path ? query->rejects_path : "", err));
+    SPILL_TRY(sw_refuse_output_url(query->stats_path ? query->stats_path : "", err));
     if (query->rejects_path)
         SPILL_TRY(open_rejects(outputs, err));
     if (!query->stats_path)

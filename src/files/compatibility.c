@@ -186,12 +186,13 @@ static spill_status check_types(const sw_table *sample, const sw_new_files *file
     return SPILL_OK;
 }
 
-static spill_status check_sample(const char *sample, const sw_new_files *files,
-                                 const sw_table_rules *rules, spill_error *err)
+spill_status sw_check_sample(const sw_new_files *files, const sw_table_rules *rules,
+                             spill_error *err)
 {
+    const char *sample = rules->kept->newest.text;
     const sw_write_options *writing = &files->writing;
     bool is_delimited = writing->format == SW_CSV || writing->format == SW_TSV;
-    if (!is_delimited && writing->format != SW_PARQUET)
+    if (!*sample || (!is_delimited && writing->format != SW_PARQUET))
         return SPILL_OK;
     sw_read_options reading = {.format = writing->format,
                                .storage = rules->options->storage,
@@ -225,6 +226,5 @@ spill_status sw_check_compatible(const sw_new_files *files, const sw_table_rules
     SW_ASSERT(rules->kept);
     *rules->kept = (sw_kept_files){0};
     SPILL_TRY(sw_check_table(rules, folder, path, err));
-    const char *sample = rules->kept->newest.text;
-    return *sample ? check_sample(sample, files, rules, err) : SPILL_OK;
+    return sw_check_sample(files, rules, err);
 }

@@ -18,4 +18,8 @@ SPILL_NODISCARD spill_status sw_check_compatible(const sw_new_files *files,
                                                  const sw_table_rules *rules, int folder,
                                                  const char *path, spill_error *err);
 
+/* Only the comparison, once the rules' `kept` has been filled in. */
+SPILL_NODISCARD spill_status sw_check_sample(const sw_new_files *files, const sw_table_rules *rules,
+                                             spill_error *err);
+
 #endif

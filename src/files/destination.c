@@ -82,11 +82,14 @@ static spill_status resolve_kind(sw_destination *d, spill_error *err)
     const sw_write_options *writing = &d->options.writing;
     const char *path = d->options.output.path;
     sw_write_mode mode = d->options.output.mode;
-    struct stat status;
     bool is_stream = sw_output_is_stream(path);
+    sw_entry old = {0};
+    spill_status status =
+        is_stream ? SPILL_OK : sw_stat(d->options.output.storage, path, &old, err);
+    if (status != SPILL_OK && sw_is_url(path)) /* Opening a local one says more. */
+        return status;
     d->is_folder = d->options.is_folder || d->options.is_partitioned || writing->max_file_size ||
-                   path[strlen(path) - 1] == '/' ||
-                   (!is_stream && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
+                   path[strlen(path) - 1] == '/' || old.kind == SW_FOLDER ||
                    (!is_stream && mode == SW_APPEND && !sw_ending_of(path).format);
     if (mode == SW_OVERWRITE_PARTITIONS && !d->options.is_partitioned)
         return spill_fail(

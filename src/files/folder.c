@@ -4,8 +4,10 @@
 #include "files/commit_slot.h"
 #include "files/compatibility.h"
 #include "files/managed.h"
+#include "files/object_folder.h"
 #include "files/part_names.h"
 #include "files/spark_logs.h"
+#include "storage/upload.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -24,6 +26,7 @@ struct sw_folder {
     sw_file_set first_files; /* The table's when the run began, if it replaces any. */
     sw_kept_files kept;
     uint64_t bytes;
+    sw_object_folder *objects; /* On S3, in place of the staging. */
 };
 
 /* One staged folder, as it is checked and synced. */
@@ -67,10 +70,7 @@ static spill_status check_above(const sw_folder *folder, spill_error *err)
     do {
         SPILL_TRY(sw_refuse_managed(folder->options.storage, path, err));
         if (sw_has_entry(path, SW_SINK_LOG))
-            return spill_fail(err, SPILL_BAD_CALL,
-                              "%s is a streaming sink, whose readers see only the files in its "
-                              "log; write somewhere else",
-                              path);
+            return sw_fail_sink(path, err);
         SPILL_TRY(clear_slot(folder, path, err));
     } while (sw_leave_partition(path));
     return SPILL_OK;
@@ -148,7 +148,10 @@ spill_status sw_folder_open(spill_budget *budget, const sw_output_options *optio
                    .rules = {.options = &folder->options, .format = format, .kept = &folder->kept},
                    .ending = ending},
         .first_files.budget = budget};
-    spill_status status = stage(folder, err);
+    spill_status status =
+        sw_is_url(options->path)
+            ? sw_object_folder_open(&folder->staged, &folder->first_files, &folder->objects, err)
+            : stage(folder, err);
     if (status == SPILL_OK)
         *out = folder;
     else
@@ -160,7 +163,10 @@ void sw_folder_close(sw_folder *folder)
 {
     if (!folder)
         return;
-    sw_staging_close(&folder->staging);
+    if (sw_is_url(folder->options.path))
+        sw_object_folder_close(folder->objects);
+    else
+        sw_staging_close(&folder->staging);
     sw_arena_clear(&folder->arena);
     spill_free(folder->first_files.hashes);
     spill_free(folder);
@@ -206,16 +212,21 @@ spill_status sw_folder_begin(sw_folder *folder, sw_write_options *writing, const
                           "--partition-by names %zu columns, and the limit is %d; name fewer",
                           count, SW_MAX_FOLDER_DEPTH - 1);
 
-    int error = sw_visit_entries(sw_staging_home(&folder->staging), staged_path(folder, "").text,
-                                 remove_staged, folder);
+    int error = folder->objects
+                    ? 0
+                    : sw_visit_entries(sw_staging_home(&folder->staging),
+                                       staged_path(folder, "").text, remove_staged, folder);
     if (error)
         return fail(folder, "create", error, err);
     folder->staged.files = folder->bytes = 0;
     folder->staged.key_count = count;
 
+    if (keeps_old_files(folder))
+        SPILL_TRY(keep_columns(folder, writing, keys, count, err));
+    if (folder->objects)
+        return sw_object_folder_begin(folder->objects, err);
     if (!keeps_old_files(folder))
         return SPILL_OK;
-    SPILL_TRY(keep_columns(folder, writing, keys, count, err));
     return sw_check_compatible(&folder->staged.new_files, &folder->staged.rules,
                                folder->staging.parent, folder->staging.name, err);
 }
@@ -237,7 +248,7 @@ spill_status sw_folder_add_partition(sw_folder *folder, const char *partition, s
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", partition);
-    for (char *end = path; *end;) {
+    for (char *end = path; *end && !folder->objects;) {
         end += 1 + strcspn(end + 1, "/");
         char after = *end;
         *end = '\0';
@@ -255,6 +266,8 @@ spill_status sw_folder_add_partition(sw_folder *folder, const char *partition, s
 spill_status sw_folder_add_file(sw_folder *folder, const char *partition, sw_output **out,
                                 spill_error *err)
 {
+    if (folder->objects)
+        return sw_object_folder_add_file(folder->objects, partition, out, err);
     bool is_inside = folder->staging.table >= 0;
     sw_path name = sw_part_name(&(sw_part_series){.prefix = {is_inside ? '.' : '\0'}},
                                 folder->staged.files++, "", is_inside ? "" : folder->staged.ending);
@@ -302,6 +315,8 @@ static int tally_entry(void *user, const char *name, bool is_folder)
 
 spill_status sw_folder_flush(sw_folder *folder, spill_error *err)
 {
+    if (folder->objects)
+        return sw_settle_uploads(folder->options.storage, err);
 
     spill_faults *faults = folder->options.faults;
     int home = sw_staging_home(&folder->staging);
@@ -328,8 +343,10 @@ spill_status sw_folder_flush(sw_folder *folder, spill_error *err)
 
 spill_status sw_folder_commit(sw_folder *folder, bool may_read_table, spill_error *err)
 {
-    SPILL_TRY(recover(folder, err)); /* The job may have been long. */
     folder->staged.replaceable = may_read_table ? &folder->first_files : NULL;
+    if (folder->objects)
+        return sw_object_folder_commit(folder->objects, false, err);
+    SPILL_TRY(recover(folder, err)); /* The job may have been long. */
     return sw_commit_folder(&folder->staged, err);
 }
 
@@ -341,10 +358,12 @@ spill_status sw_folder_remove(spill_budget *budget, const sw_output_options *opt
     SPILL_TRY(sw_folder_open(budget, options, SW_PARQUET, "", &folder, err));
     spill_status status = sw_folder_flush(folder, err);
     if (status == SPILL_OK)
-        status = sw_folder_commit(folder, false, err);
+        status = folder->objects ? sw_object_folder_commit(folder->objects, true, err)
+                                 : sw_folder_commit(folder, false, err);
     sw_folder_close(folder);
     /* The table is gone either way. Another run may have begun a new one there. */
-    if (status == SPILL_OK && unlink(sw_join(options->path, SW_SUCCESS).text) == 0)
+    if (status == SPILL_OK && !sw_is_url(options->path) &&
+        unlink(sw_join(options->path, SW_SUCCESS).text) == 0)
         rmdir(options->path);
     return status;
 }

@@ -182,8 +182,11 @@ spill_status sw_input_open(sw_arena *arena, const char *path, const sw_listing *
         return SPILL_NO_MEMORY;
     self->arena = arena;
     self->allows_missing_columns = options.text.allows_missing_columns;
-    self->files = (sw_file_list){strcmp(path, "-") == 0 ? "stdin" : path, listing->paths,
-                                 .count = listing->count, .stamps = listing->stamps};
+    self->files =
+        (sw_file_list){strcmp(path, "-") == 0 ? "stdin"
+                       : listing->is_single   ? *listing->paths
+                                              : path,
+                       listing->paths, .count = listing->count, .stamps = listing->stamps};
     spill_status status = describe(self, listing, &options, err);
     if (status == SPILL_OK && !stays_open)
         status = let_go_of_file(self, err);

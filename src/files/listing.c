@@ -3,6 +3,7 @@
 #include "files/braces.h"
 #include "files/formats.h"
 #include "files/managed.h"
+#include "files/object_snapshot.h"
 #include "files/partition_name.h"
 #include "files/snapshot.h"
 #include "files/spark_logs.h"
@@ -279,6 +280,26 @@ static spill_status stat_unless_pattern(sw_storage *storage, const char *path, s
     return status == SPILL_IO && may_be_pattern && !sw_is_url(path) ? SPILL_OK : status;
 }
 
+/* One listing of all the keys that could match takes the place of a request for each folder. */
+static spill_status walk_objects(walker *w, const char *pattern, size_t root)
+{
+    sw_path prefix = sw_join(pattern, "");
+    if (pattern[root])
+        prefix.text[strcspn(pattern, WILDCARDS)] = '\0';
+    if (strlen(prefix.text) <=
+        (size_t)(sw_after_scheme(pattern) - pattern) + strcspn(sw_after_scheme(pattern), "/"))
+        return spill_fail(w->err, SPILL_BAD_CALL,
+                          "%s: a bucket's name cannot be a pattern; write it out", pattern);
+    sw_key_list keys = {.arena.budget = w->arena.budget};
+    spill_status status = sw_collect_committed_keys(w->storage, prefix.text, false, &keys, w->err);
+    w->storage->held_keys = &keys;
+    if (status == SPILL_OK)
+        status = walk(w, pattern + root);
+    w->storage->held_keys = NULL;
+    sw_arena_clear(&keys.arena);
+    return status;
+}
+
 static spill_status walk_pattern(void *user, const char *pattern, bool *matches)
 {
     walker *w = user;
@@ -288,7 +309,9 @@ static spill_status walk_pattern(void *user, const char *pattern, bool *matches)
     snprintf(w->path, sizeof w->path, "%.*s", (int)root, pattern);
     w->has_match = false;
     w->last_success = INT64_MAX;
-    if (*pattern)
+    if (sw_is_s3(pattern))
+        SPILL_TRY(walk_objects(w, pattern, root));
+    else if (*pattern)
         SPILL_TRY(walk(w, pattern + root));
     *matches = w->has_match;
     return SPILL_OK;
@@ -406,8 +429,25 @@ static spill_status list_single(sw_arena *arena, const char *path, const sw_entr
         SPILL_TRY(sw_stamp_of(arena, entry, out->stamps, err));
     }
     char **only = SW_PUSH(arena, out->paths, out->count, err);
-    return only && (*only = sw_arena_text(arena, path, strlen(path), err)) ? SPILL_OK
-                                                                           : SPILL_NO_MEMORY;
+    if (!only || !(*only = sw_arena_text(arena, path, strlen(path), err)))
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(sw_hide_secrets(arena, out, err));
+    out->root_bytes = strlen(*only);
+    return SPILL_OK;
+}
+
+spill_status sw_hide_secrets(sw_arena *arena, sw_listing *listing, spill_error *err)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        char **path = &listing->paths[i];
+        if (!sw_is_url(*path) || sw_is_s3(*path))
+            continue;
+        sw_url shown = sw_without_secrets(*path);
+        listing->stamps[i].address = *path;
+        if (!(*path = sw_arena_text(arena, shown.text, strlen(shown.text), err)))
+            return SPILL_NO_MEMORY;
+    }
+    return SPILL_OK;
 }
 
 spill_status sw_list_files(sw_storage *storage, sw_arena *arena, const char *path, sw_listing *out,
@@ -415,7 +455,7 @@ spill_status sw_list_files(sw_storage *storage, sw_arena *arena, const char *pat
 {
     *out = (sw_listing){.root_bytes = strlen(path)};
     if (out->root_bytes >= PATH_MAX)
-        return sw_fail_open(path, ENAMETOOLONG, err);
+        return sw_fail_open(sw_without_secrets(path).text, ENAMETOOLONG, err);
     sw_entry entry;
     SPILL_TRY(stat_unless_pattern(storage, path, &entry, err));
     if (entry.kind ? entry.kind != SW_FOLDER : !strpbrk(path, WILDCARDS "{"))

@@ -28,6 +28,10 @@ SPILL_NODISCARD spill_status sw_list_paths(sw_storage *storage, sw_arena *arena,
 SPILL_NODISCARD spill_status sw_list_from_file(sw_storage *storage, sw_arena *arena,
                                                const char *list, sw_listing *out, spill_error *err);
 
+/* Leaves the passwords and signatures of https URLs only in their stamps. */
+SPILL_NODISCARD spill_status sw_hide_secrets(sw_arena *arena, sw_listing *listing,
+                                             spill_error *err);
+
 /* Whether nothing is there, and the path is no pattern either. */
 SPILL_NODISCARD spill_status sw_is_missing(sw_storage *storage, const char *path, bool *out,
                                            spill_error *err);

@@ -19,7 +19,8 @@ enum { POLL_MILLISECONDS = 100 }; /* How long a full pipe can delay a cancellati
 struct sw_output {
     sw_output_options options;
     int descriptor;
-    enum { STREAM, PART, ANONYMOUS_FILE, STAGED_FILE } kind;
+    enum { STREAM, PART, ANONYMOUS_FILE, STAGED_FILE, OBJECT } kind;
+    sw_upload *upload; /* On S3, in place of the descriptor. */
     uint64_t size, written_back;
     sw_staging staging;
 };
@@ -156,6 +157,19 @@ static spill_status open_stream(sw_output *output, spill_error *err)
     return output->descriptor < 0 ? fail(output, "open", errno, err) : SPILL_OK;
 }
 
+static spill_status open_object(sw_output *output, spill_error *err)
+{
+    const sw_output_options *options = &output->options;
+    sw_entry old;
+    SPILL_TRY(sw_stat(options->storage, options->path, &old, err));
+    if (old.kind == SW_FOLDER)
+        return spill_fail(err, SPILL_BAD_CALL, "%s is a folder; name a file", options->path);
+    if (old.kind && options->mode == SW_CREATE)
+        return sw_fail_exists(options->path, err);
+    SPILL_TRY(sw_upload_open(options->storage, options->path, &output->upload, err));
+    return sw_upload_confirm(output->upload, err);
+}
+
 static spill_status open_part(sw_output *output, int folder, const char *name, spill_error *err)
 {
     if (!injected(output, SPILL_FAULT_OPEN))
@@ -173,9 +187,11 @@ spill_status sw_output_open_part(spill_budget *budget, const sw_output_options *
     *output = (sw_output){.options = *options,
                           .descriptor = -1,
                           .kind = name                                 ? PART
+                                  : sw_is_url(options->path)           ? OBJECT
                                   : sw_output_is_stream(options->path) ? STREAM
                                                                        : ANONYMOUS_FILE};
     spill_status status = name                     ? open_part(output, folder, name, err)
+                          : output->kind == OBJECT ? open_object(output, err)
                           : output->kind == STREAM ? open_stream(output, err)
                                                    : open_file(output, err);
     if (status == SPILL_OK)
@@ -191,10 +207,21 @@ spill_status sw_output_open(spill_budget *budget, const sw_output_options *optio
     return sw_output_open_part(budget, options, -1, NULL, out, err);
 }
 
+spill_status sw_output_open_upload(spill_budget *budget, const sw_output_options *options,
+                                   sw_upload *upload, sw_output **out, spill_error *err)
+{
+    if (!(*out = spill_alloc(budget, sizeof **out, err)))
+        return SPILL_NO_MEMORY;
+    **out = (sw_output){*options, -1, PART, .upload = upload};
+    return SPILL_OK;
+}
+
 void sw_output_close(sw_output *output)
 {
     if (!output)
         return;
+    if (output->kind == OBJECT)
+        sw_upload_close(output->upload);
     if (output->descriptor >= 0)
         close(output->descriptor);
     if (is_file(output))
@@ -204,6 +231,10 @@ void sw_output_close(sw_output *output)
 
 spill_status sw_output_write(sw_output *output, const void *data, size_t size, spill_error *err)
 {
+    if (output->upload) {
+        output->size += size;
+        return sw_upload_write(output->upload, data, size, err);
+    }
     for (size_t done = 0; done < size;) {
         if (output->options.cancelled && *output->options.cancelled)
             return spill_fail(err, SPILL_CANCELLED, "cancelled");
@@ -229,6 +260,12 @@ spill_status sw_output_write(sw_output *output, const void *data, size_t size, s
 
 bool sw_output_rewind(sw_output *output)
 {
+    if (output->kind == OBJECT && output->size) {
+        sw_upload_close(output->upload);
+        output->size = 0;
+        return sw_upload_open(output->options.storage, output->options.path, &output->upload,
+                              &(spill_error){""}) == SPILL_OK;
+    }
     if (output->size && (output->kind == STREAM || ftruncate(output->descriptor, 0) != 0 ||
                          lseek(output->descriptor, 0, SEEK_SET) != 0))
         return false;
@@ -250,6 +287,10 @@ static int close_written(sw_output *output)
 
 spill_status sw_output_flush(sw_output *output, spill_error *err)
 {
+    if (output->upload) {
+        SPILL_TRY(sw_upload_end(output->upload, err));
+        return output->kind == PART ? SPILL_OK : sw_settle_uploads(output->options.storage, err);
+    }
     if (is_file(output) && output->options.sync &&
         (injected(output, SPILL_FAULT_SYNC) || fsync(output->descriptor) != 0))
         return fail(output, "sync", errno, err);
@@ -279,8 +320,27 @@ static int publish(sw_output *output)
     return sw_commit_file(&output->options, staging);
 }
 
+static void do_nothing(void *user)
+{
+    (void)user;
+}
+
+/* Once it has been asked for, a cancellation could not tell whether the object will appear. */
+static spill_status commit_object(const sw_output *output, spill_error *err)
+{
+    sw_client *client = output->options.storage->client;
+    bool is_taken;
+    SPILL_TRY(sw_upload_start_completing(output->upload, output->options.mode != SW_CREATE, err));
+    sw_client_guard(client, do_nothing, NULL);
+    spill_status status = sw_upload_complete(output->upload, &is_taken, err);
+    sw_client_guard(client, NULL, NULL);
+    return is_taken ? sw_fail_exists(output->options.path, err) : status;
+}
+
 spill_status sw_output_commit(sw_output *output, spill_error *err)
 {
+    if (output->kind == OBJECT)
+        return commit_object(output, err);
     if (!is_file(output))
         return SPILL_OK;
     int error = publish(output);

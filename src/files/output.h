@@ -5,6 +5,7 @@
 #define SW_FILES_OUTPUT_H
 
 #include "files/staging.h"
+#include "storage/upload.h"
 
 typedef struct sw_output sw_output;
 
@@ -19,6 +20,12 @@ SPILL_NODISCARD spill_status sw_output_open_part(spill_budget *budget,
                                                  const sw_output_options *options, int folder,
                                                  const char *name, sw_output **out,
                                                  spill_error *err);
+
+/* The same for a folder on S3, which owns the upload. */
+SPILL_NODISCARD spill_status sw_output_open_upload(spill_budget *budget,
+                                                   const sw_output_options *options,
+                                                   sw_upload *upload, sw_output **out,
+                                                   spill_error *err);
 
 /* Discards a file that was not committed. Accepts NULL. */
 void sw_output_close(sw_output *output);

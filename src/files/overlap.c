@@ -1,4 +1,5 @@
 #include "files/overlap.h"
+#include "storage/url.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,6 +16,8 @@ static bool identify(const char *path, int standard, struct stat *out)
 
 bool sw_is_same_file(const char *input, const char *output)
 {
+    if (sw_is_s3(input) && sw_is_s3(output))
+        return strcmp(sw_after_scheme(input), sw_after_scheme(output)) == 0;
     struct stat a, b;
     return identify(input, STDIN_FILENO, &a) && identify(output, STDOUT_FILENO, &b) &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
@@ -31,8 +34,18 @@ static bool resolve_start(const char *path, char *out)
     return true;
 }
 
+static bool key_lies_within(const char *key, const char *folder)
+{
+    size_t length = strlen(folder);
+    length -= length && folder[length - 1] == '/';
+    return strncmp(key, folder, length) == 0 && (!key[length] || key[length] == '/');
+}
+
 bool sw_lies_within(const char *path, const char *folder)
 {
+    if (sw_is_url(path) || sw_is_url(folder))
+        return sw_is_s3(path) && sw_is_s3(folder) &&
+               key_lies_within(sw_after_scheme(path), sw_after_scheme(folder));
     char inner[PATH_MAX], outer[PATH_MAX];
     struct stat status;
     if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode) || !realpath(folder, outer) ||
@@ -64,9 +77,20 @@ spill_status sw_refuse_overlap(const char *input, const char *output, spill_erro
 spill_status sw_refuse_url(const char *path, spill_error *err)
 {
     size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
-    if (scheme < 2 || strncmp(path + scheme, ":/", 2) != 0 || access(path, F_OK) == 0)
+    if (scheme < 2 || strncmp(path + scheme, ":/", 2) != 0 || sw_is_url(path) ||
+        access(path, F_OK) == 0)
         return SPILL_OK;
+    return spill_fail(
+        err, SPILL_BAD_CALL,
+        "%.*s: URLs of this kind are not supported; use s3://, https://, a local path, or a pipe",
+        (int)scheme + 3, path);
+}
+
+spill_status sw_refuse_output_url(const char *path, spill_error *err)
+{
+    if (!sw_is_url(path) || sw_is_s3(path))
+        return sw_refuse_url(path, err);
     return spill_fail(err, SPILL_BAD_CALL,
-                      "%s: URLs are not supported; use a local path, a mounted one, or a pipe",
-                      path);
+                      "%.600s: https is only read; write to s3:// or to a local path",
+                      sw_without_secrets(path).text);
 }

@@ -75,8 +75,11 @@ spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths,
                            spill_error *err)
 {
     *out = (sw_listing){0};
-    for (size_t i = 0; i < paths.count; i++)
+    for (size_t i = 0, asked = 0; i < paths.count; i++) {
+        for (; asked < spill_min(i + SW_EXPECTED_FILES, paths.count); asked++)
+            SPILL_TRY(sw_expect_stat(storage, paths.items[asked], err));
         SPILL_TRY(add_path(storage, arena, paths.items[i], out, err));
+    }
     sw_names sorted = {SW_NEW(arena, char *, out->count, err), out->count};
     if (!sorted.items || !out->count)
         return sorted.items ? SPILL_OK : SPILL_NO_MEMORY;
@@ -86,7 +89,8 @@ spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths,
         if (strcmp(sorted.items[i - 1], sorted.items[i]) == 0)
             return spill_fail(err, SPILL_BAD_CALL,
                               "%s is listed twice, so its rows would count twice; list it once",
-                              sorted.items[i]);
+                              sw_without_secrets(sorted.items[i]).text);
+    SPILL_TRY(sw_hide_secrets(arena, out, err));
     out->root_bytes = common_root(out);
     return SPILL_OK;
 }

@@ -23,7 +23,8 @@ bool sw_has_entry(const char *folder, const char *name)
 bool sw_leave_partition(char *path)
 {
     char *slash = strrchr(path, '/');
-    if (!slash || slash == path || !strchr(slash, '='))
+    if (!slash || slash == path || !strchr(slash, '=') ||
+        (sw_is_url(path) && slash < sw_after_scheme(path)))
         return false;
     *slash = '\0';
     return true;

@@ -35,6 +35,8 @@ static void read_versions(sw_folder_version *folder)
 
 spill_status sw_snapshot_add(sw_snapshot *snapshot, const char *folder, spill_error *err)
 {
+    if (sw_is_url(folder)) /* See files/object_snapshot.h. */
+        return SPILL_OK;
     sw_folder_version *added = SW_NEW(&snapshot->arena, sw_folder_version, 1, err);
     if (!added || !(added->path = sw_arena_text(&snapshot->arena, folder, strlen(folder), err)))
         return SPILL_NO_MEMORY;

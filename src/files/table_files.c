@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,6 +51,12 @@ bool sw_file_set_has(const sw_file_set *set, const char *path)
 {
     uint64_t hash = hash_path(path);
     return set->count && bsearch(&hash, set->hashes, set->count, sizeof hash, compare_hashes);
+}
+
+void sw_file_set_sort(sw_file_set *set)
+{
+    if (set->count)
+        qsort(set->hashes, set->count, sizeof *set->hashes, compare_hashes);
 }
 
 static spill_status add_to_set(sw_file_set *set, const char *path, spill_error *err)
@@ -107,7 +114,7 @@ static bool is_passed_over(const level *at, const char *name)
     if (keeps_files(at->i->rules))
         return sw_is_left_alone(name) && !matches_any(name, logs, SPILL_COUNT(logs));
     return is_transient(name) || (!at->depth && strcmp(name, SW_LOST_AND_FOUND) == 0 &&
-                                  sw_is_mount_point(at->i->table, "."));
+                                  at->i->table >= 0 && sw_is_mount_point(at->i->table, "."));
 }
 
 /* A text file with a name of its own counts only where the folder is plainly a table's. */
@@ -143,13 +150,17 @@ static spill_status fail_misplaced(const inspection *i, const char *name)
 static sw_format_id format_by_content(const inspection *i, const char *path)
 {
     char start[8];
-    int file = openat(i->table, path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = file < 0 ? 0 : read(file, start, sizeof start);
-    if (file >= 0)
-        close(file);
-    return size <= 0                                   ? i->rules->format
-           : sw_starts_as_parquet(start, (size_t)size) ? SW_PARQUET
-                                                       : SW_HIVE;
+    size_t size = 0;
+    sw_file file;
+    spill_error ignored;
+    sw_path whole = sw_shown_path(i->rules->options->path, path);
+    bool is_read = sw_file_open_path(i->rules->options->storage, whole.text, NULL, &file,
+                                     &ignored) == SPILL_OK &&
+                   sw_file_read(&file, 0, start, sizeof start, &size, &ignored) == SPILL_OK;
+    sw_file_close(&file);
+    return !is_read || !size                   ? i->rules->format
+           : sw_starts_as_parquet(start, size) ? SW_PARQUET
+                                               : SW_HIVE;
 }
 
 static spill_status check_format(const inspection *i, const char *path, const char *name)
@@ -198,25 +209,33 @@ static spill_status check_movable(const level *at, const char *name, const struc
                       options->path, sw_shown_path(options->path, at->path).text, name);
 }
 
-static spill_status check_file(const level *at, const char *path, const char *name)
+static spill_status check_data(const level *at, const char *path, uint64_t size,
+                               struct timespec modified)
 {
     const inspection *i = at->i;
     const sw_table_rules *rules = i->rules;
-    struct stat status;
-    if (fstatat(i->table, path, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return SPILL_OK;
-    SPILL_TRY(check_movable(at, name, &status));
-    if (S_ISREG(status.st_mode) && is_marker(name))
-        return SPILL_OK;
-    if (!S_ISREG(status.st_mode) || !is_data(name, at->depth || i->is_plainly_table))
+    const char *name = basename(path);
+    if (!is_data(name, at->depth || i->is_plainly_table))
         return fail_foreign(i, name);
     if (rules->keys && at->depth < rules->key_count)
         return fail_misplaced(i, name);
-    if (at->stays && status.st_size)
+    if (at->stays && size)
         SPILL_TRY(check_format(i, path, name));
-    if (at->stays && status.st_size && rules->kept)
-        note_kept(rules, path, status.st_mtim);
+    if (at->stays && size && rules->kept)
+        note_kept(rules, path, modified);
     return rules->found ? add_to_set(rules->found, path, i->err) : SPILL_OK;
+}
+
+static spill_status check_file(const level *at, const char *path, const char *name)
+{
+    struct stat status;
+    if (fstatat(at->i->table, path, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return SPILL_OK;
+    SPILL_TRY(check_movable(at, name, &status));
+    if (!S_ISREG(status.st_mode))
+        return fail_foreign(at->i, name);
+    return is_marker(name) ? SPILL_OK
+                           : check_data(at, path, (uint64_t)status.st_size, status.st_mtim);
 }
 
 static spill_status check_partition(const level *at, const char *path, const char *name)
@@ -229,7 +248,7 @@ static spill_status check_partition(const level *at, const char *path, const cha
         (at->depth == rules->key_count ||
          strncmp(name, rules->keys[at->depth].name, strlen(rules->keys[at->depth].name)) != 0))
         return fail_misplaced(i, name);
-    if (!sw_is_mount_point(i->table, path))
+    if (i->table < 0 || !sw_is_mount_point(i->table, path))
         return SPILL_OK;
     spill_error cause;
     spill_error_set(&cause, "%s in it is a mount point", path + strlen("./"));
@@ -335,11 +354,41 @@ spill_status sw_check_table(const sw_table_rules *rules, int folder, const char 
         error = inspect_folder(&(level){.i = &i, .path = ".", .own_path = "."});
         close(i.table);
     }
-    sw_file_set *found = rules->found;
-    if (found && found->count)
-        qsort(found->hashes, found->count, sizeof *found->hashes, compare_hashes);
+    if (rules->found)
+        sw_file_set_sort(rules->found);
     const char *shown = rules->options->path;
     if (error > 0)
         return sw_fail_output(shown, shown, "change", error, err);
     return error == REFUSED ? i.status : check_access(&i);
+}
+
+spill_status sw_check_object(const sw_table_rules *rules, const char *path, const sw_entry *entry,
+                             bool stays, bool has_success, sw_object_kind *out, spill_error *err)
+{
+    inspection i = {rules, -1, has_success || rules->options->mode == SW_APPEND, .err = err};
+    level at = {&i, .stays = stays};
+    *out = SW_OBJECT_LEFT_ALONE;
+    const char *name = path + strlen("./");
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1, at.depth++) {
+        sw_path folder;
+        snprintf(folder.text, sizeof folder.text, "%.*s", (int)(slash - name), name);
+        if (is_passed_over(&at, folder.text))
+            return SPILL_OK;
+        SPILL_TRY(check_partition(&at, path, folder.text));
+    }
+    if (is_passed_over(&at, name))
+        return SPILL_OK;
+    /* An empty object may stand for a folder, under its name with or without the slash. */
+    *out = !*name || is_marker(name) || (!entry->size && strchr(name, '=')) ? SW_OBJECT_MARKER
+                                                                            : SW_OBJECT_DATA;
+    struct timespec modified = {entry->modified / 1000000000, entry->modified % 1000000000};
+    return *out == SW_OBJECT_DATA ? check_data(&at, path, entry->size, modified) : SPILL_OK;
+}
+
+spill_status sw_fail_sink(const char *folder, spill_error *err)
+{
+    return spill_fail(
+        err, SPILL_BAD_CALL,
+        "%s is a streaming sink, whose readers see only the files in its log; write somewhere else",
+        folder);
 }

@@ -14,7 +14,10 @@ typedef struct {
     size_t count, capacity;
 } sw_file_set;
 
+/* It must have been sorted since the last was added. */
 bool sw_file_set_has(const sw_file_set *set, const char *path);
+
+void sw_file_set_sort(sw_file_set *set);
 
 #define SW_PARQUET_SUMMARY "_metadata"
 
@@ -49,6 +52,16 @@ typedef struct {
 /* Passes a `path` that is missing or is a file. */
 SPILL_NODISCARD spill_status sw_check_table(const sw_table_rules *rules, int folder,
                                             const char *path, spill_error *err);
+
+typedef enum { SW_OBJECT_LEFT_ALONE, SW_OBJECT_MARKER, SW_OBJECT_DATA } sw_object_kind;
+
+/* The same for one object of a table on S3, whose `path` begins with `./`. */
+SPILL_NODISCARD spill_status sw_check_object(const sw_table_rules *rules, const char *path,
+                                             const sw_entry *entry, bool stays, bool has_success,
+                                             sw_object_kind *out, spill_error *err);
+
+/* For a write into a streaming sink. */
+spill_status sw_fail_sink(const char *folder, spill_error *err);
 
 /* Whether a commit in place never moves it: it is hidden, and not one of the table's markers. */
 bool sw_is_left_alone(const char *name);

@@ -4,8 +4,6 @@
 #include "files/listing.h"
 #include "files/overlap.h"
 
-#include <sys/stat.h>
-
 static const sw_definition *definition_of(const sw_script *s, sw_table_name name, bool is_temporary)
 {
     const sw_definition *found =
@@ -94,7 +92,7 @@ static bool holds_any(const char *folder, const sw_strings *entries)
 
 /* Scripts drop an external table before they declare it, and its files must survive that. No
  * metastore remembers that it is one, so the rest of the script tells. */
-static bool owns_files(const sw_script *s, const sw_table_place *place)
+static bool owns_files(const sw_script *s, const sw_table_place *place, const sw_entry *entry)
 {
     const spillway_query *query = s->query;
     const sw_definition *definition = place->definition;
@@ -102,9 +100,7 @@ static bool owns_files(const sw_script *s, const sw_table_place *place)
         return false;
     if (definition && definition->is_temporary)
         return true;
-    struct stat status;
-    if (place->source != SW_IN_WAREHOUSE || lstat(place->path, &status) != 0 ||
-        !S_ISDIR(status.st_mode) ||
+    if (place->source != SW_IN_WAREHOUSE || entry->kind != SW_FOLDER || entry->is_link ||
         !sw_lies_within(place->path, sw_without_scheme(query->warehouse)))
         return false;
     for (size_t i = 0; i < s->kept_places.count; i++)
@@ -121,7 +117,10 @@ static spill_status delete_files(sw_script *s, const sw_table_place *place, cons
     bool is_missing = true;
     if (sw_changes_files(s) && place->path)
         SPILL_TRY(sw_is_missing(&x->storage, place->path, &is_missing, x->err));
-    if (is_missing || (*have_stayed = !owns_files(s, place)))
+    sw_entry entry;
+    if (!is_missing)
+        SPILL_TRY(sw_stat(&x->storage, place->path, &entry, x->err));
+    if (is_missing || (*have_stayed = !owns_files(s, place, &entry)))
         return SPILL_OK;
     sw_output_options options = sw_options_for_path(&x->outputs, place->path, SW_OVERWRITE).output;
     SPILL_TRY(sw_folder_remove(x->budget, &options, x->err));

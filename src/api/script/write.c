@@ -6,9 +6,9 @@
 #include "files/formats.h"
 #include "files/listing.h"
 #include "files/output.h"
+#include "files/overlap.h"
 
 #include <strings.h>
-#include <sys/stat.h>
 
 typedef struct {
     const sw_ast_output *output;
@@ -68,15 +68,15 @@ static spill_status add_destination(sw_execution *x, target *t)
     const sw_write_options *stored = &t->table.writing;
     sw_destination_options options = sw_options_for_path(&x->outputs, path, SW_CREATE);
     SPILL_TRY(choose_mode(x, t, &options));
-    struct stat status;
-    bool exists = stat(path, &status) == 0,
-         has_ending = sw_ending_of(path).format || sw_ending_of(path).foreign;
+    sw_entry old;
+    SPILL_TRY(sw_refuse_output_url(path, x->err));
+    SPILL_TRY(sw_stat(&x->storage, path, &old, x->err));
+    bool exists = old.kind, has_ending = sw_ending_of(path).format || sw_ending_of(path).foreign;
     options.is_table = t->output->target == SW_TO_TABLE;
     options.is_folder =
         !options.is_table || options.is_partitioned ||
-        (exists ? S_ISDIR(status.st_mode) : !has_ending || path[strlen(path) - 1] == '/');
-    if (exists && !S_ISDIR(status.st_mode) &&
-        (options.is_folder || options.output.mode == SW_APPEND))
+        (exists ? old.kind == SW_FOLDER : !has_ending || path[strlen(path) - 1] == '/');
+    if (exists && old.kind != SW_FOLDER && (options.is_folder || options.output.mode == SW_APPEND))
         return spill_fail(x->err, SPILL_BAD_CALL,
                           "%s is one file, so it can only be overwritten whole; give %s a folder",
                           path, t->name);
