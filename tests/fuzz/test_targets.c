@@ -21,6 +21,11 @@ static const struct {
                "2\n"},
     {"nested", "[1,null]\t{\"k\":[\"2024-01-31\"]}\t{\"s\":\"eA==\",\"n\":[1.5]}\n"},
     {"jsonl", "{\"a\":[{\"b\":[1]},{\"c\":{\"d\":\"\"}}]}\n{\"a\":[{\"b\":[2.5,null]}]}\n"},
+    {"s3", "<ListBucketResult><Contents><Key>t/%41+</Key><Size>1</"
+           "Size><LastModified>2024-01-31T10:00:00.5Z</LastModified></Contents><EncodingType>url</"
+           "EncodingType></ListBucketResult>"},
+    {"s3", "{\"AccessKeyId\":\"\\u0041\",\"SecretAccessKey\":\"b\",\"Expiration\":\"2024-01-31T10:"
+           "00:00+01:00\"}"},
     {"csv", "a,\"b\x7F\"\r\n1,\"x\"\"y\"\n2024-01-02,\xC2\x9B,3\n"},
     {"jsonl", "{\"a\":[1,{\"b\":\"\\ud83d\"}],\"\\u001b\":-1e9}\n{\"a\":null}\n"},
     {"parquet", "PAR1\x15\x02\x19\x1C\x48\x01r\x15\x02\x01\x01\x01\x01PAR1"},

@@ -4,6 +4,8 @@
 #include "column/escape.h"
 #include "format/parquet/embedded.h"
 #include "spill/packing.h"
+#include "storage/keys.h"
+#include "storage/profile.h"
 #include "support/blocks.h"
 #include "support/random_table.h"
 
@@ -116,6 +118,30 @@ static void run_nested(const uint8_t *data, size_t size)
         "a ARRAY<INT>, m MAP<STRING, ARRAY<DATE>>, r STRUCT<s: BINARY, n: ARRAY<DECIMAL(30,1)>>");
 }
 
+static spill_status check_key(void *user, const char *name, const sw_entry *entry, spill_error *err)
+{
+    (void)user, (void)err;
+    if (strlen(name) > SW_LONGEST_KEY || !entry->kind)
+        abort();
+    return SPILL_OK;
+}
+
+/* As S3's listing, and as what a credential_process prints. No request is made. */
+static void run_s3(const uint8_t *data, size_t size)
+{
+    spill_budget *budget;
+    assert_ok(spill_budget_create(64 * SPILL_MIB, NULL, &budget, &test_error));
+    spill_bytes text = {.budget = budget};
+    memcpy(must(spill_bytes_room(&text, size + 1, &test_error)), data, size);
+    text.size = size;
+    sw_key_page page = {"s3://b/t", .visit = check_key};
+    if (sw_read_page(&text, &page, &test_error) == SPILL_INTERNAL)
+        abort();
+    sw_take_credentials(text.buffer->data, size, &(sw_aws_profile){0});
+    spill_buffer_release(text.buffer);
+    spill_budget_destroy(budget);
+}
+
 static void run_parquet(const uint8_t *data, size_t size)
 {
     read_as("parquet", data, size, NULL, NULL);
@@ -187,7 +213,7 @@ const fuzz_target *find_fuzz_target(const char *name)
     static const fuzz_target targets[] = {{"sql", run_sql_bytes},   {"csv", run_csv},
                                           {"jsonl", run_jsonl},     {"parquet", run_parquet},
                                           {"schemas", run_schemas}, {"codec", run_codec},
-                                          {"nested", run_nested}};
+                                          {"nested", run_nested},   {"s3", run_s3}};
     for (size_t i = 0; name && i < SPILL_COUNT(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
             return &targets[i];
