@@ -304,9 +304,9 @@ static spill_status set_output_option(setting s, spillway_query *query)
     if (is(s, "output"))
         return set_text(s, &query->output);
     if (is(s, "output-format"))
-        return set_format(s, "csv|tsv|hive|jsonl|parquet|table", &writing->format);
+        return set_format(s, "csv|tsv|hive|jsonl|parquet|arrow|arrows|table", &writing->format);
     if (is(s, "compression")) {
-        SPILL_TRY(choose(s, "none|zstd|snappy|gzip", &writing->compression));
+        SPILL_TRY(choose(s, "none|zstd|snappy|gzip|lz4", &writing->compression));
         query->names_compression = true;
         return SPILL_OK;
     }
@@ -347,7 +347,7 @@ spill_status sw_set_input_option(sw_input_options *options, const char *name, co
     sw_text_options *text = &options->text;
     *is_known = true;
     if (is(s, "input-format"))
-        return set_format(s, "csv|tsv|hive|jsonl|parquet", &options->format);
+        return set_format(s, "csv|tsv|hive|jsonl|parquet|arrow|arrows", &options->format);
     if (is(s, "sorted-by"))
         return set_text(s, &options->sorted_by);
     if (is(s, "schema"))

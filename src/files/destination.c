@@ -47,6 +47,24 @@ static spill_status end_file(sw_sink *sink, spill_error *err)
     return SPILL_OK;
 }
 
+/* Arrow's buffers are compressed one by one, so the file's name does not show it. */
+static spill_status resolve_arrow_compression(sw_destination *d, sw_compression by_ending,
+                                              spill_error *err)
+{
+    sw_compression compression = d->options.writing.compression;
+    if (by_ending)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "%s: the ending names a compression that Arrow would have inside, by "
+                          "--compression; remove it",
+                          d->options.output.path);
+    if (compression && compression != SW_LZ4 && compression != SW_ZSTD)
+        return spill_fail(
+            err, SPILL_BAD_CALL,
+            "Arrow output cannot have that compression; pass --compression lz4, zstd or none");
+    snprintf(d->ending, sizeof d->ending, "%s", d->format->ending);
+    return SPILL_OK;
+}
+
 static spill_status resolve_compression(sw_destination *d, sw_compression by_ending,
                                         spill_error *err)
 {
@@ -54,6 +72,11 @@ static spill_status resolve_compression(sw_destination *d, sw_compression by_end
                              *const text_endings[] = {"", ".zst", "", ".gz"};
     sw_write_options *writing = &d->options.writing;
     const char *path = d->options.output.path;
+    if (sw_is_arrow(writing->format))
+        return resolve_arrow_compression(d, by_ending, err);
+    if (writing->compression == SW_LZ4)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "only Arrow output can be compressed with lz4; pass --compression zstd");
     bool is_parquet = writing->format == SW_PARQUET;
     if (by_ending &&
         (is_parquet || (d->options.names_compression && writing->compression != by_ending)))
@@ -137,6 +160,9 @@ static spill_status resolve_options(sw_destination *d, spill_error *err)
             "%s: the ending does not tell the output's format; end the name in .parquet, .csv, "
             ".tsv or .jsonl, or in / for a folder, or pass --output-format",
             path);
+    if (writing->format == SW_ARROW &&
+        (ending.format == SW_ARROW_STREAM || (is_stream && !ending.format)))
+        writing->format = SW_ARROW_STREAM;
     d->format = sw_format_of(writing->format);
     bool is_delimited = writing->format <= SW_HIVE;
     if (!is_delimited &&
@@ -153,7 +179,8 @@ static spill_status resolve_options(sw_destination *d, spill_error *err)
     SPILL_TRY(resolve_compression(d, ending.compression, err));
     if (is_terminal && writing->format == SW_TABLE)
         writing->screen_width = screen_width();
-    if (is_terminal && (writing->format == SW_PARQUET || writing->compression))
+    if (is_terminal &&
+        (writing->format == SW_PARQUET || sw_is_arrow(writing->format) || writing->compression))
         return spill_fail(
             err, SPILL_BAD_CALL,
             "binary output is not written to a terminal; name a file with -o, or redirect it");

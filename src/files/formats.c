@@ -3,8 +3,14 @@
 #include <strings.h>
 
 static const sw_format *const formats[] = {
-    [SW_CSV] = &sw_csv_format,     [SW_TSV] = &sw_tsv_format,         [SW_HIVE] = &sw_hive_format,
-    [SW_JSONL] = &sw_jsonl_format, [SW_PARQUET] = &sw_parquet_format, [SW_TABLE] = &sw_table_format,
+    [SW_CSV] = &sw_csv_format,
+    [SW_TSV] = &sw_tsv_format,
+    [SW_HIVE] = &sw_hive_format,
+    [SW_JSONL] = &sw_jsonl_format,
+    [SW_PARQUET] = &sw_parquet_format,
+    [SW_ARROW] = &sw_arrow_format,
+    [SW_ARROW_STREAM] = &sw_arrow_stream_format,
+    [SW_TABLE] = &sw_table_format,
 };
 
 static const struct {
@@ -23,6 +29,10 @@ static const struct {
     {".json", {.format = SW_JSONL}},
     {".parquet", {.format = SW_PARQUET}},
     {".parq", {.format = SW_PARQUET}},
+    {".arrow", {.format = SW_ARROW}},
+    {".feather", {.format = SW_ARROW}},
+    {".ipc", {.format = SW_ARROW}},
+    {".arrows", {.format = SW_ARROW_STREAM}},
     {".orc", {.foreign = "ORC"}},
     {".avro", {.foreign = "Avro"}},
     {".xlsx", {.foreign = "Excel"}},

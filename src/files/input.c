@@ -72,9 +72,9 @@ static void destroy(sw_table *table)
     sw_file_close(&self->files.kept);
 }
 
-/* Whether the first file is Parquet, by its first bytes. A single input stays open. */
+/* The first file's format, if its first bytes show a binary one. A single input stays open. */
 static spill_status peek(sw_input_table *self, const sw_read_options *options, bool is_single,
-                         bool *is_parquet, spill_error *err)
+                         sw_format_id *binary, spill_error *err)
 {
     sw_file_list *files = &self->files;
     sw_file first;
@@ -86,7 +86,10 @@ static spill_status peek(sw_input_table *self, const sw_read_options *options, b
         status = sw_file_read(&first, first.start + size, files->peeked + size,
                               sizeof files->peeked - size, &got, err);
     }
-    *is_parquet = sw_starts_as_parquet(files->peeked, size);
+    *binary = sw_starts_as_parquet(files->peeked, size)  ? SW_PARQUET
+              : !sw_starts_as_arrow(files->peeked, size) ? SW_ANY_FORMAT
+              : *files->peeked == 'A'                    ? SW_ARROW
+                                                         : SW_ARROW_STREAM;
     files->peeked_size = first.seekable ? 0 : size;
     if (is_single)
         files->kept = first;
@@ -99,9 +102,9 @@ static spill_status find_format(sw_input_table *self, const sw_read_options *opt
                                 bool is_single, sw_format_id *out, spill_error *err)
 {
     sw_file_list *files = &self->files;
-    bool is_parquet = false;
+    sw_format_id binary = SW_ANY_FORMAT;
     if (files->count && !sw_ending_of(files->paths[0]).foreign)
-        SPILL_TRY(peek(self, options, is_single, &is_parquet, err));
+        SPILL_TRY(peek(self, options, is_single, &binary, err));
     for (size_t i = 0; i < files->count; i++) {
         sw_ending ending = sw_ending_of(files->paths[i]);
         if (ending.foreign)
@@ -111,9 +114,10 @@ static spill_status find_format(sw_input_table *self, const sw_read_options *opt
                               files->paths[i], ending.foreign);
         files->formats[i] =
             !ending.format && sw_is_hive_name(basename(files->paths[i])) ? SW_HIVE : ending.format;
-        is_parquet |= ending.format == SW_PARQUET;
+        if (!binary && (ending.format == SW_PARQUET || sw_is_arrow(ending.format)))
+            binary = ending.format;
     }
-    *out = options->format ? options->format : is_parquet ? SW_PARQUET : SW_CSV;
+    *out = options->format ? options->format : binary ? binary : SW_CSV;
     return SPILL_OK;
 }
 
@@ -150,7 +154,7 @@ static spill_status describe(sw_input_table *self, const sw_listing *listing,
     SPILL_TRY(sw_find_partitions(self->arena, listing, options, &self->partitions, err));
     options->folder_keys = self->partitions.keys;
     options->folder_key_count = self->partitions.count;
-    if (options->declares_table && files->count && format == SW_PARQUET)
+    if (options->declares_table && files->count && (format == SW_PARQUET || sw_is_arrow(format)))
         options->declared_count = 0;
     files->written_as.format = format;
     SPILL_TRY(

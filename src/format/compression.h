@@ -10,6 +10,7 @@ typedef enum {
     SW_ZSTD,
     SW_SNAPPY, /* Only Parquet's, which has its own code for it. */
     SW_GZIP,
+    SW_LZ4,    /* Only Arrow's, which has its own code for it. */
     SW_BROTLI, /* Only inflated. */
 } sw_compression;
 

@@ -30,11 +30,13 @@ SPILL_NODISCARD spill_status sw_defer_failure(const sw_file_list *files, sw_aren
 SPILL_NODISCARD spill_status sw_check_files(const sw_file_list *files, const bool *skipped,
                                             const sw_failure *failures, spill_error *err);
 
-/* Fails if a file's first bytes show a format that is not read. */
+/* Fails if a file's first bytes show a format that is not read, or Arrow, which its own reader
+ * has tested for by then. */
 SPILL_NODISCARD spill_status sw_refuse_foreign(const char *name, const char *start, size_t size,
                                                spill_error *err);
 
 bool sw_starts_as_parquet(const char *start, size_t size);
+bool sw_starts_as_arrow(const char *start, size_t size); /* A file or a stream. */
 
 /* The longest row that the cap allows, and the error for a longer one. `what` names it. */
 size_t sw_longest_row(const spill_budget *budget);

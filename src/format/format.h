@@ -14,8 +14,15 @@ typedef enum {
     SW_HIVE,
     SW_JSONL,
     SW_PARQUET,
+    SW_ARROW, /* Written as a file. Either of these two reads files and streams alike. */
+    SW_ARROW_STREAM,
     SW_TABLE
 } sw_format_id;
+
+static inline bool sw_is_arrow(sw_format_id format)
+{
+    return format == SW_ARROW || format == SW_ARROW_STREAM;
+}
 
 /* Where bytes go: one file after another. The first write after the end of a file begins the next.
  */
@@ -165,6 +172,6 @@ SPILL_NODISCARD spill_status sw_check_order(const sw_table *table, const sw_scan
                                             spill_error *err);
 
 extern const sw_format sw_csv_format, sw_tsv_format, sw_hive_format, sw_jsonl_format,
-    sw_parquet_format, sw_table_format;
+    sw_parquet_format, sw_arrow_format, sw_arrow_stream_format, sw_table_format;
 
 #endif

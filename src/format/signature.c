@@ -18,6 +18,14 @@ bool sw_starts_as_parquet(const char *start, size_t size)
            (size == 4 || is_binary_at(start, size, 4) || memchr(start, '\0', size));
 }
 
+/* A file's magic is padded with zeros. A stream begins with a marker that is text in no encoding.
+ */
+bool sw_starts_as_arrow(const char *start, size_t size)
+{
+    return size >= 8 &&
+           (memcmp(start, "ARROW1\0", 8) == 0 || starts_with(start, size, "\xFF\xFF\xFF\xFF"));
+}
+
 spill_status sw_refuse_foreign(const char *name, const char *start, size_t size, spill_error *err)
 {
     static const struct {
@@ -47,8 +55,16 @@ spill_status sw_refuse_foreign(const char *name, const char *start, size_t size,
     for (size_t at = 3; starts_with(start, size, "ORC") && at < 8; at++)
         if (at < size && (is_binary_at(start, size, at) || !start[at]) && start[at] >= 0)
             what = "ORC";
-    if (starts_with(start, size, "ARROW1") && size > 6 && !start[6])
-        what = "an Arrow file";
+    if (starts_with(start, size, "FEA1") && memchr(start, '\0', size)) {
+        what = "Feather version 1";
+        advice = "write it again as version 2";
+    }
+    if (sw_starts_as_arrow(start, size))
+        return spill_fail(
+            err, SPILL_BAD_CALL,
+            "%s is Arrow, but the input is read as another format; correct --input-format, "
+            "keep the two kinds of file apart, or decompress it if it was compressed whole",
+            name);
     return what ? spill_fail(err, SPILL_BAD_CALL, "%s is %s, which is not supported; %s", name,
                              what, advice)
                 : SPILL_OK;

@@ -6,10 +6,28 @@
 #include <string.h>
 
 typedef struct {
+    ar_allocator memory;
     const void *buffers[AR_MOST_BUFFERS];
     size_t sizes[AR_MOST_BUFFERS], capacities[AR_MOST_BUFFERS];
     struct ArrowArray children[]; /* Then a pointer to each. */
 } owned_buffers;
+
+void *ar_allocate(ar_allocator memory, size_t size)
+{
+    return memory.budget ? spill_zalloc(memory.budget, size, memory.err) : calloc(1, size);
+}
+
+static void *reallocate(ar_allocator memory, void *old, size_t used, size_t capacity)
+{
+    if (!memory.budget)
+        return realloc(old, capacity);
+    void *moved = spill_alloc(memory.budget, capacity, memory.err);
+    if (moved && old) {
+        memcpy(moved, old, used);
+        spill_free(old);
+    }
+    return moved;
+}
 
 static void release(struct ArrowArray *array)
 {
@@ -18,18 +36,21 @@ static void release(struct ArrowArray *array)
          child++)
         if (child->release)
             child->release(child);
+    void (*give_back)(void *) = held->memory.budget ? spill_free : free;
     for (size_t i = 0; i < AR_MOST_BUFFERS; i++)
-        free((void *)held->buffers[i]);
-    free(held);
+        give_back((void *)held->buffers[i]);
+    give_back(held);
     array->release = NULL;
 }
 
-bool ar_array_init(struct ArrowArray *array, size_t buffers, size_t children)
+bool ar_array_init(ar_allocator memory, struct ArrowArray *array, size_t buffers, size_t children)
 {
     *array = (struct ArrowArray){0};
-    owned_buffers *held = calloc(1, sizeof *held + children * (sizeof *array + sizeof(void *)));
+    owned_buffers *held =
+        ar_allocate(memory, sizeof *held + children * (sizeof *array + sizeof(void *)));
     if (!held)
         return false;
+    held->memory = memory;
     struct ArrowArray **pointers = (struct ArrowArray **)(held->children + children);
     for (size_t i = 0; i < children; i++)
         pointers[i] = &held->children[i];
@@ -55,7 +76,7 @@ void *ar_extend(struct ArrowArray *array, size_t buffer, size_t bytes)
     size_t size = held->sizes[buffer], needed = size + bytes + SPILL_PADDING;
     if (needed > held->capacities[buffer]) {
         size_t capacity = spill_max(needed, 2 * held->capacities[buffer]);
-        void *moved = realloc((void *)held->buffers[buffer], capacity);
+        void *moved = reallocate(held->memory, (void *)held->buffers[buffer], size, capacity);
         if (!moved)
             return NULL;
         held->buffers[buffer] = moved;
@@ -68,6 +89,19 @@ void *ar_extend(struct ArrowArray *array, size_t buffer, size_t bytes)
 size_t ar_buffer_size(const struct ArrowArray *array, size_t buffer)
 {
     return ((const owned_buffers *)array->private_data)->sizes[buffer];
+}
+
+size_t ar_array_footprint(const struct ArrowArray *array)
+{
+    if (!array->release)
+        return 0;
+    const owned_buffers *held = array->private_data;
+    size_t bytes = sizeof *held + sizeof *array;
+    for (size_t i = 0; i < AR_MOST_BUFFERS; i++)
+        bytes += held->capacities[i];
+    for (int64_t i = 0; i < array->n_children; i++)
+        bytes += ar_array_footprint(array->children[i]);
+    return bytes;
 }
 
 /* Bits that no row has taken yet are all `set`, so only the exceptions are written. */

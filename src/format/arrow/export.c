@@ -1,25 +1,19 @@
 /* Blocks as Arrow batches. Blocks are joined, since readers pay for each batch. */
+#include "format/arrow/export.h"
+
 #include "format/arrow/arrow.h"
-#include "format/arrow/builder.h"
 #include "format/arrow/nested.h"
 
 #define BATCH_BYTES (2 * SPILL_MIB)
 enum { BATCH_ROWS = 1 << 17 };
 
-typedef struct {
-    const sw_column *columns;
-    size_t count;
-    struct ArrowSchema schema;
-    ar_field *fields; /* Of the nested and carried columns. */
-    sw_arena arena, strings;
-} exporter;
-
-static bool start_column(sw_type type, const ar_field *field, struct ArrowArray *array)
+static bool start_column(ar_allocator memory, sw_type type, const ar_field *field,
+                         struct ArrowArray *array)
 {
     if (field->schema)
-        return ar_start_nested(field, array);
+        return ar_start_nested(memory, field, array);
     bool is_string = type.id == SW_VARCHAR || type.id == SW_BINARY;
-    if (!ar_array_init(array, type.id == SW_NULL ? 0 : 2 + is_string, 0))
+    if (!ar_array_init(memory, array, type.id == SW_NULL ? 0 : 2 + is_string, 0))
         return false;
     int32_t *first_offset = is_string ? ar_extend(array, 1, sizeof *first_offset) : NULL;
     if (first_offset)
@@ -131,7 +125,7 @@ static bool add_values(sw_type type, const spill_vector *vector, size_t rows,
     }
 }
 
-static bool add_column(exporter *e, size_t c, const spill_vector *vector, size_t rows,
+static bool add_column(ar_exporter *e, size_t c, const spill_vector *vector, size_t rows,
                        struct ArrowArray *array)
 {
     sw_type type = e->columns[c].type;
@@ -141,19 +135,20 @@ static bool add_column(exporter *e, size_t c, const spill_vector *vector, size_t
     }
     if (!e->fields[c].schema)
         return add_values(type, vector, rows, array) && ar_end_rows(array, vector->nulls, rows);
-    bool is_added =
-        ar_unpack(&e->fields[c], type.id == SW_CARRIED, vector, rows, &e->strings, array);
+    bool is_added = ar_unpack(&e->fields[c], type.id == SW_CARRIED, vector, rows, &e->strings,
+                              array, &e->memory_error);
     sw_arena_clear(&e->strings);
     return is_added;
 }
 
-static bool add_block(exporter *e, const spill_block *block, struct ArrowArray *batch)
+static bool add_block(ar_exporter *e, const spill_block *block, struct ArrowArray *batch)
 {
-    bool is_first = !batch->release, is_added = !is_first || ar_array_init(batch, 1, e->count);
+    bool is_first = !batch->release,
+         is_added = !is_first || ar_array_init(e->memory, batch, 1, e->count);
     for (size_t c = 0; is_added && c < e->count; c++)
-        is_added =
-            (!is_first || start_column(e->columns[c].type, &e->fields[c], batch->children[c])) &&
-            add_column(e, c, &block->vectors[c], block->rows, batch->children[c]);
+        is_added = (!is_first || start_column(e->memory, e->columns[c].type, &e->fields[c],
+                                              batch->children[c])) &&
+                   add_column(e, c, &block->vectors[c], block->rows, batch->children[c]);
     batch->length += (int64_t)block->rows;
     return is_added;
 }
@@ -166,11 +161,11 @@ static spill_status check_size(const spill_block *block, size_t bytes, spill_err
             block->vectors[c].long_bytes > INT32_MAX - 8 * BATCH_BYTES)
             return spill_fail(err, SPILL_BAD_DATA,
                               "a value of about 2 GiB is too long for an Arrow batch; write the "
-                              "result to a file");
+                              "result as Parquet");
     return SPILL_OK;
 }
 
-static spill_status find_fields(exporter *e, spill_error *err)
+static spill_status find_fields(ar_exporter *e, spill_error *err)
 {
     if (!(e->fields = SW_NEW(&e->arena, ar_field, e->count, err)))
         return SPILL_NO_MEMORY;
@@ -185,26 +180,53 @@ static spill_status find_fields(exporter *e, spill_error *err)
     return SPILL_OK;
 }
 
+spill_status ar_exporter_open(ar_exporter *exporter, spill_budget *budget, const sw_column *columns,
+                              size_t count, spill_error *err)
+{
+    *exporter = (ar_exporter){.columns = columns,
+                              .count = count,
+                              .arena.budget = budget,
+                              .strings.budget = budget,
+                              .memory = {.budget = budget, .err = &exporter->memory_error}};
+    SPILL_TRY(ar_file_schema(budget, columns, count, &exporter->schema, err));
+    return find_fields(exporter, err);
+}
+
+void ar_exporter_close(ar_exporter *exporter)
+{
+    if (exporter->schema.release)
+        exporter->schema.release(&exporter->schema);
+    sw_arena_clear(&exporter->arena);
+}
+
+spill_status ar_export_block(ar_exporter *exporter, const spill_block *block, size_t bytes,
+                             struct ArrowArray *batch, spill_error *err)
+{
+    SPILL_TRY(check_size(block, bytes, err));
+    if (add_block(exporter, block, batch))
+        return SPILL_OK;
+    if (!*exporter->memory_error.message)
+        return spill_fail_system_memory(err);
+    *err = exporter->memory_error;
+    return SPILL_NO_MEMORY;
+}
+
 spill_status sw_arrow_batch(spill_budget *budget, sw_stream *rows, const sw_column *columns,
                             size_t count, struct ArrowArray *out, spill_error *err)
 {
     *out = (struct ArrowArray){0};
-    exporter e = {
+    ar_exporter e = {
         .columns = columns, .count = count, .arena.budget = budget, .strings.budget = budget};
     spill_status status = find_fields(&e, err);
     for (size_t bytes = 0; status == SPILL_OK && bytes < BATCH_BYTES && out->length < BATCH_ROWS;) {
         spill_block *block;
         if ((status = sw_stream_next(rows, &block, err)) != SPILL_OK || !block)
             break;
-        status = check_size(block, bytes += spill_block_bytes(block), err);
-        if (status == SPILL_OK && !add_block(&e, block, out))
-            status = spill_fail_system_memory(err);
+        status = ar_export_block(&e, block, bytes += spill_block_bytes(block), out, err);
         spill_block_release(block);
     }
     if (status != SPILL_OK && out->release)
         out->release(out);
-    if (e.schema.release)
-        e.schema.release(&e.schema);
-    sw_arena_clear(&e.arena);
+    ar_exporter_close(&e);
     return status;
 }

@@ -82,8 +82,7 @@ size_t ar_buffer_count(ar_layout layout)
     return counts[layout];
 }
 
-/* Metadata is a count of pairs, then each key and value behind its length. */
-static size_t take_length(const char **at)
+size_t ar_take_length(const char **at)
 {
     int32_t length;
     memcpy(&length, *at, sizeof length);
@@ -91,9 +90,9 @@ static size_t take_length(const char **at)
     return length > 0 ? (size_t)length : 0;
 }
 
-static sw_text take_text(const char **at)
+sw_text ar_take_text(const char **at)
 {
-    size_t length = take_length(at);
+    size_t length = ar_take_length(at);
     *at += length;
     return (sw_text){*at - length, *at};
 }
@@ -101,15 +100,15 @@ static sw_text take_text(const char **at)
 size_t ar_metadata_size(const char *metadata)
 {
     const char *at = metadata;
-    for (size_t texts = at ? 2 * take_length(&at) : 0; texts; texts--)
-        take_text(&at);
+    for (size_t texts = at ? 2 * ar_take_length(&at) : 0; texts; texts--)
+        ar_take_text(&at);
     return (size_t)(at - metadata);
 }
 
 static sw_text find_metadata(const char *at, const char *wanted)
 {
-    for (size_t pairs = at ? take_length(&at) : 0; pairs; pairs--) {
-        sw_text key = take_text(&at), value = take_text(&at);
+    for (size_t pairs = at ? ar_take_length(&at) : 0; pairs; pairs--) {
+        sw_text key = ar_take_text(&at), value = ar_take_text(&at);
         if (sw_text_is(key, wanted))
             return value;
     }

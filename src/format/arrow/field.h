@@ -3,6 +3,7 @@
 #define SW_ARROW_FIELD_H
 
 #include "column/arena.h"
+#include "column/parse.h"
 #include "column/type.h"
 
 #include <spillway.h>
@@ -71,6 +72,10 @@ static inline const ar_field *ar_decoded(const ar_field *field)
 
 /* A view has one more for each buffer of data. */
 size_t ar_buffer_count(ar_layout layout);
+
+/* Metadata is a count of pairs, then each key and value behind its length. */
+size_t ar_take_length(const char **at);
+sw_text ar_take_text(const char **at);
 
 /* The length of a schema's metadata, which may be NULL. */
 size_t ar_metadata_size(const char *metadata);

@@ -4,7 +4,6 @@
 #include "column/decimal.h"
 #include "column/half.h"
 #include "column/utf8.h"
-#include "format/arrow/builder.h"
 
 const char *ar_scale(const ar_field *field, int64_t *value)
 {
@@ -143,14 +142,14 @@ static bool add_number(struct ArrowArray *array, size_t buffer, uint64_t number,
     return add(array, buffer, &number, width);
 }
 
-bool ar_start_nested(const ar_field *field, struct ArrowArray *array)
+bool ar_start_nested(ar_allocator memory, const ar_field *field, struct ArrowArray *array)
 {
     field = ar_decoded(field);
     bool is_view = field->layout == AR_VIEW;
-    if (!ar_array_init(array, ar_buffer_count(field->layout) + is_view, field->child_count))
+    if (!ar_array_init(memory, array, ar_buffer_count(field->layout) + is_view, field->child_count))
         return false;
     for (size_t c = 0; c < field->child_count; c++)
-        if (!ar_start_nested(&field->children[c], array->children[c]))
+        if (!ar_start_nested(memory, &field->children[c], array->children[c]))
             return false;
     if (field->layout == AR_VARIABLE || field->layout == AR_LIST)
         return add_number(array, 1, 0, field->width);
@@ -175,6 +174,7 @@ static bool unpack_view(const char *bytes, size_t length, struct ArrowArray *arr
 typedef struct {
     bool is_carried;
     sw_arena *strings;
+    spill_error *err;
 } unpacker;
 
 /* An empty item adds a filler under a parent that is NULL. It is NULL if the field allows that. */
@@ -285,15 +285,20 @@ static bool unpack_item(const unpacker *u, const ar_field *field, sw_text item,
                         struct ArrowArray *array)
 {
     sw_value value = {.wide = 0, .is_null = field->schema->flags & ARROW_FLAG_NULLABLE};
-    spill_error ignored;
-    return (item.at == item.end || sw_unpack(item, u->strings, &value, &ignored)) &&
+    return (item.at == item.end || sw_unpack(item, u->strings, &value, u->err)) &&
            unpack_value(u, field, &value, array);
 }
 
-bool ar_unpack(const ar_field *field, bool is_carried, const spill_vector *vector, size_t rows,
-               sw_arena *strings, struct ArrowArray *array)
+bool ar_add_null(const ar_field *field, struct ArrowArray *array)
 {
-    unpacker u = {is_carried, strings};
+    return unpack_value(&(unpacker){.is_carried = true}, field,
+                        &(sw_value){.wide = 0, .is_null = true}, array);
+}
+
+bool ar_unpack(const ar_field *field, bool is_carried, const spill_vector *vector, size_t rows,
+               sw_arena *strings, struct ArrowArray *array, spill_error *err)
+{
+    unpacker u = {.is_carried = is_carried, .strings = strings, .err = err};
     for (size_t row = 0; row < rows; row++) {
         sw_value value = {.string = vector->strings[row], .is_null = spill_is_null(vector, row)};
         if (!(is_carried && !value.is_null

@@ -6,6 +6,7 @@
 
 #include "column/packed.h"
 #include "format/arrow/array.h"
+#include "format/arrow/builder.h"
 
 #define AR_DAMAGE "an offset or an index points outside its array; check what produced the stream"
 #define AR_NOT_UTF8 "the string is not UTF-8; give the column a binary type"
@@ -20,9 +21,10 @@ const char *ar_scale(const ar_field *field, int64_t *value);
 const char *ar_decimal(ar_slot place, spill_int128 *out);
 
 /* These return false if memory is short. The array must be released even then, unless it is marked
- * as released. */
-bool ar_start_nested(const ar_field *field, struct ArrowArray *array);
+ * as released. `err` is set only if `strings` could not grow. */
+bool ar_start_nested(ar_allocator memory, const ar_field *field, struct ArrowArray *array);
+bool ar_add_null(const ar_field *field, struct ArrowArray *array);
 bool ar_unpack(const ar_field *field, bool is_carried, const spill_vector *vector, size_t rows,
-               sw_arena *strings, struct ArrowArray *array);
+               sw_arena *strings, struct ArrowArray *array, spill_error *err);
 
 #endif

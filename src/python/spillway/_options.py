@@ -52,7 +52,7 @@ class TableOptions(TypedDict, total=False):
     """Those that one table can have for itself."""
 
     sorted_by: str | None
-    input_format: Literal["csv", "tsv", "hive", "jsonl", "parquet"] | None
+    input_format: Literal["csv", "tsv", "hive", "jsonl", "parquet", "arrow", "arrows"] | None
     schema: str | None
     delimiter: str | None
     quote: str | None
@@ -83,8 +83,8 @@ class Options(EngineOptions, TableOptions, total=False):
 class OutputOptions(Options, total=False):
     """The same, with those for a result that goes to files."""
 
-    output_format: Literal["csv", "tsv", "hive", "jsonl", "parquet", "table"] | None
-    compression: Literal["zstd", "snappy", "gzip", "none"] | None
+    output_format: Literal["csv", "tsv", "hive", "jsonl", "parquet", "arrow", "arrows", "table"] | None
+    compression: Literal["zstd", "snappy", "gzip", "lz4", "none"] | None
     output_delimiter: str | None
     output_null: str | None
     no_output_header: bool
