@@ -255,6 +255,29 @@ def write_with_spark(common: pa.Table, nested: pa.Table, scratch: Path) -> None:
     spark.stop()
 
 
+def write_arrow_ipc() -> None:
+    """Small, since a test changes each byte in turn. The stream has every layout, and a dictionary's delta."""
+    ids, members = pa.array([0, 1, 1], pa.int8()), [pa.array([1, 2, 3], pa.int8()), pa.array([True, None, False])]
+    flat = {"n": [1, None, 3], "s": pa.array([WORDS[4], None, "a"], pa.string_view())}
+    layouts = {
+        "map": pa.array([[("k", None)], None, []], pa.map_(pa.string(), pa.null())),
+        "views": pa.array([[[1, 2]], None, []], pa.list_view(pa.list_(pa.int8(), 2))),
+        "runs": pa.array([1.5, 1.5, None], pa.run_end_encoded(pa.int16(), pa.float32())),
+        "sparse": pa.UnionArray.from_sparse(ids, members),
+        "dense": pa.UnionArray.from_dense(ids, pa.array([2, 0, 1], pa.int32()), members),
+    }
+    for name, new, columns, codec in (
+        ("pyarrow_layouts.arrows", pa.ipc.new_stream, flat | layouts, None),
+        ("pyarrow_lz4.arrow", pa.ipc.new_file, flat, "lz4"),
+    ):
+        words = [pa.DictionaryArray.from_arrays([count - 1, None, 0], WORDS[:count]) for count in (2, 5)]
+        batches = [pa.record_batch(columns | {"word": word}) for word in words]
+        options = pa.ipc.IpcWriteOptions(compression=codec, emit_dictionary_deltas=True)
+        with new(FIXTURES / name, batches[0].schema, options=options) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+
+
 def main() -> None:
     shutil.rmtree(FIXTURES / "spark_table", ignore_errors=True)
     common, extra, nested = common_table(), arrow_table(), nested_table()
@@ -262,6 +285,7 @@ def main() -> None:
     write_expected(extra, "pyarrow_only.csv")
     write_with_pyarrow(common, extra, nested)
     write_arrow_schemas()
+    write_arrow_ipc()
     write_long_pages()
     write_encrypted()
     write_with_duckdb(common, nested)

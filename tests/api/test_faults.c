@@ -48,6 +48,7 @@ static const job formats[] = {
      "out/rows.parquet", .keeps_pages = true},
     {"SELECT * FROM 'in/t.jsonl.gz'", "out/rows.tsv.zst", .rejects = "out/rejects.csv"},
     {"SELECT s, n FROM 'in/t.tsv.zst' ORDER BY s, n", .output = "out/rows.jsonl.gz"},
+    {"SELECT * FROM 'in/arrow'", .output = "out/rows.arrow"},
 };
 
 /* A fetch, hashed groups and DISTINCT, several folders at once, and gzip files read ahead. */
@@ -152,6 +153,10 @@ static void write_table(void)
     must_run("SELECT * FROM t");
     new_query("output", "in/nested.jsonl", NULL);
     must_run("SELECT n, s, struct(x, split(s, ' ') AS words) AS o FROM t");
+    copy_file(FIXTURES "pyarrow_layouts.arrows", "in/arrow/a.arrows");
+    copy_file(FIXTURES "pyarrow_lz4.arrow", "in/arrow/b.arrow");
+    new_query("output", "in/arrow/c.arrow", "compression", "zstd", "overwrite", "true", NULL);
+    must_run("SELECT n, s FROM t");
     new_query("output", "in/t.tsv.zst", NULL);
     must_run("SELECT * FROM t");
 }

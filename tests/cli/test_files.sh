@@ -61,7 +61,40 @@ test_ten_thousand_files_go_out_and_in_under_256_descriptors() {
     done
 }
 
+test_arrow_files_and_streams_come_back_as_they_were_written() {
+    local sql="SELECT nullif(id, 2) a, 'a longer string ' || id b, timestamp(id) c, id / 8.0 d, id > 2 e,
+        map(id, array(struct(id / 2 AS x), NULL)) f FROM range(30000)" name compression expected
+    expected=$("$spillway" "$sql" | md5sum)
+    for name in t.arrow t.arrows; do
+        for compression in none lz4 zstd; do
+            "$spillway" --no-sync --overwrite -o $name --compression $compression "$sql"
+            assert_equal "$("$spillway" -m 32M "SELECT * FROM '$name'" | md5sum)" "$expected"
+            assert_equal "$("$spillway" -m 32M 'SELECT * FROM stdin' < <(cat $name) | md5sum)" "$expected"
+        done
+    done
+    assert_equal "$("$spillway" --output-format arrow "$sql" | "$spillway" 'SELECT * FROM stdin' | md5sum)" "$expected"
+    "$spillway" --no-sync -o folder --output-format arrow --partition-by e "$sql"
+    assert_equal "$("$spillway" "SELECT sum(a) n FROM 'folder' WHERE NOT boolean(e)")" $'n\n1'
+    assert_exit 2 'pass --compression lz4, zstd or none' -o t.feather --compression gzip 'SELECT 1'
+    assert_exit 2 'only Arrow output' -o t.parquet --compression lz4 'SELECT 1'
+}
+
+test_arrow_that_is_cut_short_or_joined_is_an_error() {
+    local name size
+    for name in t.arrow t.arrows; do
+        "$spillway" --no-sync -o $name 'SELECT id FROM range(3)'
+        for ((size = 8; size < $(stat -c %s $name); size += 8)); do
+            head -c $size $name >short
+            assert_exit 1 "short is truncated, since it stops at byte $size" "SELECT * FROM 'short'"
+            assert_exit 1 "is truncated, since it stops at byte $size" 'SELECT * FROM stdin' < <(cat short)
+        done
+    done
+    cat t.arrows t.arrows >twice
+    assert_exit 1 'goes on after its stream ends' "SELECT * FROM 'twice'"
+}
+
 test_a_terminal_gets_a_table_and_no_binary() {
+    assert_contains "$(script -qc "$spillway --output-format arrow 'SELECT 1'" /dev/null </dev/null)" 'not written to a terminal'
     assert_contains "$(script -qc "$spillway --no-progress 'SELECT 1 AS n'" /dev/null </dev/null)" '|   1 |'
     assert_contains "$(script -qc "$spillway --output-format parquet 'SELECT 1'" /dev/null </dev/null)" 'not written to a terminal'
 }

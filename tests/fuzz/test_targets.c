@@ -50,9 +50,30 @@ static void each_input_and_each_change_of_one_byte_ends_cleanly(void **state)
     }
 }
 
+static void each_change_of_one_byte_of_arrow_ends_cleanly(void **state)
+{
+    (void)state;
+    static const char *const paths[] = {FIXTURES "pyarrow_layouts.arrows",
+                                        FIXTURES "pyarrow_lz4.arrow"};
+    for (size_t i = 0; i < SPILL_COUNT(paths); i++) {
+        uint8_t bytes[8192];
+        FILE *file = must(fopen(paths[i], "rb"));
+        size_t size = fread(bytes, 1, sizeof bytes, file);
+        fclose(file);
+        assert_in_range(size, 1, sizeof bytes - 1);
+        for (size_t changed = 0; changed < size; changed++) {
+            uint8_t original = bytes[changed];
+            bytes[changed] = (uint8_t)random_bits();
+            find_fuzz_target("arrow")->run(bytes, size);
+            bytes[changed] = original;
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        in_scratch(each_input_and_each_change_of_one_byte_ends_cleanly)};
+        in_scratch(each_input_and_each_change_of_one_byte_ends_cleanly),
+        in_scratch(each_change_of_one_byte_of_arrow_ends_cleanly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -147,6 +147,12 @@ static void run_parquet(const uint8_t *data, size_t size)
     read_as("parquet", data, size, NULL, NULL);
 }
 
+/* Half of the inputs are written as Arrow too, which alone holds every type that it reads. */
+static void run_arrow(const uint8_t *data, size_t size)
+{
+    read_as("arrow", data, size, size / 8 % 2 ? "output-format" : NULL, "arrow");
+}
+
 /* Wraps the bytes as a property of a footer that has the columns `a`, an INT64, and `b`, a string,
  * and no rows. Mutations of a whole file would seldom get past its base64 and its lengths. */
 static void run_property(const char *key, sw_text value, size_t size)
@@ -210,10 +216,10 @@ static void run_codec(const uint8_t *data, size_t size)
 
 const fuzz_target *find_fuzz_target(const char *name)
 {
-    static const fuzz_target targets[] = {{"sql", run_sql_bytes},   {"csv", run_csv},
-                                          {"jsonl", run_jsonl},     {"parquet", run_parquet},
-                                          {"schemas", run_schemas}, {"codec", run_codec},
-                                          {"nested", run_nested},   {"s3", run_s3}};
+    static const fuzz_target targets[] = {
+        {"sql", run_sql_bytes},   {"csv", run_csv},         {"jsonl", run_jsonl},
+        {"parquet", run_parquet}, {"schemas", run_schemas}, {"codec", run_codec},
+        {"nested", run_nested},   {"arrow", run_arrow},     {"s3", run_s3}};
     for (size_t i = 0; name && i < SPILL_COUNT(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
             return &targets[i];
