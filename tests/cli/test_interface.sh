@@ -7,8 +7,8 @@ test_every_flag_is_still_taken_with_its_value() {
     echo 'SELECT 1' >job.sql
     local flag
     for flag in -t\ t=a --table\ t=a -f\ job.sql --file\ job.sql -o\ a --output\ a --overwrite --overwrite-partitions \
-        --no-sync --partition-by\ a --max-file-size\ 1M --input-format\ {csv,tsv,hive,jsonl,parquet} \
-        --output-format\ {csv,tsv,hive,jsonl,parquet,table} --compression\ {zstd,snappy,gzip,none} '--schema a' \
+        --no-sync --partition-by\ a --max-file-size\ 1M --input-format\ {csv,tsv,hive,jsonl,parquet,arrow,arrows} \
+        --output-format\ {csv,tsv,hive,jsonl,parquet,arrow,arrows,table} --compression\ {zstd,snappy,gzip,lz4,none} '--schema a' \
         --delimiter\ \; --no-header --skip-lines\ 1 --empty-rows\ {auto,skip,keep} --null\ a '--decimal-mark ,' \
         --date-format\ dd/MM/yyyy --encoding\ latin1 --rejects\ a --output-delimiter\ \; --output-null\ a \
         --no-output-header --guard-formulas --time-zone\ UTC -m\ 1G --memory\ 256MiB -j\ 1 --threads\ 1 --spill-dir\ . \

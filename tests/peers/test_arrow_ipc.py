@@ -186,3 +186,22 @@ def test_a_row_that_is_too_long_names_the_cap_that_holds_it(spillway):
     assert "row 2 is" in message
     cap = message.split("--memory ")[1].split()[0]
     assert spillway("-m", cap, "SELECT length(s) FROM 't.arrow'").split()[2] == "9000000"
+
+
+def test_rows_near_the_longest_pass_through(spillway):
+    table = pa.table({"s": [letter * 900_000 for letter in "abcdefgh" * 4]})
+    write("in.arrows", table, "lz4")
+    spillway("--threads", 4, "-o", "out.arrow", "--compression", "zstd", "SELECT * FROM 'in.arrows'")
+    assert read("out.arrow").equals(table)
+
+
+def test_a_footer_may_list_more_batches_than_memory_holds(spillway):
+    write("in.arrow", pa.table({"n": range(300_000)}), rows=1)
+    assert spillway("SELECT count(DISTINCT n) FROM 'in.arrow'").split()[-1] == "300000"
+
+
+def test_the_writer_keeps_a_long_list_of_batches_on_the_disk(spillway):
+    spillway("-o", "out.arrow", "--compression", "lz4", "SELECT repeat('x', 100000) AS s FROM range(15000)")
+    reader = pa.ipc.open_file("out.arrow")
+    assert reader.num_record_batches > 65536 // 24
+    assert sum(reader.get_batch(i).num_rows for i in range(reader.num_record_batches)) == 15000

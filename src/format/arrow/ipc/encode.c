@@ -145,6 +145,18 @@ static size_t plain_body_size(const struct ArrowArray *array)
     return size;
 }
 
+/* The codecs need room for their worst case, but the write queue counts only the bytes in use. */
+static spill_status shrink(spill_bytes *bytes, spill_error *err)
+{
+    spill_bytes roomy = *bytes;
+    if (roomy.size >= roomy.buffer->size / 2)
+        return SPILL_OK;
+    *bytes = (spill_bytes){.budget = roomy.budget};
+    spill_status status = spill_bytes_append(bytes, roomy.buffer->data, roomy.size, err);
+    spill_buffer_release(roomy.buffer);
+    return status;
+}
+
 spill_status ipc_encode_batch(const struct ArrowArray *batch, const ar_field *fields,
                               sw_compression compression, sw_deflater **deflater, ipc_encoded *out,
                               spill_error *err)
@@ -162,6 +174,8 @@ spill_status ipc_encode_batch(const struct ArrowArray *batch, const ar_field *fi
         spill_bytes_room(&out->body, plain_body_size(batch), err) ? SPILL_OK : SPILL_NO_MEMORY;
     for (int64_t c = 0; c < batch->n_children && status == SPILL_OK; c++)
         status = add_array(&e, batch->children[c], fields[c].schema ? &fields[c] : NULL);
+    if (status == SPILL_OK && compression)
+        status = shrink(&out->body, err);
     if (status == SPILL_OK)
         status = put_metadata(&e, batch->length, &out->metadata);
     spill_buffer_release(e.nodes.buffer);
