@@ -192,7 +192,7 @@ spill_status sw_check_sample(const sw_new_files *files, const sw_table_rules *ru
     const char *sample = rules->kept->newest.text;
     const sw_write_options *writing = &files->writing;
     bool is_delimited = writing->format == SW_CSV || writing->format == SW_TSV;
-    if (!*sample || (!is_delimited && writing->format != SW_PARQUET))
+    if (!*sample || writing->format == SW_HIVE || writing->format == SW_JSONL)
         return SPILL_OK;
     sw_read_options reading = {.format = writing->format,
                                .storage = rules->options->storage,

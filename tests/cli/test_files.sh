@@ -75,6 +75,8 @@ test_arrow_files_and_streams_come_back_as_they_were_written() {
     assert_equal "$("$spillway" --output-format arrow "$sql" | "$spillway" 'SELECT * FROM stdin' | md5sum)" "$expected"
     "$spillway" --no-sync -o folder --output-format arrow --partition-by e "$sql"
     assert_equal "$("$spillway" "SELECT sum(a) n FROM 'folder' WHERE NOT boolean(e)")" $'n\n1'
+    "$spillway" --no-sync -o folder --output-format arrow --partition-by e --append "$sql"
+    assert_exit 2 'CAST it to BIGINT' -o folder --output-format arrow --partition-by e --append "SELECT 'x' a, true e"
     assert_exit 2 'pass --compression lz4, zstd or none' -o t.feather --compression gzip 'SELECT 1'
     assert_exit 2 'only Arrow output' -o t.parquet --compression lz4 'SELECT 1'
 }
