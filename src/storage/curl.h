@@ -8,18 +8,13 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-#define SW_CURL_FUNCTIONS(X)                                                                  \
-    X(global_init)                                                                            \
-    X(easy_init)                                                                              \
-    X(easy_setopt)                                                                            \
-    X(easy_getinfo)                                                                           \
-    X(easy_header)                                                                            \
-    X(easy_strerror)                                                                          \
-    X(easy_cleanup)                                                                           \
-    X(multi_init)                                                                             \
-    X(multi_setopt)                                                                           \
-    X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_wakeup) \
-        X(multi_info_read) X(multi_cleanup) X(slist_append) X(slist_free_all) X(getdate)
+// clang-format off
+#define SW_CURL_FUNCTIONS(X) \
+    X(global_init) X(getdate) X(slist_append) X(slist_free_all) \
+    X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_header) X(easy_strerror) X(easy_cleanup) \
+    X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) \
+    X(multi_poll) X(multi_wakeup) X(multi_info_read) X(multi_cleanup)
+// clang-format on
 
 #define SW_CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 typedef struct {

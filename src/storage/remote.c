@@ -155,6 +155,7 @@ static spill_status holds_url(sw_storage *storage, const char *path, bool *out, 
 typedef struct {
     sw_name_visitor *visit;
     void *user;
+    const char *skipped; /* The start of names to pass over; or NULL. */
 } visitor;
 
 /* `rest` is a key without its folder's prefix. The folder itself may have a key. */
@@ -164,9 +165,29 @@ static spill_status visit_name(void *user, const char *rest, const sw_entry *ent
     const visitor *v = user;
     char name[SW_LONGEST_KEY + 1];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, "/"), rest);
-    return *name ? v->visit(v->user, name,
-                            strchr(rest, '/') ? &(sw_entry){.kind = SW_FOLDER} : entry, err)
-                 : SPILL_OK;
+    bool is_skipped = v->skipped && strncmp(name, v->skipped, strlen(v->skipped)) == 0;
+    return *name && !is_skipped
+               ? v->visit(v->user, name, strchr(rest, '/') ? &(sw_entry){.kind = SW_FOLDER} : entry,
+                          err)
+               : SPILL_OK;
+}
+
+/* Visits the held keys that begin with `start`. `before` is what their names have before the prefix
+ * ends. */
+static spill_status list_held(const sw_key_list *keys, const char *start, const char *before,
+                              visitor v, spill_error *err)
+{
+    for (size_t i = sw_find_key(keys, start); begins_with(keys, i, start);) {
+        const char *name = keys->items[i].name, *slash = strchr(name + strlen(start), '/');
+        char rest[2 * SW_LONGEST_KEY + 1];
+        snprintf(rest, sizeof rest, "%s%s", before, name + strlen(start));
+        sw_entry entry = sw_entry_of_key(&keys->items[i++]);
+        SPILL_TRY(visit_name(&v, rest, &entry, err));
+        while (slash && i < keys->count &&
+               strncmp(keys->items[i].name, name, (size_t)(slash + 1 - name)) == 0)
+            i++;
+    }
+    return SPILL_OK;
 }
 
 static spill_status list_url(sw_storage *storage, const char *path, sw_name_visitor *visit,
@@ -178,21 +199,19 @@ static spill_status list_url(sw_storage *storage, const char *path, sw_name_visi
                           "list, with -t t=@list.txt",
                           sw_without_secrets(path).text);
     sw_url folder = as_folder(path);
-    visitor v = {visit, user};
-    const char *held = within_held(storage, folder.text);
-    if (!held)
-        return sw_list_keys(storage, folder.text, true, visit_name, &v, err);
+    visitor v = {visit, .user = user};
     const sw_key_list *keys = storage->held_keys;
-    for (size_t i = sw_find_key(keys, held); begins_with(keys, i, held);) {
-        const char *name = keys->items[i].name, *rest = name + strlen(held),
-                   *slash = strchr(rest, '/');
-        sw_entry entry = sw_entry_of_key(&keys->items[i++]);
-        SPILL_TRY(visit_name(&v, rest, &entry, err));
-        while (slash && i < keys->count &&
-               strncmp(keys->items[i].name, name, (size_t)(slash + 1 - name)) == 0)
-            i++;
+    const char *held = within_held(storage, folder.text);
+    if (held)
+        return list_held(keys, held, "", v, err);
+    /* The held listing may cover some of the folder's names, as for the pattern `part-*`. */
+    size_t length = strlen(folder.text);
+    if (keys && strncmp(keys->prefix, folder.text, length) == 0 &&
+        !strchr(keys->prefix + length, '/')) {
+        SPILL_TRY(list_held(keys, "", keys->prefix + length, v, err));
+        v.skipped = keys->prefix + length;
     }
-    return SPILL_OK;
+    return sw_list_keys(storage, folder.text, true, visit_name, &v, err);
 }
 
 const sw_storage_class sw_remote_storage = {stat_url,          holds_url,         list_url,

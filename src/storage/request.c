@@ -91,7 +91,7 @@ static sw_request *next_to_change(sw_client *client, bool *is_unwanted, double *
     double now = sw_steady_seconds();
     pthread_mutex_lock(&client->lock);
     for (sw_request *r = client->started; r; r = r->next) {
-        *is_unwanted = r->is_unwanted || client->stop;
+        *is_unwanted = r->is_unwanted;
         if (*is_unwanted || (r->transfer && sw_transfer_has_stalled(r))) {
             found = r;
             break;
@@ -173,7 +173,7 @@ static spill_status create_client(sw_storage *storage, spill_error *err)
         return SPILL_NO_MEMORY;
     client->storage = storage;
     client->driver = pthread_self();
-    client->settings.stop = &client->stop;
+
     pthread_mutex_init(&client->lock, NULL);
     pthread_cond_init(&client->ended, NULL);
     spill_status status = start_client(client, err);
@@ -228,7 +228,11 @@ void sw_client_destroy(sw_client *client)
     if (client->has_thread) {
         client->clean_up_end = 0;
         linger(client, NULL);
+        pthread_mutex_lock(&client->lock);
+        for (sw_request *request = client->started; request; request = request->next)
+            request->is_unwanted = true;
         client->stop = true;
+        pthread_mutex_unlock(&client->lock);
         sw_curl.multi_wakeup(client->multi);
         pthread_join(client->thread, NULL);
     }
@@ -354,23 +358,23 @@ spill_status sw_request_wait(sw_request *request, const char *action, spill_erro
 {
     sw_client *client = request->client;
     sw_request_start(request);
-    for (;;) {
-        pthread_mutex_lock(&client->lock);
-        if (request->state != SW_ENDED && !request->is_awaited) {
-            request->is_awaited = true;
+    bool goes_on = true;
+    pthread_mutex_lock(&client->lock);
+    while (request->state != SW_ENDED && goes_on) {
+        if (!request->is_awaited)
             sw_curl.multi_wakeup(client->multi);
-        }
-        if (request->state != SW_ENDED)
-            wait_a_moment(client);
-        bool has_ended = request->state == SW_ENDED;
+        request->is_awaited = true;
         pthread_mutex_unlock(&client->lock);
-        if (has_ended)
-            return request->status == SPILL_OK
-                       ? SPILL_OK
-                       : fail_request(request, request->status, action, err);
-        if (!keeps_waiting(client))
-            return spill_fail(err, SPILL_CANCELLED, "cancelled");
+        goes_on = keeps_waiting(client);
+        pthread_mutex_lock(&client->lock);
+        if (request->state != SW_ENDED && goes_on)
+            wait_a_moment(client);
     }
+    pthread_mutex_unlock(&client->lock);
+    if (!goes_on)
+        return spill_fail(err, SPILL_CANCELLED, "cancelled");
+    return request->status == SPILL_OK ? SPILL_OK
+                                       : fail_request(request, request->status, action, err);
 }
 
 spill_status sw_request_finish(sw_request *request, const char *action, spill_error *err)

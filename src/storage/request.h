@@ -49,7 +49,8 @@ typedef struct sw_request {
     /* The client's own. */
     struct sw_request *next;
     enum { SW_NOT_STARTED, SW_STARTED, SW_ENDED } state;
-    bool is_awaited, is_unwanted, is_detached;
+    bool is_awaited, is_detached;
+    atomic_bool is_unwanted;
     double due;
     struct sw_transfer *transfer;
     spill_status status;

@@ -129,7 +129,7 @@ static spill_status address_to_s3(sw_transfer_settings *shared, sw_request *requ
     sw_aws_profile *profile = &shared->profile;
     if (!shared->has_profile || (profile->renewal && time(NULL) >= profile->renewal)) {
         shared->has_profile = false;
-        SPILL_TRY(sw_load_profile(shared->stop, profile, &t->error));
+        SPILL_TRY(sw_load_profile(&request->is_unwanted, profile, &t->error));
         shared->has_profile = true;
     }
     const char *region = region_of(shared, request, false);

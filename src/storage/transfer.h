@@ -7,9 +7,9 @@
 #include "storage/request.h"
 #include "storage/url.h"
 
-/* What attempts share. Start with only `stop` set. */
+/* What attempts share. Start with it zeroed. */
 typedef struct {
-    const atomic_bool *stop;
+
     sw_aws_profile profile;
     bool has_profile;
     struct {

@@ -101,7 +101,7 @@ def test_only_the_ranges_that_are_needed_are_read(lake, big):
     assert sum(each.answer_bytes for each in lake.proxy.requests) < big.size * 0.1
 
 
-@pytest.mark.parametrize("ending", ["parquet", "csv", "jsonl.zst"])
+@pytest.mark.parametrize("ending", ["parquet", "csv", "jsonl.zst", "arrow", "arrows"])
 def test_a_job_is_right_though_a_fifth_of_its_requests_fail(lake, ending):
     chance = random.Random(1)
     lake.proxy.fault = lambda _: chance.choice([503, 500, 429, "drop", "lose", "truncate", *[None] * 24])
