@@ -79,6 +79,7 @@ static spill_status check_above(const sw_folder *folder, spill_error *err)
 static spill_status recover(const sw_folder *folder, spill_error *err)
 {
     const sw_staging *staging = &folder->staging;
+    SW_ASSERT(staging->name);
     SPILL_TRY(check_above(folder, err));
     SPILL_TRY(clear_slot(folder, sw_join(staging->parent_path, staging->name).text, err));
     int table;

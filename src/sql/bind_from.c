@@ -196,7 +196,7 @@ static bool bind_shared(sw_binder *b, const sw_ast_from *from)
                   : sw_add_input(b, column->name,
                                  sw_cte_scan_slot(builder, b->query, scan, column->expr->slot))))
             return false;
-    for (size_t i = 0; i < cte->columns.count; i++) {
+    for (size_t i = 0; i < b->inputs.count; i++) {
         b->inputs.items[i].qualifier = cte->columns.items[i].qualifier;
         b->inputs.items[i].needs_qualifier = cte->columns.items[i].needs_qualifier;
     }

@@ -43,6 +43,7 @@ static const char *given_name(const insertion *in, size_t index)
 
 static bool add_column(insertion *in, const char *name)
 {
+    SW_ASSERT(name);
     if (find_column(&in->table, name) != SW_NONE)
         return sw_sql_fail(in->b->sql, in->output->place,
                            "%s would have two columns named %s; give one an alias, or leave it out",

@@ -136,7 +136,7 @@ static bool parse_view_columns(sw_parser *p, sw_ast_output *view)
         size_t start = p->token->place.start;
         const char *name = sw_parse_name(p, "a column's name");
         sw_ast *column = name ? sw_ast_make(p, SW_AST_NAME, start) : NULL;
-        if (!sw_ast_add(p, list, column))
+        if (!column || !sw_ast_add(p, list, column))
             return false;
         column->name = name;
         skip_comment(p);

@@ -229,7 +229,7 @@ static void destroy(sw_request *request)
 bool sw_transfer_begin(sw_transfer_settings *shared, CURLM *multi, sw_request *request)
 {
     request->answer =
-        (sw_answer){.body = {request->answer.body.budget, request->answer.body.buffer}};
+        (sw_answer){.body = {request->answer.body.budget, .buffer = request->answer.body.buffer}};
     if (request->scratch && !request->size && is_get(request))
         request->place = request->scratch->end;
     sw_transfer *t = request->transfer = calloc(1, sizeof *t); /* Within libcurl's reserve. */

@@ -256,8 +256,8 @@ def test_credentials_come_from_profiles_and_are_renewed(lake, tmp_path):
     lake.put("t.csv", b"id\n1\n")
     Path("keys.py").write_text(
         "import datetime, json\nopen('calls', 'a').write('.')\n"
-        "end = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=1)\n"
-        f"print(json.dumps(dict(AccessKeyId={KEY!r}, SecretAccessKey={SECRET!r}, Expiration=end.isoformat()), indent=1))"
+        "end = (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=1)).isoformat()\n"
+        f"print(json.dumps(dict(AccessKeyId={KEY!r}, SecretAccessKey={SECRET!r}, Expiration=end), indent=1))"
     )
     Path("config").write_text(
         f"\ufeff[profile role]\r\ncredential_process = {sys.executable} keys.py\r\n"

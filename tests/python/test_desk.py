@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.orc
 import pytest
+
 import spillway
 
 FRAME = pa.table({"k": ["a", "<b>", None], "x": [1, 2, 3]})
@@ -19,7 +20,10 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 def test_a_short_result_shows_whole_and_is_not_used_up(capsys):
     result = spillway.query("SELECT * FROM t", FRAME)
-    assert repr(result) == "k           x\nstring  int64\n------  -----\na           1\n<b>         2\nNULL        3\n3 rows"
+    assert (
+        repr(result)
+        == "k           x\nstring  int64\n------  -----\na           1\n<b>         2\nNULL        3\n3 rows"
+    )
     assert "<td>&lt;b&gt;</td>" in result._repr_html_()
     result.show(2)
     assert capsys.readouterr().out.endswith("<b>         2\nthe first 2 rows\n")

@@ -100,7 +100,8 @@ static void a_profile_has_the_settings_of_s3_and_of_no_other_service(void **stat
     setenv("AWS_CONFIG_FILE", "config", true);
     setenv("AWS_PROFILE", "p", true);
     sw_aws_profile profile;
-    assert_ok(sw_load_profile(&(atomic_bool){false}, &profile, &test_error));
+    static atomic_bool stop;
+    assert_ok(sw_load_profile(&stop, &profile, &test_error));
     assert_string_equal(profile.region, "c");
     assert_string_equal(profile.endpoint, "http://127.0.0.1:1");
     assert_int_equal(sw_parse_iso_time("1970-01-01T01:00:01.5+01:00"), 1500000000);

@@ -74,7 +74,11 @@ static spill_status place_output(sw_script *s, const sw_ast_output *output, sw_t
 
 spill_status sw_place_output(sw_script *s, const sw_ast_output *output, sw_table_place *out)
 {
-    SPILL_TRY(sw_execution_locate(&s->execution, output->place, place_output(s, output, out)));
+    spill_status status = place_output(s, output, out);
+    if (status != SPILL_OK) {
+        sw_execution_locate(&s->execution, output->place, status);
+        return status;
+    }
     bool is_external = output->storage.is_external || output->storage.location;
     return s->is_checking && is_external && out->path && output->target == SW_TO_TABLE
                ? sw_names_add(&s->kept_places, &s->query->environment->arena, out->path,

@@ -120,7 +120,7 @@ spill_status sw_locate_table(const spillway_query *query, sw_arena *arena, sw_ta
         (find_option(query, name.qualified, out) || find_option(query, name.written, out)))
         return SPILL_OK;
     const char *location = defined           ? defined->location
-                           : out->definition ? found->storage.location
+                           : out->definition ? out->definition->storage.location
                                              : NULL;
     if (!location)
         return locate_in_database(query, arena, name, out, err);

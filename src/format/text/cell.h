@@ -22,6 +22,7 @@ char *sw_put_cell(char *to, sw_cell cell, const char *text, size_t most, size_t 
 /* Moves past the cell at `*at`, and gives its text. */
 static inline const char *sw_take_cell(const char **at, sw_cell *out)
 {
+    SW_ASSERT(*at);
     memcpy(out, *at, sizeof *out);
     *at += sizeof *out + out->size;
     return *at - out->size;

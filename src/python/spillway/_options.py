@@ -138,10 +138,11 @@ def _add_table(native: Query, name: str, table: Any) -> None:
         for path in table:
             native.set("table-path", os.fsencode(f"{name}={_text(path)}"))
     elif hasattr(table, "__arrow_c_stream__"):
+        open_stream = table.__arrow_c_stream__
         if isinstance(table, Sized):
-            native.add_source(name, table.__arrow_c_stream__)
+            native.add_source(name, open_stream)
         else:
-            native.add_stream(name, table.__arrow_c_stream__())
+            native.add_stream(name, open_stream())
     elif hasattr(table, "collect_batches"):
         native.add_source(name, lambda: table.collect_batches().__arrow_c_stream__())
     elif hasattr(table, "scanner"):
