@@ -16,10 +16,10 @@
 /* One table can cause two: for a late column, and for a late value. */
 enum { MOST_GUESSED_RESTARTS = 2 };
 
-static spill_status open_table(void *user, const sw_ast_from *from, sw_opened_table *out,
-                               spill_error *err)
+static spill_status open_table(void *user, const sw_ast_from *from, sw_as_of as_of,
+                               sw_opened_table *out, spill_error *err)
 {
-    return sw_inputs_open(&((sw_execution *)user)->inputs, from, out, err);
+    return sw_inputs_open(&((sw_execution *)user)->inputs, from, as_of, out, err);
 }
 
 static bool keep_binding(void *user)

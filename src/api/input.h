@@ -10,6 +10,7 @@
 struct sw_input {
     sw_table *table;
     sw_table_place place;
+    sw_as_of as_of;
     sw_listing listing;
     bool is_missing;
     struct stat pipe; /* If it is one; otherwise zero. */

@@ -1,6 +1,7 @@
 #include "api/input.h"
 
 #include "column/print.h"
+#include "delta/delta.h"
 #include "files/input.h"
 #include "files/overlap.h"
 
@@ -23,6 +24,8 @@ static struct stat pipe_at(const char *path)
 
 static bool is_same(const sw_input *a, const sw_input *b)
 {
+    if (a->as_of.kind != b->as_of.kind || a->as_of.value != b->as_of.value)
+        return false;
     if (a->place.stream || b->place.stream)
         return a->place.stream == b->place.stream;
     if (a->place.is_list || b->place.is_list)
@@ -99,6 +102,30 @@ static spill_status open_files(sw_inputs *inputs, sw_input *input, spill_error *
                          &input->table, err);
 }
 
+/* Sets `table` if the input is a Delta Lake table. */
+static spill_status open_if_delta(sw_inputs *inputs, sw_input *input, spill_error *err)
+{
+    const spillway_query *query = inputs->query;
+    const sw_read_options *reading = &input->reading;
+    bool is_delta = false;
+    if (input->place.path && !input->place.is_list && !input->pipe.st_mode)
+        SPILL_TRY(sw_is_delta_table(reading->storage, input->place.path, &is_delta, err));
+    if (!is_delta)
+        return SPILL_OK;
+    sw_delta_options options = {
+        .reading = *reading,
+        .as_of = input->as_of,
+        .spilling = {.disk = {.folders = (const char *const *)query->spill_folders.items,
+                              .folder_count = query->spill_folders.count,
+                              .mode = SPILL_IO_SYNC,
+                              .scratch = reading->scratch},
+                     .faults = query->tuning.faults,
+                     .keep_going = reading->storage->on_stall,
+                     .user = reading->storage->user},
+        .stays_inside = query->tuning.refuses_paths};
+    return sw_delta_open(inputs->arena, input->place.path, &options, &input->table, err);
+}
+
 static spill_status open_stream(sw_inputs *inputs, sw_named_stream *named, sw_table **out,
                                 spill_error *err)
 {
@@ -154,10 +181,27 @@ static sw_opened_table opened(const sw_input *input)
                              definition ? definition->schema : (sw_table_schema){0}};
 }
 
-spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from, sw_opened_table *out,
-                            spill_error *err)
+static spill_status open_input(sw_inputs *inputs, const sw_ast_from *from, sw_input *input,
+                               spill_error *err)
 {
-    sw_input wanted = {0};
+    SPILL_TRY(open_if_delta(inputs, input, err));
+    if (input->table)
+        return sw_outputs_check_input(inputs->outputs, input->place.path, err);
+    const sw_definition *definition = input->place.definition;
+    if (input->as_of.kind || from->is_delta || (definition && definition->storage.is_delta))
+        return spill_fail(
+            err, SPILL_BAD_CALL,
+            "%s is no Delta Lake table, since it has no _delta_log; correct its path, or "
+            "remove %s",
+            from->name, input->as_of.kind ? "AS OF" : "the word DELTA");
+    return input->place.stream ? open_stream(inputs, input->place.stream, &input->table, err)
+                               : open_files(inputs, input, err);
+}
+
+spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from, sw_as_of as_of,
+                            sw_opened_table *out, spill_error *err)
+{
+    sw_input wanted = {.as_of = as_of};
     SPILL_TRY(locate(inputs, from, &wanted.place, err));
     const sw_definition *definition = wanted.place.definition;
     const void *own_option = sw_first_option_of(inputs->query, wanted.place.option_name);
@@ -188,8 +232,7 @@ spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from, sw_opene
                   ? sw_settle_options(inputs, definition->storage.options,
                                       definition->storage.option_count, input, err)
                   : sw_settle_options(inputs, from->options, from->option_count, input, err));
-    SPILL_TRY(input->place.stream ? open_stream(inputs, input->place.stream, &input->table, err)
-                                  : open_files(inputs, input, err));
+    SPILL_TRY(open_input(inputs, from, input, err));
     *out = opened(input);
     return SPILL_OK;
 }

@@ -28,7 +28,7 @@ spill_status sw_fail_in_option(const sw_sql *sql, const char *option);
 
 /* As a catalog's `open`. */
 SPILL_NODISCARD spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from,
-                                            sw_opened_table *out, spill_error *err);
+                                            sw_as_of as_of, sw_opened_table *out, spill_error *err);
 void sw_inputs_close(sw_inputs *inputs);
 
 /* Fails if a table option names no table, or does not suit its table. */

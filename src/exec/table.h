@@ -10,6 +10,12 @@ struct sw_expr;
 /* In a table, and in a select list. Finding a column by its name takes time in proportion. */
 enum { SW_MAX_COLUMNS = 20000 };
 
+/* Which version of a table with a history is read. Zeroed, it is the latest. */
+typedef struct {
+    enum { SW_AS_OF_NOW, SW_AS_OF_VERSION, SW_AS_OF_TIMESTAMP } kind;
+    int64_t value; /* A version's number, or an instant in microseconds. */
+} sw_as_of;
+
 /* What the query does with a column's values. */
 typedef struct {
     bool relies_on_order;

@@ -3,6 +3,7 @@
 #include "files/paths.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { WRITE_ID_DIGITS = 7 }; /* Hive pads the ids in these names to so many. */
@@ -18,13 +19,12 @@ static spill_status note_iceberg_metadata(void *found, const char *name, const s
 static spill_status find_kind(sw_storage *storage, const char *folder, const char **out,
                               spill_error *err)
 {
-    static const char *const signs[][2] = {{"_delta_log", "a Delta Lake"},
-                                           {".hoodie", "a Hudi"},
+    static const char *const signs[][2] = {{".hoodie", "a Hudi"},
                                            {"_orc_acid_version", "part of a Hive ACID"}};
     bool found = false;
     for (size_t i = 0; i < SPILL_COUNT(signs) && !found; i++) {
         SPILL_TRY(sw_holds(storage, folder, signs[i][0], &found, err));
-        *out = found ? signs[i][1] : sw_is_acid_name(basename(folder)) ? signs[2][1] : NULL;
+        *out = found ? signs[i][1] : sw_is_acid_name(basename(folder)) ? signs[1][1] : NULL;
     }
     if (*out)
         return SPILL_OK;
@@ -50,6 +50,14 @@ bool sw_is_acid_name(const char *name)
 
 spill_status sw_refuse_managed(sw_storage *storage, const char *folder, spill_error *err)
 {
+    bool is_delta;
+    SPILL_TRY(sw_holds(storage, folder, "_delta_log", &is_delta, err));
+    if (is_delta)
+        return spill_fail(err, SPILL_BAD_CALL,
+                          "%s is a Delta Lake table, which is never written, and is read only as a "
+                          "whole; name that folder by itself and choose rows with WHERE, or write "
+                          "somewhere else",
+                          folder);
     const char *kind;
     SPILL_TRY(find_kind(storage, folder, &kind, err));
     if (!kind)
@@ -58,4 +66,26 @@ spill_status sw_refuse_managed(sw_storage *storage, const char *folder, spill_er
                       "%s is %s table, which is not supported: its files hold rows that were "
                       "deleted or replaced; export it as plain Parquet first",
                       folder, kind);
+}
+
+spill_status sw_refuse_delta_output(sw_storage *storage, const char *path, spill_error *err)
+{
+    bool is_url = sw_is_url(path), is_resolved = is_url;
+    sw_path folder = sw_join(is_url || *path == '/' ? "" : ".", path);
+    char *start = is_url ? strstr(folder.text, "//") + 2 : folder.text, real[PATH_MAX];
+    for (char *slash = start + strlen(start); slash; slash = strrchr(start, '/')) {
+        *slash = '\0';
+        /* From the first folder that exists, the way up is its real one. */
+        if (!is_resolved && (is_resolved = realpath(folder.text, real) != NULL))
+            memcpy(folder.text, real, strlen(real) + 1);
+        bool is_delta = false;
+        if (*start && is_resolved)
+            SPILL_TRY(sw_holds(storage, folder.text, "_delta_log/", &is_delta, err));
+        if (is_delta)
+            return spill_fail(err, SPILL_BAD_CALL,
+                              "%s is a Delta Lake table, and writing to one is not supported; "
+                              "write somewhere else",
+                              folder.text);
+    }
+    return SPILL_OK;
 }

@@ -98,8 +98,9 @@ typedef struct {
     sw_text_options text;
     const sw_column *declared; /* From --schema. */
     size_t declared_count;
-    bool declares_table; /* They are from CREATE TABLE, and the query casts Parquet's columns to
-                            them. */
+    bool declares_table;   /* They are from CREATE TABLE, and the query casts Parquet's columns to
+                              them. */
+    bool has_stored_types; /* Parquet's columns are read as they are stored, with no hints. */
     const sw_column *folder_keys; /* The columns that `key=value` folders give. */
     size_t folder_key_count;
     const sw_zone *zone; /* For a timestamp without an offset, among others that have one. */

@@ -168,6 +168,8 @@ typedef struct sw_ast_from {
 
     sw_ast_option *options; /* Of a path. */
     size_t option_count;
+    bool is_delta;               /* The path was written as delta.`path`. */
+    sw_ast *version, *timestamp; /* After AS OF, of a table or a path. At most one is set. */
 
     struct sw_ast_from *input; /* Of a table function, generator or pivot; a join's left side. */
     sw_ast_window *keys;       /* Of a table function. NULL if it names none. */

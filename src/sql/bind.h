@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     /* For a name or a path. SPILL_BAD_CALL gets a caret. */
-    spill_status (*open)(void *user, const sw_ast_from *from, sw_opened_table *out,
+    spill_status (*open)(void *user, const sw_ast_from *from, sw_as_of as_of, sw_opened_table *out,
                          spill_error *err);
     void *user;
     sw_null_order null_order;

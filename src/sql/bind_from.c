@@ -84,11 +84,40 @@ static bool apply_declaration(sw_binder *b, const sw_ast_from *from, sw_table_sc
     return true;
 }
 
+/* As in Spark, either may be given as text. */
+static bool bind_as_of(sw_binder *b, const sw_ast_from *from, sw_as_of *out)
+{
+    sw_builder *builder = &b->sql->builder;
+    const sw_ast *node = from->version ? from->version : from->timestamp;
+    const char *what = from->version ? "the version" : "the timestamp";
+    *out = (sw_as_of){0};
+    if (!node)
+        return true;
+    sw_expr *given = sw_bind_value(b, node, what);
+    if (!given)
+        return false;
+    bool is_fit = given->type.id == SW_VARCHAR ||
+                  (from->version ? sw_is_integer : sw_is_datetime)(given->type);
+    sw_type type = from->version ? sw_type_of(SW_BIGINT) : sw_instant_type();
+    sw_expr *value =
+        is_fit ? sw_expr_evaluate_now(builder, sw_expr_cast(builder, given, type, SW_TRY_CAST))
+               : NULL;
+    if (!value || value->value.is_null || (from->version && value->value.integer < 0))
+        return sw_sql_fail(b->sql, node->place, "%s must be %s", what,
+                           from->version ? "a whole number, from 0 on"
+                                         : "a date or a time, such as '2024-01-31 12:00:00'");
+    *out = (sw_as_of){from->version ? SW_AS_OF_VERSION : SW_AS_OF_TIMESTAMP, value->value.integer};
+    return true;
+}
+
 static bool bind_table(sw_binder *b, const sw_ast_from *from)
 {
     sw_builder *builder = &b->sql->builder;
     sw_opened_table opened = {0};
-    builder->status = b->catalog->open(b->catalog->user, from, &opened, builder->err);
+    sw_as_of as_of;
+    if (!bind_as_of(b, from, &as_of))
+        return false;
+    builder->status = b->catalog->open(b->catalog->user, from, as_of, &opened, builder->err);
     sw_table *table = opened.table;
     if (builder->status == SPILL_BAD_CALL)
         sw_sql_locate(b->sql, from->place);

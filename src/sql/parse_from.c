@@ -95,18 +95,38 @@ static bool parse_nested_joins(sw_parser *p, sw_named_query *known, sw_ast_from 
     return is_parsed && sw_expect(p, ")");
 }
 
+/* [FOR] VERSION AS OF n, or [FOR] TIMESTAMP AS OF t, after a table's name or path. */
+static bool parse_as_of(sw_parser *p, sw_ast_from *out)
+{
+    sw_parser ahead = *p;
+    sw_accept(&ahead, "FOR");
+    bool is_version =
+        sw_accept(&ahead, "VERSION AS OF") || sw_accept(&ahead, "SYSTEM_VERSION AS OF");
+    if (!is_version && !sw_accept(&ahead, "TIMESTAMP AS OF") &&
+        !sw_accept(&ahead, "SYSTEM_TIME AS OF"))
+        return true;
+    if (out->kind == SW_FROM_SUBQUERY)
+        return sw_sql_fail(
+            p->sql, p->token->place,
+            "a view or a WITH has no versions; put AS OF after the table that it reads");
+    p->token = ahead.token;
+    return is_version ? (out->version = sw_parse_primary(p)) != NULL
+                      : (out->timestamp = sw_parse_comparison(p)) != NULL;
+}
+
 bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
 {
-    static const char *const formats[] = {"parquet .", "csv .", "json .", NULL};
+    static const char *const formats[] = {"parquet .", "csv .", "json .", "delta .", NULL};
     out->place = p->token->place;
     if (sw_sees_values(p) && sw_accept(p, "VALUES"))
         return parse_values(p, out);
     bool is_sparks_path = sw_sees_any(p, formats) &&
                           strchr("`\"", p->sql->text[p->token[2].place.start]) &&
                           sw_name_in(p->token + 2);
+    out->is_delta = is_sparks_path && sw_sees(p, "delta");
     p->token += is_sparks_path ? 2 : 0;
     if (sw_accept(p, "read_files ("))
-        return parse_read_files(p, out);
+        return parse_read_files(p, out) && parse_as_of(p, out);
     if (!sw_sees_subquery(p) && sw_accept(p, "("))
         return parse_nested_joins(p, known, out);
     if (sw_accept(p, "(")) {
@@ -117,7 +137,7 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
         is_sparks_path) {
         out->kind = SW_FROM_PATH;
         out->name = is_sparks_path ? sw_name_in(p->token++) : p->token++->text;
-        return true;
+        return parse_as_of(p, out);
     }
     if (sw_sees(p, "range (")) {
         out->kind = SW_FROM_RANGE;
@@ -128,7 +148,7 @@ bool sw_parse_input(sw_parser *p, sw_named_query *known, sw_ast_from *out)
     if (p->token->kind == SW_TOKEN_WORD && sw_token_is(p->token + 1, "(") &&
         !sw_sees(p, "IDENTIFIER"))
         return sw_parse_table_function(p, known, out);
-    return sw_parse_named_input(p, known, out);
+    return sw_parse_named_input(p, known, out) && parse_as_of(p, out);
 }
 
 static bool parse_aliases(sw_parser *p, sw_ast_from *out)

@@ -22,6 +22,10 @@ static bool set_format(sw_parser *p, sw_ast_storage *out, const char *name)
     } formats[] = {{"parquet", "parquet", "parquet"},   {"json", "JsonSerDe", "jsonl"},
                    {"jsonfile", NULL, "jsonl"},         {"textfile", "LazySimpleSerDe", "hive"},
                    {"hive", "TextInputFormat", "hive"}, {"csv", NULL, "csv"}};
+    if (name && strcasecmp(name, "delta") == 0) {
+        out->read_only_because = "Delta Lake tables are only read; use PARQUET for a new one";
+        return out->is_delta = true;
+    }
     for (size_t i = 0; name && i < SPILL_COUNT(formats); i++) {
         const char *part = formats[i].class_part, *format = formats[i].format;
         if (strcasecmp(name, formats[i].word) != 0 && !(part && strcasestr(name, part)))

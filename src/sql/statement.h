@@ -9,6 +9,7 @@ typedef struct {
     sw_ast_option *options; /* As read_files takes them. The last with a name counts. */
     size_t option_count;
     const char *location;
+    bool is_delta;
     const char *read_only_because; /* Completes "it cannot be written, since". May be NULL. */
     bool is_external;
     bool has_own_separators; /* For the items of nested values. */

@@ -88,10 +88,12 @@ bool pq_choose_leaves(pq_nesting *part, sw_type own, sw_type wanted, const sw_us
                                 strcmp(wanted.parts->items[i].name, field->name) != 0)
                            ? sw_find_field(wanted, field->name)
                            : i;
-        SW_ASSERT(place != SIZE_MAX);
+        bool is_wanted = place != SIZE_MAX; /* A feed's table may have dropped it. */
         /* Some leaf must tell which values are NULL. */
-        if (pq_choose_leaves(&part->parts[i], field->type, sw_part_type(wanted, place),
-                             sw_use_of_part(use, place), !i && !part->is_read)) {
+        if (pq_choose_leaves(&part->parts[i], field->type,
+                             is_wanted ? sw_part_type(wanted, place) : field->type,
+                             is_wanted ? sw_use_of_part(use, place) : &(sw_used_parts){0},
+                             !i && !part->is_read)) {
             part->is_read = true;
             part->lead = part->parts[i].lead;
         }

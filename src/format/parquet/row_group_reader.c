@@ -36,6 +36,20 @@ struct pq_row_group_reader {
     column_reader columns[];
 };
 
+spill_status pq_add_cast(pq_file *file, pq_source_column *column, spill_error *err)
+{
+    if (column->type.id == SW_CARRIED || sw_type_equal(column->type, column->wanted))
+        return SPILL_OK;
+    sw_builder builder = {.arena = &file->arena, .err = err};
+    sw_expr *cast = sw_expr_cast(&builder, sw_expr_column(&builder, 0, column->type),
+                                 column->wanted, SW_CAST_BY_NAME);
+    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
+        cast->sql = file->file.name;
+        column->cast = cast;
+    }
+    return builder.status;
+}
+
 static bool read_vector(column_reader *s, size_t *rows, spill_vector *out)
 {
     if (!s->source->cast)

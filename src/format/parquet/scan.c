@@ -1,6 +1,6 @@
 /* Reading a Parquet table: file after file, with as many row groups under way as memory allows. */
+#include "format/parquet/mapping.h"
 #include "format/parquet/nested.h"
-#include "format/parquet/row_group_reader.h"
 
 enum { MOST_OPEN_GROUPS = 16, MOST_WAITING_COLUMNS = 512 };
 
@@ -8,6 +8,8 @@ typedef struct {
     size_t
         holders; /* Its row-group readers, and the scan until it has parsed the last row group. */
     size_t index;
+    void *user;         /* The feed's. */
+    uint64_t rows_seen; /* In the row groups that were parsed. */
     pq_file file;
     pq_source_column columns[];
 } shared_file;
@@ -15,11 +17,15 @@ typedef struct {
 typedef struct {
     pq_row_group_reader *reader;
     shared_file *file;
+    uint64_t end_row; /* In the file. */
 } group;
 
 typedef struct {
     sw_source source;
-    pq_table *table;
+    const sw_table *table;
+    pq_table *listed; /* The files come from one of these two. */
+    pq_feed *feed;
+    size_t leaves;
     const sw_scan_request *request;
     pq_scan_settings settings;
     size_t most_open_groups;
@@ -65,21 +71,12 @@ static spill_status match_column(pq_file *file, size_t found, const sw_used_part
     column->type = own->type;
     if (column->field->nesting)
         pq_choose_leaves(column->field->nesting, own->type, wider, use, true);
-    if (own->type.id == SW_CARRIED || sw_type_equal(own->type, wider))
-        return SPILL_OK;
-    sw_builder builder = {.arena = &file->arena, .err = err};
-    sw_expr *cast =
-        sw_expr_cast(&builder, sw_expr_column(&builder, 0, own->type), wider, SW_CAST_BY_NAME);
-    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
-        cast->sql = file->file.name;
-        column->cast = cast;
-    }
-    return builder.status;
+    return pq_add_cast(file, column, err);
 }
 
 static spill_status match_columns(const scan *s, shared_file *file, spill_error *err)
 {
-    const sw_table *table = &s->table->table;
+    const sw_table *table = s->table;
     const pq_schema *schema = &file->file.footer.schema;
     size_t *places = SW_NEW(&file->file.arena, size_t, schema->count + table->column_count, err);
     if (!places)
@@ -101,17 +98,56 @@ static spill_status match_columns(const scan *s, shared_file *file, spill_error 
     return SPILL_OK;
 }
 
-static spill_status open_file(scan *s, size_t index, spill_error *err)
+static spill_status begin_file(scan *s, spill_error *err)
 {
+    spill_budget *budget = s->settings.page_budget.budget;
     release_file(s->file);
-    s->file = spill_zalloc(s->settings.page_budget.budget,
-                           sizeof *s->file + s->request->count * sizeof(pq_source_column), err);
+    s->file =
+        spill_zalloc(budget, sizeof *s->file + s->request->count * sizeof(pq_source_column), err);
     if (!s->file)
         return SPILL_NO_MEMORY;
     s->file->holders = 1;
-    s->file->index = index;
-    SPILL_TRY(pq_file_open(s->table, &s->settings.page_budget, index, NULL, &s->file->file, err));
+    s->file->file.arena.budget = budget;
+    return SPILL_OK;
+}
+
+static spill_status open_listed_file(scan *s, bool *found, spill_error *err)
+{
+    const sw_read_options *options = &s->listed->options;
+    while (s->next_file < options->files->count && s->request->skipped_files[s->next_file])
+        s->next_file++;
+    if (!(*found = s->next_file < options->files->count))
+        return SPILL_OK;
+    SPILL_TRY(sw_expect_files(options, s->next_file, s->request->skipped_files, true, err));
+    SPILL_TRY(begin_file(s, err));
+    s->file->index = s->next_file++;
+    SPILL_TRY(pq_file_open(s->listed, &s->settings.page_budget, s->file->index, NULL,
+                           &s->file->file, err));
     return match_columns(s, s->file, err);
+}
+
+static spill_status open_fed_file(scan *s, bool *found, spill_error *err)
+{
+    SPILL_TRY(begin_file(s, err));
+    pq_file *file = &s->file->file;
+    pq_fed_file fed = {0};
+    SPILL_TRY(s->feed->next(s->feed, &file->arena, &fed, err));
+    if (!(*found = fed.path != NULL))
+        return SPILL_OK;
+    s->file->user = fed.user;
+    sw_storage *storage = s->feed->options->storage;
+    spill_status status = sw_file_open_path(storage, fed.path, &fed.stamp, &file->file, err);
+    if (status == SPILL_OK)
+        status =
+            file->file.seekable
+                ? pq_file_read_footer(file, NULL, &s->settings.page_budget, NULL, err)
+                : spill_fail(err, SPILL_BAD_DATA, "%s is not a regular file; restore it", fed.path);
+    sw_entry entry;
+    if (status == SPILL_IO && s->feed->fail_missing &&
+        sw_stat(storage, fed.path, &entry, &(spill_error){""}) == SPILL_OK && !entry.kind)
+        return s->feed->fail_missing(fed.path, err);
+    SPILL_TRY(status);
+    return pq_map_columns(s->feed, s->request, file, s->file->columns, err);
 }
 
 static spill_status is_wanted(scan *s, const pq_row_group_reader *reader, bool *out,
@@ -124,35 +160,33 @@ static spill_status is_wanted(scan *s, const pq_row_group_reader *reader, bool *
     for (size_t i = 0; i < request->count; i++)
         s->bounds[request->columns[i]] = pq_row_group_reader_bounds(reader, i);
     return sw_conditions_may_hold(s->settings.page_budget.budget, request->conditions,
-                                  request->condition_count, s->bounds, s->table->table.column_count,
-                                  out, err);
+                                  request->condition_count, s->bounds, s->table->column_count, out,
+                                  err);
 }
 
 /* Adds the next row group that must be read, if there is one. */
 static spill_status find_group(scan *s, spill_error *err)
 {
-    const sw_file_list *files = s->table->options.files;
     for (bool wanted = false; !wanted;) {
         SPILL_TRY(spill_context_poll(s->settings.job->spill, err));
         if (!s->file || !s->file->file.footer.groups_left) {
-            while (s->next_file < files->count && s->request->skipped_files[s->next_file])
-                s->next_file++;
-            if (s->next_file == files->count)
+            bool found;
+            SPILL_TRY((s->feed ? open_fed_file : open_listed_file)(s, &found, err));
+            if (!found)
                 return SPILL_OK;
-            SPILL_TRY(sw_expect_files(&s->table->options, s->next_file, s->request->skipped_files,
-                                      true, err));
-            SPILL_TRY(open_file(s, s->next_file++, err));
             continue;
         }
         pq_row_group_reader *reader;
         spill_status status = pq_row_group_reader_create(&s->settings, &s->file->file,
                                                          s->file->columns, &reader, err);
         s->groups_seen++;
-        if (status == SPILL_OK)
+        if (status == SPILL_OK) {
+            s->file->rows_seen += pq_row_group_reader_rows(reader);
             status = is_wanted(s, reader, &wanted, err);
+        }
         if (status == SPILL_OK && wanted) {
             SW_ASSERT(s->count < SPILL_COUNT(s->groups));
-            s->groups[s->count++] = (group){reader, s->file};
+            s->groups[s->count++] = (group){reader, s->file, s->file->rows_seen};
             s->file->holders++;
         } else {
             s->rows_passed += status == SPILL_OK ? pq_row_group_reader_rows(reader) : 0;
@@ -167,10 +201,8 @@ static spill_status find_group(scan *s, spill_error *err)
  * each column, so fewer wait where those are many. */
 static spill_status fetch_groups(scan *s, spill_error *err)
 {
-    size_t most =
-        spill_clamp(MOST_WAITING_COLUMNS / (s->request->count + s->table->most_leaves + 1), 1,
-                    MOST_OPEN_GROUPS);
-    uint64_t bytes = 0, ahead = sw_bytes_ahead(s->table->options.storage);
+    size_t most = spill_clamp(MOST_WAITING_COLUMNS / (s->leaves + 1), 1, MOST_OPEN_GROUPS);
+    uint64_t bytes = 0, ahead = sw_bytes_ahead(s->settings.page_budget.options->storage);
     for (size_t i = 0; i < most && bytes < ahead; i++) {
         if (i == s->count)
             SPILL_TRY(find_group(s, err));
@@ -222,7 +254,7 @@ static void choose_settings(scan *s, size_t max_rows)
     const sw_sizes *sizes = &s->settings.job->sizes;
     size_t row_bytes = 1, strings = 0;
     for (size_t i = 0; i < s->request->count; i++) {
-        spill_kind kind = sw_type_kind(s->table->table.columns[s->request->columns[i]].type);
+        spill_kind kind = sw_type_kind(s->table->columns[s->request->columns[i]].type);
         row_bytes += spill_kind_width(kind) + 1;
         strings += kind == SPILL_STRING;
     }
@@ -257,7 +289,7 @@ static spill_status skip_groups(scan *s, sw_row_span *span, spill_error *err)
 static spill_status check_unchanged(const scan *s, spill_error *err)
 {
     const shared_file *file = s->groups->file;
-    return sw_file_version(&file->file.file) == s->table->file_versions[file->index]
+    return sw_file_version(&file->file.file) == s->listed->file_versions[file->index]
                ? SPILL_OK
                : fail_changed(&file->file, err);
 }
@@ -280,7 +312,6 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
         if (!block)
             drop_first_group(s);
     }
-    *s->request->current_file = s->groups->file->index;
     s->rows_passed += block->rows;
     if (span) {
         span->first = span->end;
@@ -290,8 +321,16 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
     }
     sw_job_set_phase(job, (sw_phase){.name = span ? "reading again" : "reading",
                                      .rows = span ? span->end : job->counters.rows_in,
-                                     .done = s->rows_passed,
-                                     .total = s->total_rows});
+                                     .done = s->feed ? s->feed->done : s->rows_passed,
+                                     .total = s->feed ? s->feed->total : s->total_rows});
+    const group *first = s->groups;
+    if (s->feed && s->feed->deliver)
+        return s->feed->deliver(s->feed, first->file->user,
+                                first->end_row - pq_row_group_reader_rows_left(first->reader) -
+                                    block->rows,
+                                block, out, err);
+    if (s->listed)
+        *s->request->current_file = first->file->index;
     return sw_work_if_filled(job->budget, block, span ? check_unchanged(s, err) : SPILL_OK, out,
                              err);
 }
@@ -310,7 +349,7 @@ static void destroy(sw_source *source)
 /* Reports the errors that the footers already showed, before any row is written. */
 static spill_status check_files(scan *s, spill_error *err)
 {
-    const pq_table *table = s->table;
+    const pq_table *table = s->listed;
     for (size_t i = 0; i < s->request->count; i++) {
         const char *conflict = table->origins[s->request->columns[i]].conflict;
         if (conflict)
@@ -323,28 +362,46 @@ static spill_status check_files(scan *s, spill_error *err)
     return sw_check_files(files, s->request->skipped_files, table->failures, err);
 }
 
+/* `model` says where the files come from. */
+static spill_status open_scan(const scan *model, const sw_read_options *options, sw_job *job,
+                              sw_source **out, spill_error *err)
+{
+    scan *s = spill_alloc(job->budget, sizeof *s, err);
+    if (!s)
+        return SPILL_NO_MEMORY;
+    *s = *model;
+    s->source = (sw_source){.claim = claim, .destroy = destroy};
+    s->settings = (pq_scan_settings){.job = job, .count = s->request->count};
+    s->bounds = spill_zalloc(job->budget, s->table->column_count * sizeof(sw_bounds), err);
+    pq_page_budget_open(&s->settings.page_budget, job->budget, options, job->sizes.reading,
+                        s->leaves);
+    spill_status status = !s->bounds ? SPILL_NO_MEMORY : s->listed ? check_files(s, err) : SPILL_OK;
+    return sw_source_if_opened(&s->source, status, out);
+}
+
 spill_status pq_scan(sw_table *table, sw_job *job, const sw_scan_request *request, sw_source **out,
                      spill_error *err)
 {
     pq_table *self = (pq_table *)table;
-    scan *s = spill_alloc(job->budget, sizeof *s, err);
-    if (!s)
-        return SPILL_NO_MEMORY;
-    *s = (scan){.source = {.claim = claim, .destroy = destroy},
-                .table = self,
-                .request = request,
-                .settings = {.job = job, .count = request->count},
-                .bounds = spill_zalloc(job->budget, table->column_count * sizeof(sw_bounds), err)};
-    pq_page_budget_open(&s->settings.page_budget, job->budget, &self->options, job->sizes.reading,
-                        request->count + self->most_leaves);
-    return sw_source_if_opened(&s->source, s->bounds ? check_files(s, err) : SPILL_NO_MEMORY, out);
+    return open_scan(&(scan){.table = table,
+                             .listed = self,
+                             .leaves = request->count + self->most_leaves,
+                             .request = request},
+                     &self->options, job, out, err);
 }
 
-spill_status pq_measure(sw_table *table, sw_job *job, const sw_scan_request *request,
-                        sw_scan_extent *out, spill_error *err)
+spill_status pq_scan_feed(pq_feed *feed, sw_job *job, const sw_scan_request *request,
+                          sw_source **out, spill_error *err)
 {
-    sw_source *source;
-    SPILL_TRY(pq_scan(table, job, request, &source, err));
+    SW_ASSERT(feed->options->has_stored_types && !request->span);
+    return open_scan(
+        &(scan){.table = feed->table, .feed = feed, .leaves = feed->leaves, .request = request},
+        feed->options, job, out, err);
+}
+
+/* Takes over the scan. */
+static spill_status count_groups(sw_source *source, sw_scan_extent *out, spill_error *err)
+{
     scan *s = (scan *)source;
     spill_status status;
     while ((status = find_group(s, err)) == SPILL_OK && s->count) {
@@ -354,4 +411,20 @@ spill_status pq_measure(sw_table *table, sw_job *job, const sw_scan_request *req
     out->row_groups += s->groups_seen;
     destroy(source);
     return status;
+}
+
+spill_status pq_measure(sw_table *table, sw_job *job, const sw_scan_request *request,
+                        sw_scan_extent *out, spill_error *err)
+{
+    sw_source *source;
+    SPILL_TRY(pq_scan(table, job, request, &source, err));
+    return count_groups(source, out, err);
+}
+
+spill_status pq_measure_feed(pq_feed *feed, sw_job *job, const sw_scan_request *request,
+                             sw_scan_extent *out, spill_error *err)
+{
+    sw_source *source;
+    SPILL_TRY(pq_scan_feed(feed, job, request, &source, err));
+    return count_groups(source, out, err);
 }

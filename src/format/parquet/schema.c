@@ -360,15 +360,16 @@ sw_type pq_leaf_type(const pq_element *element, bool is_as_stored, pq_conversion
 
 bool pq_settle_types(pq_reader *reader, sw_arena *arena, pq_schema *schema)
 {
+    const sw_read_options *options = reader->page_budget->options;
     for (size_t c = 0; c < schema->count; c++) {
         sw_column *column = &schema->columns[c];
         pq_field *field = &schema->fields[c];
-        bool is_as_stored = pq_is_declared(column, reader->page_budget->options);
+        bool is_as_stored = options->has_stored_types || pq_is_declared(column, options);
         if (column->type.id != SW_CARRIED) {
             column->type = pq_leaf_type(field->elements, is_as_stored, &field->conversion);
             field->shape.name = "wide integer"; /* The only hint that makes a leaf carried. */
             column->type.shape = column->type.id == SW_CARRIED ? &field->shape : NULL;
-        } else if (!field->spark_type &&
+        } else if ((!field->spark_type || options->has_stored_types) &&
                    !pq_describe_nested(reader, arena, field, is_as_stored, &column->type)) {
             return false;
         }

@@ -3,6 +3,7 @@
 
 #include "column/print.h"
 #include "expr/expr.h"
+#include "format/parquet/feed.h"
 #include "format/parquet/nested.h"
 #include "format/spark_type.h"
 
@@ -16,21 +17,27 @@ spill_status pq_file_open(const pq_table *table, pq_page_budget *page_budget, si
 {
     *out = (pq_file){.arena.budget = page_budget->budget};
     SPILL_TRY(sw_file_open(&table->options, index, &out->file, err));
-    const sw_file *file = &out->file;
+    return pq_file_read_footer(out, &table->piped, page_budget, arena, err);
+}
+
+spill_status pq_file_read_footer(pq_file *self, const spill_scratch *piped,
+                                 pq_page_budget *page_budget, sw_arena *arena, spill_error *err)
+{
+    const sw_file *file = &self->file;
     pq_extent whole = {.file = file, .offset = file->start, .size = file->size - file->start};
-    if (table->piped.space)
-        whole = (pq_extent){.scratch = &table->piped, .size = table->piped.end};
-    pq_footer_open(&out->footer,
+    if (piped && piped->space)
+        whole = (pq_extent){.scratch = piped, .size = piped->end};
+    pq_footer_open(&self->footer,
                    (pq_reader){.page_budget = page_budget, .file = file->name, .err = err}, whole,
-                   arena ? arena : &out->arena);
-    return out->footer.reader.status;
+                   arena ? arena : &self->arena);
+    return self->footer.reader.status;
 }
 
 void pq_file_close(pq_file *file)
 {
     pq_footer_close(&file->footer);
+    sw_file_close(&file->file); /* Its name may lie in the arena. */
     sw_arena_clear(&file->arena);
-    sw_file_close(&file->file);
 }
 
 bool pq_widen(sw_type a, sw_type b, sw_type *out)
@@ -270,6 +277,12 @@ static void destroy(sw_table *table)
     spill_scratch_close(&((pq_table *)table)->piped);
 }
 
+sw_memory_request pq_memory_request(void)
+{
+    return (sw_memory_request){
+        .per_column = 8 * SPILL_MIB, .per_thread = 16 * SPILL_MIB, .least_per_leaf = DECODER_BYTES};
+}
+
 spill_status pq_open_table(sw_arena *arena, const sw_read_options *options, sw_table **out,
                            spill_error *err)
 {
@@ -278,9 +291,7 @@ spill_status pq_open_table(sw_arena *arena, const sw_read_options *options, sw_t
     if (!self)
         return SPILL_NO_MEMORY;
     self->table = (sw_table){.description = options->files->description,
-                             .memory_request = {.per_column = 8 * SPILL_MIB,
-                                                .per_thread = 16 * SPILL_MIB,
-                                                .least_per_leaf = DECODER_BYTES},
+                             .memory_request = pq_memory_request(),
                              .text_bytes = text_bytes,
                              .scan = pq_scan,
                              .measure = pq_measure,

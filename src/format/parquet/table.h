@@ -36,6 +36,11 @@ SPILL_NODISCARD spill_status pq_file_open(const pq_table *table, pq_page_budget 
                                           spill_error *err);
 void pq_file_close(pq_file *file);
 
+/* The second half of opening, once `self->file` is open. `piped` may be NULL. */
+SPILL_NODISCARD spill_status pq_file_read_footer(pq_file *self, const spill_scratch *piped,
+                                                 pq_page_budget *page_budget, sw_arena *arena,
+                                                 spill_error *err);
+
 /* The narrowest type that holds every value of both. False if there is none. */
 bool pq_widen(sw_type a, sw_type b, sw_type *out);
 
