@@ -88,6 +88,14 @@ int64_t dl_integer_field(sw_text fields, size_t index, int64_t if_null)
     return item.at && sw_unpack(item, NULL, &value, NULL) ? value.integer : if_null;
 }
 
+sw_text dl_vector_of(sw_text fields)
+{
+    /* Some checkpoints have a descriptor of NULLs or of empty values in place of none. */
+    sw_text vector = dl_nested_field(fields, DL_VECTOR);
+    bool has_storage = sw_text_length(dl_field(vector, DL_VECTOR_STORAGE)) > 2; /* Its two tags. */
+    return has_storage || dl_integer_field(vector, DL_VECTOR_ROWS, 0) > 0 ? vector : (sw_text){0};
+}
+
 spill_status dl_text(sw_arena *arena, sw_text item, sw_text *out, spill_error *err)
 {
     *out = (sw_text){0};

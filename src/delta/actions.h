@@ -46,6 +46,9 @@ sw_text dl_nested_field(sw_text fields, size_t index);
 
 int64_t dl_integer_field(sw_text fields, size_t index, int64_t if_null);
 
+/* The descriptor in an add or a remove; zeroed if it has no deletion vector. */
+sw_text dl_vector_of(sw_text fields);
+
 /* A terminated copy of an item of text. A zeroed or NULL item gives a zeroed text. */
 SPILL_NODISCARD spill_status dl_text(sw_arena *arena, sw_text item, sw_text *out, spill_error *err);
 

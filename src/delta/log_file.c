@@ -77,6 +77,14 @@ static spill_status next_object(line_reader *lines, sw_text *out, spill_error *e
 static spill_status visit_lines(dl_action_reader *reader, line_reader *lines, sw_packer *packer,
                                 spill_error *err)
 {
+    /* In JSON, the statistics are those that are text. */
+    sw_used_parts add[DL_ADD_FIELDS], actions[DL_ACTION_KINDS];
+    for (size_t field = 0; field < DL_ADD_FIELDS; field++)
+        add[field] = (sw_used_parts){.is_used = field != DL_PARSED_STATS, .is_whole = true};
+    for (unsigned kind = 0; kind < DL_ACTION_KINDS; kind++)
+        actions[kind] =
+            (sw_used_parts){.is_used = reader->kinds >> kind & 1, .is_whole = kind != DL_ADD};
+    actions[DL_ADD].parts = add;
     for (;;) {
         sw_text object;
         SPILL_TRY(spill_context_poll(reader->job->spill, err));
@@ -84,8 +92,9 @@ static spill_status visit_lines(dl_action_reader *reader, line_reader *lines, sw
         if (!object.at)
             return SPILL_OK;
         packer->bytes.size = 0;
-        spill_status status = sw_pack_json(packer, reader->type, NULL, object,
-                                           &(sw_json_rules){.mode = SW_JSON_DECLARED});
+        spill_status status =
+            sw_pack_json(packer, reader->type, &(sw_used_parts){.is_used = true, .parts = actions},
+                         object, &(sw_json_rules){.mode = SW_JSON_DECLARED});
         if (status == SPILL_BAD_DATA)
             return dl_fail_damaged(lines->file.name, err,
                                    "the action on line %" PRIu64 " has a field of the wrong type",
@@ -93,7 +102,7 @@ static spill_status visit_lines(dl_action_reader *reader, line_reader *lines, sw
         SPILL_TRY(status);
         for (unsigned kind = 0; kind < DL_ACTION_KINDS; kind++) {
             sw_text fields = dl_nested_field(sw_items_in(sw_packed_from(packer, 0)), kind);
-            if (fields.at && reader->kinds >> kind & 1)
+            if (fields.at)
                 SPILL_TRY(reader->visit(reader, kind, fields, err));
         }
     }
@@ -129,11 +138,14 @@ static spill_status next_file(pq_feed *feed, sw_arena *arena, pq_fed_file *out, 
 static spill_status visit_block(dl_action_reader *reader, const size_t *kinds,
                                 const spill_block *block, spill_error *err)
 {
-    for (size_t c = 0; c < block->columns; c++)
-        for (size_t row = 0; row < block->rows; row++)
-            if (!spill_is_null(&block->vectors[c], row))
-                SPILL_TRY(reader->visit(reader, (dl_action_kind)kinds[c],
-                                        sw_text_of(&block->vectors[c].strings[row]), err));
+    for (size_t c = 0; c < block->columns; c++) {
+        for (size_t row = 0; row < block->rows; row++) {
+            /* Each action has its first field. In other rows, some writers make only that NULL. */
+            sw_text fields = sw_text_of(&block->vectors[c].strings[row]);
+            if (!spill_is_null(&block->vectors[c], row) && dl_field(fields, 0).at)
+                SPILL_TRY(reader->visit(reader, (dl_action_kind)kinds[c], fields, err));
+        }
+    }
     return SPILL_OK;
 }
 

@@ -51,7 +51,7 @@ static spill_status read_change(const dl_records *changes, dl_record_cursor *cur
  * vectors of one path. */
 static int64_t vector_id(sw_text fields)
 {
-    sw_text vector = dl_nested_field(fields, DL_VECTOR);
+    sw_text vector = dl_vector_of(fields);
     if (!vector.at)
         return 0;
     return (int64_t)XXH3_64bits(vector.at,

@@ -85,7 +85,7 @@ static spill_status enter_file(scan *s, const dl_data_file *file, spill_error *e
     s->feed.feed.done = s->list_offset = file->list_offset;
     sw_arena_clear(&s->deleted_arena);
     s->deleted = (dl_bitmap){0};
-    sw_text descriptor = dl_nested_field(file->add, DL_VECTOR);
+    sw_text descriptor = dl_vector_of(file->add);
     return descriptor.at ? dl_read_vector(&s->vectors, &s->deleted_arena, file->path, descriptor,
                                           &s->deleted, err)
                          : SPILL_OK;

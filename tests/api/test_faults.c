@@ -113,6 +113,10 @@ static const job nested[] = {{"SELECT n, collect_set(s) OVER (ORDER BY n ROWS 3 
                               "m FROM 'in/nested.jsonl' ORDER BY o, n",
                               .output = "out/rows.parquet"}};
 
+/* A checkpoint, a commit that fills a scratch file, skipping, widening and a deletion vector. */
+static const job delta = {"SELECT * FROM 'in/lake' VERSION AS OF 1 WHERE n < 300 ORDER BY s, n",
+                          .output = "out/rows.csv"};
+
 /* A hundred branches under a window. */
 static job many_branches(void)
 {
@@ -168,6 +172,33 @@ static void write_large_tables(void)
     new_query("output", "in/many/", "output-format", "csv", "compression", "gzip", "partition-by",
               "p", NULL);
     must_run("SELECT id, rpad(string(id % 9), 150, 'text') AS s, id % 3 AS p FROM range(3000)");
+}
+
+static void write_delta_table(void)
+{
+    new_query("output", "in/checkpoint.parquet", NULL);
+    must_run("SELECT named_struct('minReaderVersion', 1) AS protocol, named_struct('path', 'a', "
+             "'partitionValues', map('k', '7')) AS `add`, "
+             "named_struct('partitionColumns', array('k'), 'schemaString', "
+             "to_json(named_struct('fields', "
+             "array(named_struct('name', 'n', 'type', 'decimal(22,1)'), named_struct('name', 's', "
+             "'type', 'string'), "
+             "named_struct('name', 'k', 'type', 'long'))))) AS metaData");
+    copy_file("in/checkpoint.parquet",
+              "in/lake/_delta_log/00000000000000000000.checkpoint.parquet");
+    copy_file("in/repeats.parquet", "in/lake/a");
+    copy_file("in/repeats.parquet", "in/lake/b");
+    FILE *file = must(fopen("in/lake/_delta_log/00000000000000000001.json", "w"));
+    fputs("{\"add\":{\"path\":\"b\",\"partitionValues\":{},\"deletionVector\":{\"storageType\":"
+          "\"i\",\"sizeInBytes\":36,\"cardinality\":2,\"pathOrInlineDv\":\"^Bg9^"
+          "0rr910000000000iXQKl0rr91000315c8Xg0rri4\"}}}\n",
+          file);
+    for (int i = 0; i < 20; i++)
+        fprintf(file,
+                "{\"add\":{\"path\":\"absent-%d\",\"partitionValues\":{},\"stats\":\"{"
+                "\\\"minValues\\\":{\\\"n\\\":300},\\\"maxValues\\\":{\\\"n\\\":400}%9000s}\"}}\n",
+                i, "");
+    fclose(file);
 }
 
 static spillway_query *query_with(const job *j, spill_faults *faults, const char *io)
@@ -235,6 +266,8 @@ static size_t fail_job_in_turn(const job *j, spill_fault_site site, int error, c
     write_table();
     if (j->has_room)
         write_large_tables();
+    if (j == &delta)
+        write_delta_table();
     spill_faults counting = {.site = site, .spared = UINT64_MAX};
     query_with(j, &counting, io);
     must_run(j->sql);
@@ -326,6 +359,12 @@ static void joins_end_cleanly_after_any_failure(void **state)
 {
     (void)state;
     fail_spilling_jobs_in_turn(joins, SPILL_COUNT(joins));
+}
+
+static void delta_tables_end_cleanly_after_any_failure(void **state)
+{
+    (void)state;
+    fail_spilling_jobs_in_turn(&delta, 1);
 }
 
 static void nested_values_end_cleanly_after_any_failure(void **state)
@@ -426,6 +465,7 @@ int main(void)
         with_query(unions_and_shared_rows_end_cleanly_after_any_failure),
         with_query(joins_end_cleanly_after_any_failure),
         with_query(nested_values_end_cleanly_after_any_failure),
+        with_query(delta_tables_end_cleanly_after_any_failure),
         with_query(every_allocation_of_planning_fails_cleanly),
         with_query(a_failed_allocation_ends_cleanly),
         with_query(a_failed_open_read_or_write_ends_cleanly_on_both_io_paths),

@@ -101,7 +101,7 @@ static void hidden_files_are_left_alone_and_never_overwritten(void **state)
     }
     write_file("out/_delta_log/0.json", "{}");
     new_writer("append", "csv", "k");
-    assert_contains(error_of("SELECT 2 AS n, 1 AS k", SPILLWAY_INVALID), "holds _delta_log");
+    assert_contains(error_of("SELECT 2 AS n, 1 AS k", SPILLWAY_INVALID), "is a Delta Lake table");
 }
 
 static void rejected_rows_of_a_run_that_did_not_commit_do_not_block_its_retry(void **state)

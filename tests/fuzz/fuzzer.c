@@ -40,7 +40,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     (void)count, (void)arguments;
     if (!(target = find_fuzz_target(getenv("SPILLWAY_FUZZ")))) {
-        fputs("set SPILLWAY_FUZZ to sql, csv, jsonl, parquet or codec\n", stderr);
+        fputs("set SPILLWAY_FUZZ to sql, csv, jsonl, parquet, delta or codec\n", stderr);
         exit(2);
     }
     void (*write_seed)(FILE *) = strcmp(target->name, "sql") == 0     ? write_query

@@ -31,6 +31,16 @@ static const struct {
     {"parquet", "PAR1\x15\x02\x19\x1C\x48\x01r\x15\x02\x01\x01\x01\x01PAR1"},
     {"schemas", "{\"fields\":[{\"name\":\"\\u0061\",\"type\":\"interval day\"},{\"name\":\"b\","
                 "\"type\":\"string\",\"metadata\":{\"__COLLATIONS\":{\"b\":\"icu.\x1B\"}}}]}"},
+    {"delta", "{\"add\":{\"path\":\"a\",\"partitionValues\":{\"k\":\"2024-01-31 "
+              "12:00:00\"},\"stats\":\"{\\\"numRecords\\\":9,\\\"minValues\\\":{\\\"id\\\":1,"
+              "\\\"s\\\":\\\"a\\\"},\\\"maxValues\\\":{\\\"id\\\":5,\\\"s\\\":\\\"b\\\"}}\","
+              "\"deletionVector\":{\"storageType\":\"i\",\"sizeInBytes\":36,\"cardinality\":2,"
+              "\"pathOrInlineDv\":\"^Bg9^0rr910000000000iXQKl0rr91000315c8Xg0rri4\"}}}"},
+    {"delta", "{\"metaData\":{\"schemaString\":\"{\\\"type\\\":\\\"struct\\\",\\\"fields\\\":[{"
+              "\\\"name\\\":\\\"id\\\",\\\"type\\\":\\\"decimal(20,1)\\\"},{\\\"name\\\":\\\"s\\\","
+              "\\\"type\\\":{\\\"type\\\":\\\"map\\\",\\\"keyType\\\":\\\"date\\\","
+              "\\\"valueType\\\":\\\"void\\\"}}]}\"}}\n{\"add\":{\"path\":\"%61\"}}"},
+    {"delta", "\xD1\xD3\x39\x64 is how a deletion vector begins"},
     {"codec", "a record's header takes 32 bytes: \x01\x02\x03\x04\x05\x06"},
 };
 

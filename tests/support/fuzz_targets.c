@@ -2,6 +2,7 @@
 
 #include "api/query.h"
 #include "column/escape.h"
+#include "delta/bitmap.h"
 #include "format/parquet/embedded.h"
 #include "spill/packing.h"
 #include "storage/keys.h"
@@ -9,6 +10,7 @@
 #include "support/blocks.h"
 #include "support/random_table.h"
 
+#include <isa-l/crc.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -214,12 +216,66 @@ static void run_codec(const uint8_t *data, size_t size)
     close_context(context);
 }
 
+#define DELTA_LOG "lake/_delta_log/0000000000000000000"
+
+/* The bitmap gets a true checksum, and the log its true size and number of rows. */
+static void write_deletion_vector(const uint8_t *data, size_t size)
+{
+    spill_context *context = open_context((spill_options){.disk.mode = SPILL_IO_SYNC});
+    sw_arena arena = {.budget = context->budget};
+    dl_bitmap bitmap;
+    sw_text bytes = {(const char *)data, (const char *)data + size};
+    if (dl_parse_bitmap(&arena, bytes, &bitmap, &test_error) == SPILL_OK && bitmap.count) {
+        static uint8_t flags[70000]; /* From within the first container into the next. */
+        dl_mark_rows(&bitmap, bitmap.containers->first_row + size, sizeof flags, flags);
+    }
+    sw_arena_clear(&arena);
+    close_context(context);
+    FILE *file = must(fopen("lake/vector", "w"));
+    fwrite(&(uint32_t){__builtin_bswap32((uint32_t)size)}, sizeof(uint32_t), 1, file);
+    fwrite(data, 1, size, file);
+    fwrite(&(uint32_t){__builtin_bswap32(crc32_gzip_refl(0, data, size))}, sizeof(uint32_t), 1,
+           file);
+    fclose(file);
+    file = must(fopen(DELTA_LOG "1.json", "w"));
+    fprintf(
+        file,
+        "{\"add\":{\"path\":\"a\",\"partitionValues\":{},\"deletionVector\":{\"storageType\":\"p\","
+        "\"pathOrInlineDv\":\"vector\",\"offset\":0,\"sizeInBytes\":%zu,\"cardinality\":%zu}}}",
+        size, (size_t)bitmap.rows);
+    fclose(file);
+}
+
+/* JSON is a table's second commit, Parquet its checkpoint, and anything else a deletion vector.
+ * The log can name no file outside the table, since `run_query` refuses paths. */
+static void run_delta(const uint8_t *data, size_t size)
+{
+    if (access("lake/a", R_OK) != 0) {
+        copy_file(FIXTURES "duckdb_nested.parquet", "lake/a");
+        write_file(
+            DELTA_LOG "0.json",
+            "{\"protocol\":{\"minReaderVersion\":1}}\n{\"metaData\":{\"schemaString\":\"{"
+            "\\\"type\\\":\\\"struct\\\",\\\"fields\\\":[{\\\"name\\\":\\\"id\\\",\\\"type\\\":"
+            "\\\"long\\\"},{\\\"name\\\":\\\"k\\\",\\\"type\\\":\\\"timestamp\\\"},{\\\"name\\\":"
+            "\\\"s\\\",\\\"type\\\":\\\"string\\\"}]}\",\"partitionColumns\":[\"k\"]}}\n");
+    }
+    bool is_parquet = size >= 4 && memcmp(data, "PAR1", 4) == 0;
+    if (is_parquet || (size && *data == '{'))
+        write_bytes(is_parquet ? DELTA_LOG "1.checkpoint.parquet" : DELTA_LOG "1.json", data, size);
+    else
+        write_deletion_vector(data, size);
+    run_query(size % 2 ? "SELECT * FROM t" : "SELECT * FROM t WHERE id > 1 OR s = 'x'",
+              (const char *[]){"table", "t=lake", NULL}, size);
+    remove(DELTA_LOG "1.checkpoint.parquet");
+}
+
 const fuzz_target *find_fuzz_target(const char *name)
 {
-    static const fuzz_target targets[] = {
-        {"sql", run_sql_bytes},   {"csv", run_csv},         {"jsonl", run_jsonl},
-        {"parquet", run_parquet}, {"schemas", run_schemas}, {"codec", run_codec},
-        {"nested", run_nested},   {"arrow", run_arrow},     {"s3", run_s3}};
+    static const fuzz_target targets[] = {{"sql", run_sql_bytes},   {"csv", run_csv},
+                                          {"jsonl", run_jsonl},     {"parquet", run_parquet},
+                                          {"schemas", run_schemas}, {"codec", run_codec},
+                                          {"nested", run_nested},   {"arrow", run_arrow},
+                                          {"s3", run_s3},           {"delta", run_delta}};
     for (size_t i = 0; name && i < SPILL_COUNT(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
             return &targets[i];

@@ -10,7 +10,7 @@ typedef struct {
     void (*run)(const uint8_t *data, size_t size);
 } fuzz_target;
 
-/* sql, csv, jsonl, parquet or codec; NULL for any other. */
+/* sql, csv, jsonl, parquet, delta or codec; NULL for any other. */
 const fuzz_target *find_fuzz_target(const char *name);
 
 #endif

@@ -2,6 +2,7 @@
 #include "api/script/statements.h"
 
 #include "files/listing.h"
+#include "files/managed.h"
 #include "files/overlap.h"
 
 static const sw_definition *definition_of(const sw_script *s, sw_table_name name, bool is_temporary)
@@ -126,6 +127,7 @@ static spill_status delete_files(sw_script *s, const sw_table_place *place, cons
         SPILL_TRY(sw_stat(&x->storage, place->path, &entry, x->err));
     if (is_missing || (*have_stayed = !owns_files(s, place, &entry)))
         return SPILL_OK;
+    SPILL_TRY(sw_refuse_delta_output(&x->storage, place->path, x->err));
     sw_output_options options = sw_options_for_path(&x->outputs, place->path, SW_OVERWRITE).output;
     SPILL_TRY(sw_folder_remove(x->budget, &options, x->err));
     sw_note_change(s, name);
