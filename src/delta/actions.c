@@ -71,7 +71,9 @@ spill_status dl_actions_type(sw_arena *arena, sw_type stats, sw_type *out, spill
 
 sw_text dl_field(sw_text fields, size_t index)
 {
-    sw_text item = fields.at ? sw_item_at(fields, index) : fields;
+    if (!fields.at)
+        return (sw_text){0};
+    sw_text item = sw_item_at(fields, index);
     return item.at == item.end || sw_is_null_item(item) ? (sw_text){0} : item;
 }
 

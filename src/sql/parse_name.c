@@ -80,10 +80,12 @@ static bool qualify(sw_parser *p, const char *written, sw_table_name *out)
 bool sw_parse_table_name(sw_parser *p, const char *wanted, sw_table_name *out)
 {
     const char *written = sw_parse_dotted_name(p, wanted);
-    if (written && strncasecmp(written, "delta.", strlen("delta.")) == 0 && strchr(written, '/'))
-        return sw_sql_fail(p->sql, p->token[-1].place,
-                           "a Delta Lake table is only read, so its path can stand only after "
-                           "FROM; write to a table of Parquet files");
+    if (written && strncasecmp(written, "delta.", strlen("delta.")) == 0 && strchr(written, '/')) {
+        sw_sql_fail(p->sql, p->token[-1].place,
+                    "a Delta Lake table is only read, so its path can stand only after FROM; write "
+                    "to a table of Parquet files");
+        return false;
+    }
     return written && qualify(p, written, out);
 }
 
