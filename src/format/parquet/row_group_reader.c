@@ -55,6 +55,7 @@ static bool read_vector(column_reader *s, size_t *rows, spill_vector *out)
     if (!s->source->cast)
         return pq_read_column(&s->column, rows, s->settings->vector_bytes, out);
     spill_vector narrow = {0};
+    *out = narrow; /* It still points to an earlier batch, and is released even after a failure. */
     if (pq_read_column(&s->column, rows, s->settings->vector_bytes, &narrow))
         pq_check(&s->reader,
                  sw_evaluate(
