@@ -22,7 +22,7 @@ add_custom_target(spillway-static ALL DEPENDS ${archive})
 # These files find the rest from where they stand, so an installation can move.
 set(spill_libraries "-lzstd -luring -lxxhash -lpthread -lm")
 set(engine_libraries
-    "-lpcre2-8 -lz -lisal -llz4 -lbrotlidec -lbrotlicommon -lnettle -lsnappy -lunistring -lstdc++ -ldl")
+    "-lpcre2-8 -lz -lisal -llz4 -lbrotlidec -lbrotlicommon -lnettle -lexpat -lsnappy -lunistring -lstdc++ -ldl")
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 foreach(name spillway.pc spill.pc spillway-config.cmake)
     configure_file(${name}.in ${name} @ONLY)
