@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "bench"))
@@ -125,6 +126,23 @@ def test_patterns_lists_and_partitions(lake):
     assert lake.run("-t", "t=@list.txt", "SELECT * FROM t LIMIT 2") == ["98,a b+é0", "96,a b+é0"]
     assert "missing.csv" in lake.run("SELECT * FROM '@/missing.csv'", status=1)
     assert "NoSuchBucket" in lake.run("SELECT * FROM 's3://no-such-bucket/t.csv'", status=1)
+
+
+def test_a_delta_table_is_read_by_its_log_and_never_written(lake):
+    for k in range(3):
+        write_deltalake("t", pa.table({"id": range(10 * k, 10 * k + 10), "k": [f"a b{k}"] * 10}), mode="append")
+    DeltaTable("t").create_checkpoint()
+    DeltaTable("t").delete("id % 10 = 0")
+    for path in Path("t").rglob("*.*"):
+        lake.put(str(path), path.read_bytes())
+    assert lake.run("SELECT count(*), min(id) FROM '@/t'") == ["27,1"]
+    lake.proxy.requests.clear()
+    assert lake.run("SELECT count(*), max(k) FROM '@/t' VERSION AS OF 2 WHERE id < 10") == ["10,a b0"]
+    assert len({each.target for each in lake.proxy.requests if "/t/part-" in each.target}) == 1
+    names = lake.names()
+    for output in (["@/t/", "--overwrite"], ["@/t/", "--append"], ["@/t/more.parquet"]):
+        assert "Delta Lake" in lake.run("-o", *output, "SELECT 1L AS id, 'x' AS k", status=2)
+    assert lake.names() == names
 
 
 def test_an_object_that_is_replaced_during_the_run_is_an_error(lake):
