@@ -108,8 +108,11 @@ static spill_status open_if_delta(sw_inputs *inputs, sw_input *input, spill_erro
     const spillway_query *query = inputs->query;
     const sw_read_options *reading = &input->reading;
     bool is_delta = false;
-    if (input->place.path && !input->place.is_list && !input->pipe.st_mode)
+    if (input->place.path && !input->place.is_list && !input->pipe.st_mode) {
+        /* Any other table is listed next, which starts with that request. */
+        SPILL_TRY(sw_expect_stat(reading->storage, input->place.path, err));
         SPILL_TRY(sw_is_delta_table(reading->storage, input->place.path, &is_delta, err));
+    }
     if (!is_delta)
         return SPILL_OK;
     sw_delta_options options = {

@@ -62,8 +62,10 @@ spill_status sw_outputs_add(sw_outputs *outputs, const sw_destination_options *o
     SPILL_TRY(sw_refuse_output_url(options->output.path, err));
     SPILL_TRY(spill_reserve(outputs->budget, &outputs->destinations, &outputs->capacity,
                             outputs->count + 1, sizeof(sw_destination *), err));
-    if (!sw_output_is_stream(options->output.path))
+    if (!sw_output_is_stream(options->output.path)) {
+        SPILL_TRY(sw_expect_stat(outputs->storage, options->output.path, err));
         SPILL_TRY(sw_refuse_delta_output(outputs->storage, options->output.path, err));
+    }
     outputs->writes_tables |= options->is_table;
     return sw_destination_create(outputs->budget, options, &outputs->destinations[outputs->count++],
                                  err);

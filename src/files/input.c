@@ -103,6 +103,8 @@ static spill_status find_format(sw_input_table *self, const sw_read_options *opt
 {
     sw_file_list *files = &self->files;
     sw_format_id binary = SW_ANY_FORMAT;
+    if (is_single && sw_ending_of(files->paths[0]).format == SW_PARQUET)
+        SPILL_TRY(sw_expect_files(options, 0, NULL, true, err)); /* The footer comes meanwhile. */
     if (files->count && !sw_ending_of(files->paths[0]).foreign)
         SPILL_TRY(peek(self, options, is_single, &binary, err));
     for (size_t i = 0; i < files->count; i++) {
