@@ -39,6 +39,16 @@ typedef struct sw_object {
     char address[];
 } object;
 
+/* Pieces take places of only a few sizes, so that one can reuse another's. */
+static uint64_t place_size(uint64_t size)
+{
+    enum { SIZES_PER_DOUBLING = 4 };
+    uint64_t step = 1;
+    while (2 * step * SIZES_PER_DOUBLING <= size)
+        step *= 2;
+    return spill_round_up(size, step);
+}
+
 static void drop_piece(piece *p)
 {
     if (--p->references)
@@ -48,7 +58,7 @@ static void drop_piece(piece *p)
     uint64_t place = has_place ? p->request->place : 0;
     sw_request_destroy(p->request);
     if (has_place)
-        sw_client_discard(client, place, p->size);
+        sw_client_discard(client, place, place_size(p->size));
     spill_scratch_close(&p->own);
     spill_free(p);
 }
@@ -63,8 +73,8 @@ static spill_status create_piece(sw_storage *storage, const char *address, uint6
     *p = (piece){.from = from, .size = size, .references = 1};
     spill_status status = sw_request_create(storage, "GET", address, "", &p->request, err);
     if (status == SPILL_OK)
-        status = size ? sw_client_reserve(p->request->client, size, &p->request->scratch,
-                                          &p->request->place, err)
+        status = size ? sw_client_reserve(p->request->client, place_size(size),
+                                          &p->request->scratch, &p->request->place, err)
                       : spill_scratch_open(storage->scratch, &p->own, err);
     if (status != SPILL_OK) {
         drop_piece(p);

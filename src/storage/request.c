@@ -19,6 +19,13 @@ enum { POLL_MILLISECONDS = 100, CLEAN_UP_SECONDS = 10 };
 #define FIRST_PAUSE 0.05 /* In seconds. Each is twice the last, less a random part. */
 #define LONGEST_PAUSE 4.0
 
+enum { MOST_SPARES = 16 };
+
+/* A range of the scratch file that is free, but still has its pages. */
+typedef struct {
+    uint64_t place, size;
+} spare_range;
+
 struct sw_client {
     sw_storage *storage;
     void *reserve;
@@ -32,9 +39,11 @@ struct sw_client {
     double clean_up_end; /* 0 until cleaning up begins. */
     atomic_bool stop;
 
-    pthread_mutex_t lock; /* For the list, and each request's state and flags. */
+    pthread_mutex_t lock; /* For the lists, and each request's state and flags. */
     pthread_cond_t ended;
     sw_request *started; /* A list, oldest first. */
+    spare_range spares[MOST_SPARES];
+    size_t next_spare; /* The one to give up when none is unused. */
 
     /* The thread's own. */
     CURLM *multi;
@@ -248,18 +257,43 @@ void sw_client_destroy(sw_client *client)
 
 enum { HOLE_BYTES = 4096 }; /* Only whole pages go back to the file system. */
 
+/* Swaps the range for a spare of that size, or else, if `evicts`, for any. An unused spare has the
+ * size 0. False if there was no swap. */
+static bool swap_spare(sw_client *client, uint64_t size, bool evicts, spare_range *range)
+{
+    pthread_mutex_lock(&client->lock);
+    size_t i = 0;
+    while (i < MOST_SPARES && client->spares[i].size != size)
+        i++;
+    if (i == MOST_SPARES && evicts)
+        i = client->next_spare++ % MOST_SPARES;
+    if (i < MOST_SPARES) {
+        spare_range taken = client->spares[i];
+        client->spares[i] = *range;
+        *range = taken;
+    }
+    pthread_mutex_unlock(&client->lock);
+    return i < MOST_SPARES;
+}
+
 spill_status sw_client_reserve(sw_client *client, uint64_t size, spill_scratch **scratch,
                                uint64_t *place, spill_error *err)
 {
-    SPILL_TRY(
-        spill_scratch_reserve(&client->scratch, spill_round_up(size, HOLE_BYTES), place, err));
+    spare_range range = {0};
+    size = spill_round_up(size, HOLE_BYTES);
+    if (!swap_spare(client, size, false, &range))
+        SPILL_TRY(spill_scratch_reserve(&client->scratch, size, &range.place, err));
+    *place = range.place;
     *scratch = &client->scratch;
     return SPILL_OK;
 }
 
 void sw_client_discard(sw_client *client, uint64_t place, uint64_t size)
 {
-    spill_scratch_discard(&client->scratch, place, spill_round_up(size, HOLE_BYTES));
+    spare_range range = {place, spill_round_up(size, HOLE_BYTES)};
+    if (!client->scratch.space->limit) /* Spares would count against it. */
+        swap_spare(client, 0, true, &range);
+    spill_scratch_discard(&client->scratch, range.place, range.size);
 }
 
 void sw_client_guard(sw_client *client, void (*keep_alive)(void *user), void *user)
