@@ -134,6 +134,15 @@ SPILL_INLINE size_t encode_known(const pq_dictionary_builder *builder, const uin
     return from;
 }
 
+/* Past the limit, a value may still take room that the page and the table already have. */
+static bool has_room(const pq_dictionary_builder *builder, size_t length, size_t limit)
+{
+    size_t most_plain = length + sizeof(uint64_t);
+    return pq_dictionary_builder_bytes(builder) + length <= limit ||
+           (builder->page.buffer && builder->page.size + most_plain <= builder->page.buffer->size &&
+            builder->count + 1 < capacity_of(builder, builder->slot_count));
+}
+
 /* Finds or adds value number `i`. `*index` gets SIZE_MAX if it does not fit. */
 SPILL_INLINE spill_status encode_one(pq_dictionary_builder *builder, const pq_entries *entries,
                                      size_t words, size_t i, bool is_hashed, size_t limit,
@@ -152,7 +161,7 @@ SPILL_INLINE spill_status encode_one(pq_dictionary_builder *builder, const pq_en
             (is_hashed && !holds(builder, found - 1, string))))
         slot = (slot + 1) & (builder->slot_count - 1);
     *index = found - 1;
-    if (found || pq_dictionary_builder_bytes(builder) + (string ? string->length : 0) > limit)
+    if (found || !has_room(builder, string ? string->length : 0, limit))
         return SPILL_OK;
     memcpy(&builder->keys[builder->count * words], key, words * sizeof *key);
     builder->starts[builder->count] = (uint32_t)builder->page.size;
