@@ -227,7 +227,7 @@ def test_a_task_spills_within_its_cap(spark):
     frame = spark.range(0, 3_000_000, 1, 2).selectExpr("id", "0 AS k", "id * 7919 % 10000019 AS x")
     sql = "SELECT max(r) FROM (SELECT k, rank() OVER (PARTITION BY k ORDER BY x) r FROM t) GROUP BY k"
     assert spillway.spark.query(frame, sql, memory="32MiB").collect()[0][0] == 3_000_000
-    with pytest.raises(Exception, match="spill-limit"):
+    with pytest.raises(Exception, match="spill_limit"):
         spillway.spark.query(frame, sql, memory="32MiB", spill_limit="1KiB").collect()
 
 
