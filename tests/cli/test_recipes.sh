@@ -14,6 +14,13 @@ test_each_recipe_gives_the_rows_shown() {
     ((n > 20)) || fail "only $((n / 2 - 1)) recipes ran"
 }
 
+test_the_example_of_frames_gives_the_rows_shown() {
+    awk '/^```/ { inside = !inside; next }
+         inside && /^[$>] / { print substr($0, 3) > "commands"; next }
+         inside { print > "expected" }' "${recipes%/*}/windows.md"
+    assert_equal "$(PATH=${spillway%/*}:$PATH bash -e commands)" "$(cat expected)"
+}
+
 # Each table of the reference has the functions in its first column.
 test_the_reference_names_the_functions_that_the_help_does() {
     assert_equal "$(grep -oP '^\| \K`[^|]*' "${recipes%/*}/functions.md" | grep -oP '\x60[^\x60]*\x60' |
