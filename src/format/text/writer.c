@@ -2,6 +2,7 @@
  * task writes them in order. The header waits for the first rows, so a failure before them leaves a
  * stream untouched.
  */
+#include "format/encode_queue.h"
 #include "format/text/printer.h"
 #include "format/text/table.h"
 #include "format/write_queue.h"
@@ -9,13 +10,10 @@
 typedef struct writer writer;
 
 typedef struct {
-    spill_task task;
+    sw_encoded_part base;
     writer *owner;
     spill_block *block;
     spill_bytes bytes;
-    size_t input_bytes;
-    spill_status status;
-    spill_error err;
 } part;
 
 struct writer {
@@ -28,7 +26,7 @@ struct writer {
 
     uint64_t file_size;
     bool file_has_begun;
-    size_t head, tail, input_bytes; /* Of the parts in flight. */
+    sw_encode_queue encoding;
     part parts[];
 };
 
@@ -38,23 +36,23 @@ static void print_part(spill_task *task, size_t worker)
     writer *w = self->owner;
     sw_compression compression = w->printer.options->compression;
     spill_bytes text = {.budget = w->job->budget};
-    self->status =
-        sw_print_rows(&w->printer, self->block, compression ? &text : &self->bytes, &self->err);
+    self->base.status = sw_print_rows(&w->printer, self->block, compression ? &text : &self->bytes,
+                                      &self->base.err);
     spill_block_release(self->block);
     self->block = NULL;
-    if (self->status == SPILL_OK && compression)
-        self->status = sw_deflate(&w->printer.options->deflaters[worker], compression, SW_TEXT_FILE,
-                                  text.buffer->data, text.size, &self->bytes, &self->err);
+    if (self->base.status == SPILL_OK && compression)
+        self->base.status =
+            sw_deflate(&w->printer.options->deflaters[worker], compression, SW_TEXT_FILE,
+                       text.buffer->data, text.size, &self->bytes, &self->base.err);
     spill_buffer_release(text.buffer);
 }
 
 /* Takes over the bytes. */
 static spill_status emit(writer *w, spill_bytes *bytes, spill_error *err)
 {
-    const sw_sizes *sizes = &w->job->sizes;
     w->file_size += bytes->size;
     SPILL_TRY(sw_write_queue_add_bytes(&w->output, bytes, err));
-    return sw_write_queue_run(&w->output, sizes->depth * sizes->morsel_bytes / 2, err);
+    return sw_write_queue_run(&w->output, w->encoding.most_bytes, err);
 }
 
 static spill_status begin_file(writer *w, spill_error *err)
@@ -75,35 +73,22 @@ static spill_status end_file(writer *w, spill_error *err)
     return sw_write_queue_end_file(&w->output, err);
 }
 
-static part *part_at(writer *w, size_t index)
+static void release_part(sw_encoded_part *base)
 {
-    return &w->parts[index % w->job->sizes.depth];
+    part *self = (part *)base;
+    spill_block_release(self->block);
+    spill_buffer_release(self->bytes.buffer);
 }
 
-static void drop_oldest(writer *w)
+static spill_status write_part(sw_encoded_part *base, spill_error *err)
 {
-    SW_ASSERT(w->head < w->tail);
-    part *oldest = part_at(w, w->head++);
-    w->input_bytes -= oldest->input_bytes;
-    spill_block_release(oldest->block);
-    spill_buffer_release(oldest->bytes.buffer);
-}
-
-static spill_status write_oldest(writer *w, spill_error *err)
-{
-    part *oldest = part_at(w, w->head);
+    part *self = (part *)base;
+    writer *w = self->owner;
     uint64_t limit = w->printer.options->max_file_size;
-    spill_pool_wait(w->job->spill->pool, &oldest->task);
-    if (oldest->status != SPILL_OK) {
-        *err = oldest->err;
-        return oldest->status;
-    }
-    if (limit && w->file_has_begun && w->file_size + oldest->bytes.size > limit)
+    if (limit && w->file_has_begun && w->file_size + self->bytes.size > limit)
         SPILL_TRY(end_file(w, err));
     SPILL_TRY(begin_file(w, err));
-    SPILL_TRY(emit(w, &oldest->bytes, err));
-    drop_oldest(w);
-    return SPILL_OK;
+    return emit(w, &self->bytes, err);
 }
 
 /* The rows of one part: at most a morsel of values, or an eighth of the file size limit, and at
@@ -120,25 +105,16 @@ static size_t rows_for_part(const writer *w, const spill_block *block, size_t fr
 static spill_status write_block(sw_writer *base, spill_block *block, spill_error *err)
 {
     writer *w = (writer *)base;
-    const sw_sizes *sizes = &w->job->sizes;
     for (size_t from = 0, rows, input_bytes; from < block->rows; from += rows) {
         rows = rows_for_part(w, block, from, &input_bytes);
-        while (w->head < w->tail &&
-               (w->tail - w->head == sizes->depth ||
-                w->input_bytes + input_bytes > sizes->depth * sizes->morsel_bytes / 2 ||
-                spill_task_is_done(&part_at(w, w->head)->task)))
-            SPILL_TRY(write_oldest(w, err));
-        part *next = part_at(w, w->tail);
-        *next = (part){.task.run = print_part,
-                       .owner = w,
-                       .bytes.budget = w->job->budget,
-                       .input_bytes = input_bytes,
-                       .block = spill_block_slice(w->job->budget, block, from, rows, err)};
-        if (!next->block)
+        SPILL_TRY(sw_encode_queue_make_room(&w->encoding, input_bytes, err));
+        part next = {.base = {.task.run = print_part, .input_bytes = input_bytes},
+                     .owner = w,
+                     .block = spill_block_slice(w->job->budget, block, from, rows, err),
+                     .bytes.budget = w->job->budget};
+        if (!next.block)
             return SPILL_NO_MEMORY;
-        w->tail++;
-        w->input_bytes += input_bytes;
-        spill_pool_submit(w->job->spill->pool, &next->task);
+        sw_encode_queue_submit(&w->encoding, &next.base);
     }
     return SPILL_OK;
 }
@@ -146,8 +122,7 @@ static spill_status write_block(sw_writer *base, spill_block *block, spill_error
 static spill_status flush(sw_writer *base, bool writes_all, spill_error *err)
 {
     writer *w = (writer *)base;
-    while (w->head < w->tail)
-        SPILL_TRY(write_oldest(w, err));
+    SPILL_TRY(sw_encode_queue_drain(&w->encoding, err));
     return writes_all ? sw_write_queue_run(&w->output, 0, err) : SPILL_OK;
 }
 
@@ -165,11 +140,7 @@ static spill_status finish(sw_writer *base, spill_error *err)
 static void destroy(sw_writer *base)
 {
     writer *w = (writer *)base;
-    while (w->head < w->tail) {
-        spill_pool_abandon(w->job->spill->pool, &part_at(w, w->head)->task);
-        drop_oldest(w);
-    }
-
+    sw_encode_queue_close(&w->encoding);
     sw_write_queue_close(&w->output);
     spill_buffer_release(w->header.buffer);
     sw_arena_clear(&w->arena);
@@ -201,6 +172,13 @@ static spill_status create(sw_job *job, const sw_write_options *options, sw_sink
                   .output = {.pool = job->spill->pool, .sink = sink},
                   .arena.budget = job->budget,
                   .header.budget = job->budget};
+    w->encoding = (sw_encode_queue){.pool = job->spill->pool,
+                                    .parts = w->parts,
+                                    .part_size = sizeof(part),
+                                    .capacity = job->sizes.depth,
+                                    .most_bytes = job->sizes.depth * job->sizes.morsel_bytes / 2,
+                                    .write = write_part,
+                                    .release = release_part};
     spill_status status = prepare(w, options, err);
     if (status == SPILL_OK)
         *out = &w->base;

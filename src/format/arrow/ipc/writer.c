@@ -5,6 +5,7 @@
 #include "format/arrow/ipc/encode.h"
 #include "format/arrow/ipc/spec.h"
 #include "format/arrow/ipc/table.h"
+#include "format/encode_queue.h"
 #include "format/write_queue.h"
 
 #define BATCH_BYTES (2 * SPILL_MIB)
@@ -15,13 +16,10 @@ enum {
 typedef struct writer writer;
 
 typedef struct {
-    spill_task task;
+    sw_encoded_part base;
     writer *owner;
     struct ArrowArray batch;
-    size_t input_bytes;
     ipc_encoded message;
-    spill_status status;
-    spill_error err;
 } part;
 
 struct writer {
@@ -39,8 +37,8 @@ struct writer {
     spill_bytes blocks;
     spill_scratch earlier_blocks;
 
-    size_t head, tail, input_bytes; /* Of the parts in flight. */
-    part parts[];                   /* One for each thread. */
+    sw_encode_queue encoding;
+    part parts[]; /* One for each thread. */
 };
 
 static void release_batch(struct ArrowArray *batch)
@@ -53,8 +51,9 @@ static void encode_part(spill_task *task, size_t worker)
 {
     part *self = (part *)task;
     const writer *w = self->owner;
-    self->status = ipc_encode_batch(&self->batch, w->exporter.fields, w->options->compression,
-                                    &w->options->deflaters[worker], &self->message, &self->err);
+    self->base.status =
+        ipc_encode_batch(&self->batch, w->exporter.fields, w->options->compression,
+                         &w->options->deflaters[worker], &self->message, &self->base.err);
     release_batch(&self->batch);
 }
 
@@ -137,31 +136,20 @@ static spill_status end_file(writer *w, spill_error *err)
     return sw_write_queue_end_file(&w->output, err);
 }
 
-static part *part_at(writer *w, size_t index)
+static void release_part(sw_encoded_part *base)
 {
-    return &w->parts[index % w->job->sizes.threads];
+    part *self = (part *)base;
+    release_batch(&self->batch);
+    spill_buffer_release(self->message.metadata.buffer);
+    spill_buffer_release(self->message.body.buffer);
 }
 
-static void drop_oldest(writer *w)
+static spill_status write_part(sw_encoded_part *base, spill_error *err)
 {
-    SW_ASSERT(w->head < w->tail);
-    part *oldest = part_at(w, w->head++);
-    w->input_bytes -= oldest->input_bytes;
-    release_batch(&oldest->batch);
-    spill_buffer_release(oldest->message.metadata.buffer);
-    spill_buffer_release(oldest->message.body.buffer);
-}
-
-static spill_status write_oldest(writer *w, spill_error *err)
-{
-    part *oldest = part_at(w, w->head);
-    ipc_encoded *message = &oldest->message;
+    part *self = (part *)base;
+    writer *w = self->owner;
+    ipc_encoded *message = &self->message;
     uint64_t limit = w->options->max_file_size;
-    spill_pool_wait(w->job->spill->pool, &oldest->task);
-    if (oldest->status != SPILL_OK) {
-        *err = oldest->err;
-        return oldest->status;
-    }
     if (limit && w->file_size && w->file_size + message->metadata.size + message->body.size > limit)
         SPILL_TRY(end_file(w, err));
     SPILL_TRY(begin_file(w, err));
@@ -172,30 +160,21 @@ static spill_status write_oldest(writer *w, spill_error *err)
     if (w->options->format == SW_ARROW)
         SPILL_TRY(note_block(w, block, err));
     SPILL_TRY(emit(w, &message->metadata, SPILL_OK, err));
-    SPILL_TRY(emit(w, &message->body, SPILL_OK, err));
-    drop_oldest(w);
-    return SPILL_OK;
+    return emit(w, &message->body, SPILL_OK, err);
 }
 
 static spill_status submit_batch(writer *w, spill_error *err)
 {
-    size_t threads = w->job->sizes.threads;
     if (!w->batch.release)
         return SPILL_OK;
-    while (w->head < w->tail && (w->tail - w->head == threads ||
-                                 w->input_bytes + w->batch_bytes > threads * w->batch_goal ||
-                                 spill_task_is_done(&part_at(w, w->head)->task)))
-        SPILL_TRY(write_oldest(w, err));
-    part *next = part_at(w, w->tail++);
-    *next = (part){.task.run = encode_part,
-                   .owner = w,
-                   .batch = w->batch,
-                   .input_bytes = w->batch_bytes,
-                   .message = {.metadata.budget = w->job->budget, .body.budget = w->job->budget}};
-    w->input_bytes += w->batch_bytes;
+    SPILL_TRY(sw_encode_queue_make_room(&w->encoding, w->batch_bytes, err));
+    part next = {.base = {.task.run = encode_part, .input_bytes = w->batch_bytes},
+                 .owner = w,
+                 .batch = w->batch,
+                 .message = {.metadata.budget = w->job->budget, .body.budget = w->job->budget}};
     w->batch = (struct ArrowArray){0};
     w->batch_bytes = 0;
-    spill_pool_submit(w->job->spill->pool, &next->task);
+    sw_encode_queue_submit(&w->encoding, &next.base);
     return SPILL_OK;
 }
 
@@ -222,15 +201,14 @@ static spill_status flush(sw_writer *base, bool writes_all, spill_error *err)
     writer *w = (writer *)base;
     if (writes_all)
         SPILL_TRY(submit_batch(w, err));
-    while (w->head < w->tail)
-        SPILL_TRY(write_oldest(w, err));
+    SPILL_TRY(sw_encode_queue_drain(&w->encoding, err));
     return writes_all ? sw_write_queue_run(&w->output, 0, err) : SPILL_OK;
 }
 
 static size_t held(const sw_writer *base)
 {
     const writer *w = (const writer *)base;
-    return w->output.unwritten + ar_array_footprint(&w->batch) + 2 * w->input_bytes;
+    return w->output.unwritten + ar_array_footprint(&w->batch) + 2 * w->encoding.input_bytes;
 }
 
 static spill_status finish(sw_writer *base, spill_error *err)
@@ -242,10 +220,7 @@ static spill_status finish(sw_writer *base, spill_error *err)
 static void destroy(sw_writer *base)
 {
     writer *w = (writer *)base;
-    while (w->head < w->tail) {
-        spill_pool_abandon(w->job->spill->pool, &part_at(w, w->head)->task);
-        drop_oldest(w);
-    }
+    sw_encode_queue_close(&w->encoding);
     sw_write_queue_close(&w->output);
     release_batch(&w->batch);
     ar_exporter_close(&w->exporter);
@@ -285,6 +260,13 @@ static spill_status create(sw_job *job, const sw_write_options *options, sw_sink
                   .output = {.pool = job->spill->pool, .sink = sink},
                   .batch_goal = choose_batch_bytes(&job->sizes, options),
                   .blocks.budget = job->budget};
+    w->encoding = (sw_encode_queue){.pool = job->spill->pool,
+                                    .parts = w->parts,
+                                    .part_size = sizeof(part),
+                                    .capacity = job->sizes.threads,
+                                    .most_bytes = job->sizes.threads * w->batch_goal,
+                                    .write = write_part,
+                                    .release = release_part};
     spill_status status =
         ar_exporter_open(&w->exporter, job->budget, options->columns, options->count, err);
     if (status == SPILL_OK)
