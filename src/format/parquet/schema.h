@@ -16,7 +16,8 @@ typedef struct {
 /* Parses a list of `count` elements. The schema lives in the arena. */
 bool pq_read_schema(pq_input *input, uint64_t count, sw_arena *arena, pq_schema *out);
 
-/* The type that Parquet's own annotations give a leaf. */
+/* The type that Parquet's own annotations give a leaf. The first also tells how to read it. */
+sw_type pq_annotated_type(const pq_element *element, pq_conversion *conversion);
 sw_type pq_stored_type(const pq_element *element);
 
 /* Searches from column `*next`, and moves that past the match, so a list of names in the schema's
