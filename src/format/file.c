@@ -1,5 +1,8 @@
 #include "format/file.h"
 
+#include "column/print.h"
+#include "expr/evaluate.h"
+
 #include <strings.h>
 
 spill_status sw_file_open(const sw_read_options *options, size_t index, sw_file *out,
@@ -63,6 +66,47 @@ spill_status sw_fail_long_row(const sw_read_options *options, const char *what, 
         "%s is %s long, more than this memory cap allows; pass --memory %zuMiB or more", what,
         spill_describe_size(size).text,
         (size * SW_ROWS_IN_FLIGHT + options->overhead) / SPILL_MIB + 2);
+}
+
+spill_status sw_plan_widening(sw_arena *arena, sw_type own, sw_type wanted, const char *name,
+                              const sw_expr **out, spill_error *err)
+{
+    *out = NULL;
+    if (own.id == SW_CARRIED || sw_type_equal(own, wanted))
+        return SPILL_OK;
+    sw_builder builder = {.arena = arena, .err = err};
+    sw_expr *cast =
+        sw_expr_cast(&builder, sw_expr_column(&builder, 0, own), wanted, SW_CAST_BY_NAME);
+    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
+        cast->sql = name;
+        *out = cast;
+    }
+    return builder.status;
+}
+
+spill_status sw_widen_vector(spill_budget *budget, const sw_expr *cast, const spill_vector *narrow,
+                             size_t rows, spill_vector *out, spill_error *err)
+{
+    return sw_evaluate(budget, cast,
+                       &(sw_rows){.vectors = narrow, .vector_of_slot = &(size_t){0}, .count = rows},
+                       out, err);
+}
+
+spill_status sw_note_conflict(sw_arena *arena, sw_type_source *source, const sw_column *column,
+                              sw_type found, const char *file, spill_error *err)
+{
+    if (source->conflict)
+        return SPILL_OK;
+    spill_error text;
+    spill_error_set(&text,
+                    "column %s is %s in %s, but %s%s in %s, and no type holds both; leave the "
+                    "column out, or rewrite one of the files",
+                    sw_excerpt_of(column->name, strlen(column->name)).text,
+                    sw_type_name(column->type).text, source->first_file,
+                    found.id == column->type.id && found.shape ? "another " : "",
+                    sw_type_name(found).text, file);
+    source->conflict = sw_arena_text(arena, text.message, strlen(text.message), err);
+    return source->conflict ? SPILL_OK : SPILL_NO_MEMORY;
 }
 
 spill_status sw_match_columns(spill_budget *budget, const sw_table *table, const sw_column *columns,

@@ -43,6 +43,27 @@ size_t sw_longest_row(const spill_budget *budget);
 spill_status sw_fail_long_row(const sw_read_options *options, const char *what, size_t size,
                               spill_error *err);
 
+/* The cast of slot 0 from a file's type to its table's. `*out` is NULL if no value would change.
+ * `name` is for its errors. */
+SPILL_NODISCARD spill_status sw_plan_widening(sw_arena *arena, sw_type own, sw_type wanted,
+                                              const char *name, const struct sw_expr **out,
+                                              spill_error *err);
+SPILL_NODISCARD spill_status sw_widen_vector(spill_budget *budget, const struct sw_expr *cast,
+                                             const spill_vector *narrow, size_t rows,
+                                             spill_vector *out, spill_error *err);
+
+/* Where the type of a table's column comes from. */
+typedef struct {
+    const char *first_file; /* Whose type it has, or was widened from. */
+    const char *conflict;   /* A message, if the files' types have no wider one in common. */
+} sw_type_source;
+
+/* Records that no type holds both the column's values and those that `file` has, unless an earlier
+ * file was at odds with it already. */
+SPILL_NODISCARD spill_status sw_note_conflict(sw_arena *arena, sw_type_source *source,
+                                              const sw_column *column, sw_type found,
+                                              const char *file, spill_error *err);
+
 /* Finds each of a file's columns among the table's, by exact name or else in another letter case.
  * Repeated names pair off in order. `out` gets an index or SW_NO_COLUMN for each of the file's. */
 SPILL_NODISCARD spill_status sw_match_columns(spill_budget *budget, const sw_table *table,

@@ -158,3 +158,9 @@ spill_status sw_fail_replaced(const char *path, spill_error *err)
     return spill_fail(err, SPILL_IO,
                       "%s was replaced or removed while its table was read; run again", path);
 }
+
+spill_status sw_fail_changed(const char *name, spill_error *err)
+{
+    return spill_fail(err, SPILL_IO,
+                      "%s changed while it was read; run again once nothing writes to it", name);
+}

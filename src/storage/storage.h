@@ -152,5 +152,6 @@ uint64_t sw_file_identity(int folder, const char *path);
 spill_status sw_fail_open(const char *path, int error, spill_error *err);
 spill_status sw_fail_read(const char *name, int error, spill_error *err);
 spill_status sw_fail_replaced(const char *path, spill_error *err);
+spill_status sw_fail_changed(const char *name, spill_error *err);
 
 #endif

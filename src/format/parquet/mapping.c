@@ -125,7 +125,8 @@ static spill_status map_column(pq_file *file, size_t found, const char *name, pq
     column->type = own;
     if (column->field->nesting)
         pq_choose_leaves(column->field->nesting, own, column->wanted, use, true);
-    return pq_add_cast(file, column, err);
+    return sw_plan_widening(&file->arena, column->type, column->wanted, file->file.name,
+                            &column->cast, err);
 }
 
 static spill_status check_ids(const pq_file *file, spill_error *err)

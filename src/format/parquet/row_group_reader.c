@@ -36,20 +36,6 @@ struct pq_row_group_reader {
     column_reader columns[];
 };
 
-spill_status pq_add_cast(pq_file *file, pq_source_column *column, spill_error *err)
-{
-    if (column->type.id == SW_CARRIED || sw_type_equal(column->type, column->wanted))
-        return SPILL_OK;
-    sw_builder builder = {.arena = &file->arena, .err = err};
-    sw_expr *cast = sw_expr_cast(&builder, sw_expr_column(&builder, 0, column->type),
-                                 column->wanted, SW_CAST_BY_NAME);
-    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
-        cast->sql = file->file.name;
-        column->cast = cast;
-    }
-    return builder.status;
-}
-
 static bool read_vector(column_reader *s, size_t *rows, spill_vector *out)
 {
     if (!s->source->cast)
@@ -57,11 +43,8 @@ static bool read_vector(column_reader *s, size_t *rows, spill_vector *out)
     spill_vector narrow = {0};
     *out = narrow; /* It still points to an earlier batch, and is released even after a failure. */
     if (pq_read_column(&s->column, rows, s->settings->vector_bytes, &narrow))
-        pq_check(&s->reader,
-                 sw_evaluate(
-                     s->settings->page_budget.budget, s->source->cast,
-                     &(sw_rows){.vectors = &narrow, .vector_of_slot = &(size_t){0}, .count = *rows},
-                     out, &s->err));
+        pq_check(&s->reader, sw_widen_vector(s->settings->page_budget.budget, s->source->cast,
+                                             &narrow, *rows, out, &s->err));
     spill_vector_release(&narrow);
     return s->reader.status == SPILL_OK;
 }

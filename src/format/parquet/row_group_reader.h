@@ -17,9 +17,6 @@ typedef struct {
     const sw_expr *cast; /* To the wanted type, of slot 0; NULL if no value would change. */
 } pq_source_column;
 
-/* Sets the column's `cast` by its two types. */
-SPILL_NODISCARD spill_status pq_add_cast(pq_file *file, pq_source_column *column, spill_error *err);
-
 /* What the row-group readers of a scan share. */
 typedef struct {
     sw_job *job;

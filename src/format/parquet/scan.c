@@ -46,13 +46,6 @@ static void release_file(shared_file *file)
     spill_free(file);
 }
 
-static spill_status fail_changed(const pq_file *file, spill_error *err)
-{
-    return spill_fail(err, SPILL_IO,
-                      "%s changed while it was read; run again once nothing writes to it",
-                      file->file.name);
-}
-
 static spill_status match_column(pq_file *file, size_t found, const sw_used_parts *use,
                                  pq_source_column *column, spill_error *err)
 {
@@ -64,14 +57,15 @@ static spill_status match_column(pq_file *file, size_t found, const sw_used_part
     if (sw_counts_nanos(wider) && pq_is_declared(own, file->footer.reader.page_budget->options))
         wider.unit = column->wanted.unit;
     if (widening != SPILL_OK || !sw_type_equal(wider, column->wanted))
-        return fail_changed(file, err);
+        return sw_fail_changed(file->file.name, err);
     if (own->type.id == SW_NULL)
         return SPILL_OK;
     column->field = &file->footer.schema.fields[found];
     column->type = own->type;
     if (column->field->nesting)
         pq_choose_leaves(column->field->nesting, own->type, wider, use, true);
-    return pq_add_cast(file, column, err);
+    return sw_plan_widening(&file->arena, column->type, column->wanted, file->file.name,
+                            &column->cast, err);
 }
 
 static spill_status match_columns(const scan *s, shared_file *file, spill_error *err)
@@ -291,7 +285,7 @@ static spill_status check_unchanged(const scan *s, spill_error *err)
     const shared_file *file = s->groups->file;
     return sw_file_version(&file->file.file) == s->listed->file_versions[file->index]
                ? SPILL_OK
-               : fail_changed(&file->file, err);
+               : sw_fail_changed(file->file.file.name, err);
 }
 
 static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spill_error *err)
@@ -351,7 +345,7 @@ static spill_status check_files(scan *s, spill_error *err)
 {
     const pq_table *table = s->listed;
     for (size_t i = 0; i < s->request->count; i++) {
-        const char *conflict = table->origins[s->request->columns[i]].conflict;
+        const char *conflict = table->origins[s->request->columns[i]].source.conflict;
         if (conflict)
             return spill_fail(err, SPILL_BAD_DATA, "%s", conflict);
     }

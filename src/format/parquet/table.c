@@ -1,7 +1,6 @@
 /* The table has every column of every file, in the order in which they first appear. */
 #include "format/parquet/table.h"
 
-#include "column/print.h"
 #include "expr/expr.h"
 #include "format/parquet/feed.h"
 #include "format/parquet/nested.h"
@@ -56,22 +55,6 @@ bool pq_widen(sw_type a, sw_type b, sw_type *out)
     return sw_is_floating(*out) ? lesser.id <= SW_INT : out->scale >= spill_max(a.scale, b.scale);
 }
 
-static spill_status note_conflict(sw_arena *arena, pq_table *self, size_t c, sw_type found,
-                                  const char *file, spill_error *err)
-{
-    const sw_column *column = &self->table.columns[c];
-    spill_error message;
-    spill_error_set(
-        &message,
-        "column %s is %s in %s, but %s%s in %s, and no type holds both; leave the column "
-        "out, or rewrite one of the files",
-        sw_excerpt_of(column->name, strlen(column->name)).text, sw_type_name(column->type).text,
-        self->origins[c].first_file, found.id == column->type.id && found.shape ? "another " : "",
-        sw_type_name(found).text, file);
-    self->origins[c].conflict = sw_arena_text(arena, message.message, strlen(message.message), err);
-    return self->origins[c].conflict ? SPILL_OK : SPILL_NO_MEMORY;
-}
-
 static spill_status add_column(sw_arena *arena, pq_table *self, const sw_column *column,
                                const char *file, spill_error *err)
 {
@@ -83,7 +66,7 @@ static spill_status add_column(sw_arena *arena, pq_table *self, const sw_column 
         name ? SW_PUSH(arena, self->table.columns, self->table.column_count, err) : NULL;
     if (!added)
         return SPILL_NO_MEMORY;
-    *origin = (pq_column_origin){.first_file = file};
+    *origin = (pq_column_origin){.source.first_file = file};
     *added = (sw_column){name, sw_type_of(SW_NULL)};
     return SPILL_OK;
 }
@@ -177,8 +160,10 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
         if (widening == SPILL_OK) {
             *type = wider;
             type->unit = cuts ? SW_MICROS : type->unit;
-        } else if (!self->origins[c].conflict)
-            SPILL_TRY(note_conflict(arena, self, c, found, file->file.name, err));
+        } else {
+            SPILL_TRY(sw_note_conflict(arena, &self->origins[c].source, &self->table.columns[c],
+                                       found, file->file.name, err));
+        }
     }
     bool measures = !self->has_measured_text && file->footer.groups_left &&
                     schema->leaf_count <= MOST_MEASURED_LEAVES;

@@ -6,10 +6,9 @@
 #include "format/parquet/footer.h"
 
 typedef struct {
-    const char *first_file; /* Whose type it has, or was widened from. */
-    const char *conflict;   /* A message, if the files' types have no wider one in common. */
-    sw_origin merged;       /* What all the files say of it. */
-    size_t text_bytes;      /* On average, in the first row group that has any. */
+    sw_type_source source;
+    sw_origin merged;  /* What all the files say of it. */
+    size_t text_bytes; /* On average, in the first row group that has any. */
 } pq_column_origin;
 
 typedef struct {

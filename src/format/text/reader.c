@@ -45,9 +45,7 @@ spill_status sw_text_make_layout(sw_text_table *self, const sw_dialect *dialect,
         layout->fields[c] = is_json ? c : SW_NO_COLUMN;
     for (size_t i = 0; i < dialect->count; i++) {
         if (places[i] == SW_NO_COLUMN)
-            return spill_fail(err, SPILL_IO,
-                              "%s changed while it was read; run again once nothing writes to it",
-                              layout->name);
+            return sw_fail_changed(layout->name, err);
         layout->fields[places[i]] = i;
     }
     return SPILL_OK;

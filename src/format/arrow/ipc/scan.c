@@ -68,10 +68,7 @@ static spill_status convert(const morsel *self, size_t i, spill_vector *out, spi
     spill_vector narrow = {0};
     spill_status status = ar_import(budget, &slice, &narrow, err);
     if (status == SPILL_OK)
-        status = sw_evaluate(
-            budget, plan.cast,
-            &(sw_rows){.vectors = &narrow, .vector_of_slot = &(size_t){0}, .count = self->rows},
-            out, err);
+        status = sw_widen_vector(budget, plan.cast, &narrow, self->rows, out, err);
     spill_vector_release(&narrow);
     return status;
 }
@@ -107,21 +104,6 @@ static void destroy_morsel(sw_work *work)
     spill_free(work);
 }
 
-static spill_status plan_cast(scan *s, sw_type own, sw_type wanted, column_plan *out,
-                              spill_error *err)
-{
-    if (own.id == SW_CARRIED || sw_type_equal(own, wanted))
-        return SPILL_OK;
-    sw_builder builder = {.arena = &s->arena, .err = err};
-    sw_expr *cast =
-        sw_expr_cast(&builder, sw_expr_column(&builder, 0, own), wanted, SW_CAST_BY_NAME);
-    if (cast && !(cast->kind == SW_EXPR_RETYPE && cast->args[0]->kind == SW_EXPR_COLUMN)) {
-        cast->sql = s->table->table.description;
-        out->cast = cast;
-    }
-    return builder.status;
-}
-
 static spill_status find_plan(scan *s, const ipc_layout *layout, spill_error *err)
 {
     for (s->plan = s->plans; s->plan; s->plan = s->plan->next)
@@ -141,8 +123,9 @@ static spill_status find_plan(scan *s, const ipc_layout *layout, spill_error *er
         if (!has_values)
             continue;
         plan->is_wanted[own] = true;
-        SPILL_TRY(plan_cast(s, schema->columns[own].type, s->table->table.columns[c].type,
-                            &plan->columns[i], err));
+        SPILL_TRY(sw_plan_widening(&s->arena, schema->columns[own].type,
+                                   s->table->table.columns[c].type, s->table->table.description,
+                                   &plan->columns[i].cast, err));
     }
     plan->layout = layout;
     plan->next = s->plans;
@@ -168,11 +151,8 @@ static spill_status reopen_file(scan *s, size_t index, spill_error *err)
     ipc_schema found;
     SPILL_TRY(ipc_read_schema(&file->reader, &file->schema.metadata, file->schema.header,
                               &file->message_arena, &found));
-    return ipc_schemas_equal(&found, s->batch.schema)
-               ? SPILL_OK
-               : spill_fail(err, SPILL_IO,
-                            "%s changed while it was read; run again once nothing writes to it",
-                            file->reader.name);
+    return ipc_schemas_equal(&found, s->batch.schema) ? SPILL_OK
+                                                      : sw_fail_changed(file->reader.name, err);
 }
 
 static spill_status open_file(scan *s, size_t index, spill_error *err)
@@ -320,8 +300,8 @@ spill_status ipc_scan(sw_table *table, sw_job *job, const sw_scan_request *reque
     SPILL_TRY(sw_check_files(self->options.files, request->skipped_files, self->failures, err));
     SPILL_TRY(sw_check_order(table, request, err));
     for (const size_t *c = request->columns; c < request->columns + request->count; c++) {
-        if (self->origins[*c].conflict)
-            return spill_fail(err, SPILL_BAD_DATA, "%s", self->origins[*c].conflict);
+        if (self->type_sources[*c].conflict)
+            return spill_fail(err, SPILL_BAD_DATA, "%s", self->type_sources[*c].conflict);
         row_bytes += spill_kind_width(sw_type_kind(table->columns[*c].type));
     }
     scan *s = spill_alloc(job->budget, sizeof *s, err);

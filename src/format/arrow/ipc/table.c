@@ -1,7 +1,6 @@
 /* The table has every column of every file, and widens their types as for Parquet. */
 #include "format/arrow/ipc/table.h"
 
-#include "column/print.h"
 #include "format/parquet/nested.h"
 
 /* SPILL_BAD_DATA, with no message, if no type holds both. */
@@ -24,25 +23,15 @@ static spill_status merge_column(sw_arena *arena, ipc_table *self, size_t c, sw_
                                  const char *file, spill_error *err)
 {
     sw_column *column = &self->table.columns[c];
-    ipc_column_origin *origin = &self->origins[c];
+    sw_type_source *source = &self->type_sources[c];
     sw_type wider;
     if (column->type.id == SW_NULL)
-        origin->first_file = file;
+        source->first_file = file;
     spill_status status = widen(arena, column->type, found, &wider, err);
     if (status == SPILL_OK)
         column->type = wider;
-    if (status != SPILL_BAD_DATA)
-        return status;
-    spill_error text;
-    spill_error_set(&text,
-                    "column %s is %s in %s, but %s%s in %s, and no type holds both; leave the "
-                    "column out, or rewrite one of the files",
-                    sw_excerpt_of(column->name, strlen(column->name)).text,
-                    sw_type_name(column->type).text, origin->first_file,
-                    found.id == column->type.id && found.shape ? "another " : "",
-                    sw_type_name(found).text, file);
-    origin->conflict = sw_arena_text(arena, text.message, strlen(text.message), err);
-    return origin->conflict ? SPILL_OK : SPILL_NO_MEMORY;
+    return status == SPILL_BAD_DATA ? sw_note_conflict(arena, source, column, found, file, err)
+                                    : status;
 }
 
 static spill_status add_layout(sw_arena *arena, ipc_table *self, ipc_file *file, const char *path,
@@ -62,7 +51,7 @@ static spill_status add_layout(sw_arena *arena, ipc_table *self, ipc_file *file,
     for (size_t i = 0; i < schema->count; i++) {
         if (layout->places[i] == SW_NO_COLUMN) {
             size_t count = layout->places[i] = table->column_count;
-            if (!SW_PUSH(arena, self->origins, count, err) ||
+            if (!SW_PUSH(arena, self->type_sources, count, err) ||
                 !SW_PUSH(arena, table->columns, table->column_count, err))
                 return SPILL_NO_MEMORY;
             table->columns[layout->places[i]] =

@@ -13,14 +13,9 @@ typedef struct ipc_layout {
 } ipc_layout;
 
 typedef struct {
-    const char *first_file; /* Whose type it has, or was widened from. */
-    const char *conflict;   /* A message, if the files' types have no wider one in common. */
-} ipc_column_origin;
-
-typedef struct {
     sw_table table;
     sw_read_options options;
-    ipc_column_origin *origins;
+    sw_type_source *type_sources;
     ipc_layout *layouts;
     const ipc_layout **layout_of_file;
     sw_failure *failures;
