@@ -1,5 +1,6 @@
-/* A stored type is first *relabelled*: its fields take the names that they have in the table, which
- * changes no value. A cast by name then orders them, adds the missing ones and widens the rest. */
+/* For a feed, a stored type is first *relabelled*: its fields take the names that they have in the
+ * table, which changes no value. A cast by name then orders them, adds the missing ones and widens
+ * the rest. */
 #include "format/parquet/mapping.h"
 
 #include "column/nested_type.h"
@@ -155,6 +156,51 @@ spill_status pq_map_columns(const pq_feed *feed, const sw_scan_request *request,
                                  request->uses ? request->uses[c].parts : NULL, &out[i], err));
         else if (mapping.is_by_id)
             SPILL_TRY(check_ids(file, err));
+    }
+    return SPILL_OK;
+}
+
+static spill_status match_column(pq_file *file, size_t found, const sw_used_parts *use,
+                                 pq_source_column *column, spill_error *err)
+{
+    const sw_column *own = &file->footer.schema.columns[found];
+    sw_type wider;
+    spill_status widening = pq_widen_nested(&file->arena, column->wanted, own->type, &wider, err);
+    if (widening == SPILL_NO_MEMORY)
+        return widening;
+    if (sw_counts_nanos(wider) && pq_is_declared(own, file->footer.reader.page_budget->options))
+        wider.unit = column->wanted.unit;
+    if (widening != SPILL_OK || !sw_type_equal(wider, column->wanted))
+        return sw_fail_changed(file->file.name, err);
+    if (own->type.id == SW_NULL)
+        return SPILL_OK;
+    column->field = &file->footer.schema.fields[found];
+    column->type = own->type;
+    if (column->field->nesting)
+        pq_choose_leaves(column->field->nesting, own->type, wider, use, true);
+    return sw_plan_widening(&file->arena, column->type, column->wanted, file->file.name,
+                            &column->cast, err);
+}
+
+spill_status pq_match_columns(const sw_table *table, const sw_scan_request *request, pq_file *file,
+                              pq_source_column *out, spill_error *err)
+{
+    const pq_schema *schema = &file->footer.schema;
+    size_t *places = SW_NEW(&file->arena, size_t, schema->count + table->column_count, err);
+    if (!places)
+        return SPILL_NO_MEMORY;
+    SPILL_TRY(
+        sw_match_columns(file->arena.budget, table, schema->columns, schema->count, places, err));
+    size_t *owners = places + schema->count; /* By the table's column; 0 for none. */
+    for (size_t i = 0; i < schema->count; i++)
+        if (places[i] != SW_NO_COLUMN)
+            owners[places[i]] = i + 1;
+    for (size_t i = 0; i < request->count; i++) {
+        size_t c = request->columns[i];
+        out[i].wanted = sw_without_collation(table->columns[c].type);
+        if (owners[c])
+            SPILL_TRY(match_column(file, owners[c] - 1,
+                                   request->uses ? request->uses[c].parts : NULL, &out[i], err));
     }
     return SPILL_OK;
 }

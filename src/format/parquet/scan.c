@@ -1,6 +1,5 @@
 /* Reading a Parquet table: file after file, with as many row groups under way as memory allows. */
 #include "format/parquet/mapping.h"
-#include "format/parquet/nested.h"
 
 enum { MOST_OPEN_GROUPS = 16, MOST_WAITING_COLUMNS = 512 };
 
@@ -46,52 +45,6 @@ static void release_file(shared_file *file)
     spill_free(file);
 }
 
-static spill_status match_column(pq_file *file, size_t found, const sw_used_parts *use,
-                                 pq_source_column *column, spill_error *err)
-{
-    const sw_column *own = &file->footer.schema.columns[found];
-    sw_type wider;
-    spill_status widening = pq_widen_nested(&file->arena, column->wanted, own->type, &wider, err);
-    if (widening == SPILL_NO_MEMORY)
-        return widening;
-    if (sw_counts_nanos(wider) && pq_is_declared(own, file->footer.reader.page_budget->options))
-        wider.unit = column->wanted.unit;
-    if (widening != SPILL_OK || !sw_type_equal(wider, column->wanted))
-        return sw_fail_changed(file->file.name, err);
-    if (own->type.id == SW_NULL)
-        return SPILL_OK;
-    column->field = &file->footer.schema.fields[found];
-    column->type = own->type;
-    if (column->field->nesting)
-        pq_choose_leaves(column->field->nesting, own->type, wider, use, true);
-    return sw_plan_widening(&file->arena, column->type, column->wanted, file->file.name,
-                            &column->cast, err);
-}
-
-static spill_status match_columns(const scan *s, shared_file *file, spill_error *err)
-{
-    const sw_table *table = s->table;
-    const pq_schema *schema = &file->file.footer.schema;
-    size_t *places = SW_NEW(&file->file.arena, size_t, schema->count + table->column_count, err);
-    if (!places)
-        return SPILL_NO_MEMORY;
-    SPILL_TRY(sw_match_columns(s->settings.page_budget.budget, table, schema->columns,
-                               schema->count, places, err));
-    size_t *owners = places + schema->count; /* By the table's column; 0 for none. */
-    for (size_t i = 0; i < schema->count; i++)
-        if (places[i] != SW_NO_COLUMN)
-            owners[places[i]] = i + 1;
-    for (size_t i = 0; i < s->request->count; i++) {
-        size_t c = s->request->columns[i];
-        file->columns[i].wanted = sw_without_collation(table->columns[c].type);
-        if (owners[c])
-            SPILL_TRY(match_column(&file->file, owners[c] - 1,
-                                   s->request->uses ? s->request->uses[c].parts : NULL,
-                                   &file->columns[i], err));
-    }
-    return SPILL_OK;
-}
-
 static spill_status begin_file(scan *s, spill_error *err)
 {
     spill_budget *budget = s->settings.page_budget.budget;
@@ -117,7 +70,7 @@ static spill_status open_listed_file(scan *s, bool *found, spill_error *err)
     s->file->index = s->next_file++;
     SPILL_TRY(pq_file_open(s->listed, &s->settings.page_budget, s->file->index, NULL,
                            &s->file->file, err));
-    return match_columns(s, s->file, err);
+    return pq_match_columns(s->table, s->request, &s->file->file, s->file->columns, err);
 }
 
 static spill_status open_fed_file(scan *s, bool *found, spill_error *err)
