@@ -46,6 +46,11 @@ uint64_t spill_nanoseconds(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+double spill_seconds(void)
+{
+    return (double)spill_nanoseconds() / NANOSECONDS_PER_SECOND;
+}
+
 uint64_t spill_thread_nanoseconds(void)
 {
     return read_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -13,6 +13,7 @@ typedef _Atomic uint64_t spill_meter;
 
 /* A monotonic clock. */
 uint64_t spill_nanoseconds(void);
+double spill_seconds(void);
 
 /* The CPU time of the calling thread. */
 uint64_t spill_thread_nanoseconds(void);

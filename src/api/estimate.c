@@ -1,8 +1,6 @@
 /* The share and the time left of a whole job. They are guesses, but neither ever goes back. */
 #include "api/report.h"
 
-#include "api/machine.h"
-
 #include <math.h>
 
 /* A statement's rate means little before it has run this long, and this far. */
@@ -19,7 +17,7 @@ void sw_report_statement(sw_reporter *reporter)
     reporter->statement = spill_min(reporter->statement + 1, reporter->statements);
     estimate->plan_share = estimate->statement_share = 0;
     estimate->step = 1;
-    estimate->statement_started = sw_seconds_now();
+    estimate->statement_started = spill_seconds();
 }
 
 /* Where the plan's share falls, as after a restart, the work that is left spreads over the rest. */

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Copies what follows `marker` on the first line of the file that has it. */
@@ -153,11 +152,4 @@ uint64_t sw_process_bytes(const char *field)
     return read_after("/proc/self/status", field, text, sizeof text)
                ? strtoull(text + 1, NULL, 10) * SPILL_KIB
                : 0;
-}
-
-double sw_seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }

@@ -18,6 +18,4 @@ size_t sw_machine_cores(void);
 /* A size from /proc/self/status, such as "VmRSS"; 0 if it is not there. */
 uint64_t sw_process_bytes(const char *field);
 
-double sw_seconds_now(void);
-
 #endif

@@ -17,7 +17,7 @@ bool sw_report_progress(void *reporter)
         query->cancelled = true;
     if (!query->on_progress || !phase->name)
         return !query->cancelled;
-    double now = sw_seconds_now();
+    double now = spill_seconds();
     if (phase->name != self->phase.name || phase->done < self->phase.done)
         self->phase_started = now;
     self->phase = *phase;
@@ -89,7 +89,7 @@ void sw_report_context(sw_reporter *reporter, const spill_context *context)
 static void print_times(sw_printer *p, const sw_reporter *reporter)
 {
     sw_print(p, ", \"seconds\": ");
-    sw_print_seconds(p, (uint64_t)((sw_seconds_now() - reporter->started) * 1e9));
+    sw_print_seconds(p, (uint64_t)((spill_seconds() - reporter->started) * 1e9));
     sw_print(p, ", \"cpu_seconds\": ");
     sw_print_seconds(p, reporter->driver_cpu + reporter->task_cpu);
     sw_print(p, ", \"driver_seconds\": ");

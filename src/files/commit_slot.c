@@ -2,11 +2,12 @@
  * its file by a name that has the commit's ID in it, and does nothing if that is gone. */
 #include "files/commit_slot.h"
 
+#include "spill/pool.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* How long to wait for an owner's next heartbeat, in milliseconds. An owner that holds its lock is
@@ -31,9 +32,7 @@ typedef struct {
 
 int64_t sw_milliseconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+    return (int64_t)(spill_nanoseconds() / 1000000);
 }
 
 static int note_id(void *user, const char *name, bool is_folder)

@@ -124,7 +124,7 @@ static spill_status write_marker(sw_object_commit *c, spill_error *err)
     SPILL_TRY(fail_if_lost(c, err));
     bool is_written = false;
     c->is_writing_marker = true;
-    c->last_beat = sw_steady_seconds();
+    c->last_beat = spill_seconds();
     spill_status status = try_marker(c, &is_written, err);
     c->is_writing_marker = false;
     c->is_lost = status == SPILL_OK && !is_written;
@@ -133,7 +133,7 @@ static spill_status write_marker(sw_object_commit *c, spill_error *err)
 
 static bool beat_is_due(const sw_object_commit *c)
 {
-    return *c->tag && !c->is_writing_marker && sw_steady_seconds() - c->last_beat > BEAT_SECONDS;
+    return *c->tag && !c->is_writing_marker && spill_seconds() - c->last_beat > BEAT_SECONDS;
 }
 
 static void keep_alive(void *commit)
@@ -236,7 +236,7 @@ spill_status sw_object_commit_begin(sw_object_commit *c, spill_error *err)
         bool is_written;
         marker found = {0};
         c->phase = SW_CHECKING;
-        c->last_beat = sw_steady_seconds();
+        c->last_beat = spill_seconds();
         sw_client_guard(client, keep_alive, c);
         SPILL_TRY(try_marker(c, &is_written, err));
         if (!is_written)

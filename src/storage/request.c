@@ -51,13 +51,6 @@ struct sw_client {
     size_t in_flight;
 };
 
-double sw_steady_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void free_request(sw_request *request)
 {
     spill_buffer_release(request->answer.body.buffer);
@@ -88,7 +81,7 @@ static void end_attempt(sw_client *client, sw_request *request, CURLcode result)
         end_request(client, request);
         return;
     }
-    double now = sw_steady_seconds(), jitter = (double)((uint64_t)(now * 1e9) % 1000) / 2000;
+    double now = spill_seconds(), jitter = (double)((uint64_t)(now * 1e9) % 1000) / 2000;
     request->due = now + (pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE) * (1 - jitter);
 }
 
@@ -97,7 +90,7 @@ static void end_attempt(sw_client *client, sw_request *request, CURLcode result)
 static sw_request *next_to_change(sw_client *client, bool *is_unwanted, double *wait)
 {
     sw_request *found = NULL;
-    double now = sw_steady_seconds();
+    double now = spill_seconds();
     pthread_mutex_lock(&client->lock);
     for (sw_request *r = client->started; r; r = r->next) {
         *is_unwanted = r->is_unwanted;
@@ -216,9 +209,9 @@ static bool linger(sw_client *client, const sw_request *request)
 {
     pthread_mutex_lock(&client->lock);
     if (client->clean_up_end == 0)
-        client->clean_up_end = sw_steady_seconds() + CLEAN_UP_SECONDS;
+        client->clean_up_end = spill_seconds() + CLEAN_UP_SECONDS;
     while ((request ? request->state == SW_STARTED : client->started != NULL) &&
-           sw_steady_seconds() < client->clean_up_end)
+           spill_seconds() < client->clean_up_end)
         wait_a_moment(client);
     bool has_ended = request && request->state == SW_ENDED;
     pthread_mutex_unlock(&client->lock);

@@ -4,6 +4,7 @@
 #ifndef SW_STORAGE_REQUEST_H
 #define SW_STORAGE_REQUEST_H
 
+#include "spill/pool.h"
 #include "storage/storage.h"
 
 typedef struct sw_client sw_client;
@@ -104,8 +105,5 @@ SPILL_NODISCARD spill_status sw_pause(sw_storage *storage, unsigned milliseconds
 
 /* Random hexadecimal digits. */
 SPILL_NODISCARD spill_status sw_make_mark(char mark[SW_MARK_BYTES], spill_error *err);
-
-/* Seconds since some moment, by a clock that is never set. */
-double sw_steady_seconds(void);
 
 #endif

@@ -54,7 +54,7 @@ static size_t give_bytes(char *to, size_t one, size_t capacity, void *user)
         t->status =
             spill_scratch_read(request->scratch, request->place + t->sent, to, size, &t->error);
     t->sent += size;
-    t->last_active = sw_steady_seconds();
+    t->last_active = spill_seconds();
     return t->status == SPILL_OK ? size : CURL_READFUNC_ABORT;
 }
 
@@ -86,7 +86,7 @@ static size_t take_bytes(const char *data, size_t one, size_t count, void *user)
     size_t size = one * count;
     sw_curl.easy_getinfo(t->handle, CURLINFO_RESPONSE_CODE, &answer->code);
     bool is_wanted = answer->code / 100 == 2 && is_get(request);
-    t->last_active = sw_steady_seconds();
+    t->last_active = spill_seconds();
     t->is_cut = is_wanted ? request->size && answer->size + size > request->size
                           : answer->size > LONGEST_ERROR;
     if (t->is_cut)
@@ -239,7 +239,7 @@ bool sw_transfer_begin(sw_transfer_settings *shared, CURLM *multi, sw_request *r
         return false;
     }
     t->status = prepare(shared, request);
-    t->last_active = sw_steady_seconds();
+    t->last_active = spill_seconds();
     if (t->status == SPILL_OK && sw_curl.multi_add_handle(multi, t->handle) != CURLM_OK)
         t->status = spill_fail_system_memory(&t->error);
     if (t->status == SPILL_OK)
@@ -250,7 +250,7 @@ bool sw_transfer_begin(sw_transfer_settings *shared, CURLM *multi, sw_request *r
 
 bool sw_transfer_has_stalled(const sw_request *request)
 {
-    return sw_steady_seconds() - request->transfer->last_active >
+    return spill_seconds() - request->transfer->last_active >
            (sends(request) && size_to_send(request) ? SILENT_SECONDS_AFTER_BODY : SILENT_SECONDS);
 }
 

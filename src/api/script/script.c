@@ -1,6 +1,5 @@
 #include "api/script/statements.h"
 
-#include "api/machine.h"
 #include "column/utf8.h"
 #include "sql/lexer.h"
 
@@ -17,7 +16,7 @@ spill_status sw_script_open(sw_script *s, spillway_query *query, const char *sql
 
     *s = (sw_script){.query = query,
                      .purpose = purpose,
-                     .reporter = {.query = query, .started = sw_seconds_now()}};
+                     .reporter = {.query = query, .started = spill_seconds()}};
     SPILL_TRY(sw_environment_open(query, sql ? sql : "", &s->start));
     free(query->answer); /* Only now, since the SQL may have been that. */
     query->answer = NULL;
