@@ -122,14 +122,6 @@ spill_status sw_inputs_check_options(const sw_inputs *inputs, spill_error *err)
     return SPILL_OK;
 }
 
-static const sw_column *column_named(const sw_table *table, const char *name)
-{
-    for (size_t c = 0; c < table->column_count; c++)
-        if (strcasecmp(table->columns[c].name, name) == 0)
-            return &table->columns[c];
-    return NULL;
-}
-
 static bool is_as_declared(sw_type own, sw_type declared)
 {
     return own.id == declared.id && own.precision == declared.precision &&
@@ -149,7 +141,7 @@ static spill_status check_declared(const sw_inputs *inputs, const sw_input *owne
         if (inputs->items[i]->place.stream || inputs->items[i]->reading.declares_table || !table ||
             !applies)
             continue;
-        const sw_column *own = column_named(table, declared->name);
+        const sw_column *own = sw_table_column(table, declared->name);
         if (own && (table->is_detected || is_as_declared(own->type, declared->type)))
             return SPILL_OK;
         first = first ? first : table;
@@ -161,7 +153,7 @@ static spill_status check_declared(const sw_inputs *inputs, const sw_input *owne
             err, SPILL_BAD_CALL,
             "--schema is for text, and %s has the column %s as %s; use CAST in the query",
             typed->description, name.text,
-            sw_type_name(column_named(typed, declared->name)->type).text);
+            sw_type_name(sw_table_column(typed, declared->name)->type).text);
     if (first)
         return spill_fail(
             err, SPILL_BAD_CALL,

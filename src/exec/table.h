@@ -5,6 +5,8 @@
 #include "column/type.h"
 #include "exec/stream.h"
 
+#include <strings.h>
+
 struct sw_expr;
 
 /* In a table, and in a select list. Finding a column by its name takes time in proportion. */
@@ -120,6 +122,15 @@ static inline size_t sw_position_column(const sw_table *table)
 {
     SW_ASSERT(table->has_positions);
     return table->column_count - 2;
+}
+
+/* The first column of that name in any letter case, or NULL. */
+static inline const sw_column *sw_table_column(const sw_table *table, const char *name)
+{
+    for (size_t c = 0; c < table->column_count; c++)
+        if (strcasecmp(table->columns[c].name, name) == 0)
+            return &table->columns[c];
+    return NULL;
 }
 
 #endif

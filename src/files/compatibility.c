@@ -7,20 +7,11 @@
 #include "format/parquet/table.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 static void ignore_warning(void *user, const char *message)
 {
     (void)user;
     (void)message;
-}
-
-static const sw_column *find_column(const sw_table *table, const char *name)
-{
-    for (size_t c = 0; c < table->column_count; c++)
-        if (strcasecmp(table->columns[c].name, name) == 0)
-            return &table->columns[c];
-    return NULL;
 }
 
 /* The sample's first line was read as a header, whether or not it is one. */
@@ -29,7 +20,7 @@ static spill_status check_header(const sw_table *sample, const sw_write_options 
 {
     bool has_header = false;
     for (size_t c = 0; c < writing->count; c++)
-        has_header |= find_column(sample, writing->columns[c].name) != NULL;
+        has_header |= sw_table_column(sample, writing->columns[c].name) != NULL;
     if (has_header != writing->no_header)
         return SPILL_OK;
     if (has_header)
@@ -168,7 +159,7 @@ static spill_status check_types(const sw_table *sample, const sw_new_files *file
     bool appends = rules->options->mode == SW_APPEND;
     for (sw_column *column = files->columns; column < files->columns + files->writing.count;
          column++) {
-        const sw_column *found = find_column(sample, column->name);
+        const sw_column *found = sw_table_column(sample, column->name);
         if (!found || found->type.id == SW_NULL)
             continue;
         stored_type old =

@@ -3,13 +3,14 @@
 
 #include "column/parse.h"
 #include "files/overlap.h"
+#include "files/walk.h"
 
 #include <errno.h>
 
 spill_status sw_is_missing(sw_storage *storage, const char *path, bool *out, spill_error *err)
 {
     sw_entry entry = {.kind = SW_FILE};
-    if (strcmp(path, "-") != 0 && *path != '@' && !strpbrk(path, "*?[{"))
+    if (strcmp(path, "-") != 0 && *path != '@' && !sw_may_be_pattern(path))
         SPILL_TRY(sw_stat(storage, path, &entry, err));
     *out = !entry.kind;
     return SPILL_OK;

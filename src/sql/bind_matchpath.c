@@ -25,15 +25,6 @@ static const char *bind_text(sw_binder *b, const sw_ast *node, const char *what)
     return copy ? memcpy(copy, text.at, sw_text_length(text)) : NULL;
 }
 
-static sw_text trimmed(sw_text text)
-{
-    while (text.at < text.end && (unsigned char)*text.at <= ' ')
-        text.at++;
-    while (text.at < text.end && (unsigned char)text.end[-1] <= ' ')
-        text.end--;
-    return text;
-}
-
 /* `A+` is `A.A*`. */
 static bool parse_pattern(sw_binder *b, const sw_ast *node, const char *const *names, size_t count,
                           sw_pattern *out)
@@ -43,10 +34,10 @@ static bool parse_pattern(sw_binder *b, const sw_ast *node, const char *const *n
     out->terms = terms;
     for (size_t written = 0; at; written++) {
         const char *end = strchrnul(at, '.');
-        sw_text name = trimmed((sw_text){at, end});
+        sw_text name = sw_text_trim((sw_text){at, end});
         int repeat = name.at < name.end && strchr("*+", name.end[-1]) ? *--name.end : 0;
         size_t symbol = 0;
-        while (symbol < count && !sw_text_is(trimmed(name), names[symbol]))
+        while (symbol < count && !sw_text_is(sw_text_trim(name), names[symbol]))
             symbol++;
         if (symbol == count)
             return sw_sql_fail(b->sql, node->place,

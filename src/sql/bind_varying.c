@@ -43,10 +43,7 @@ static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, const sw_sort
                         : (sw_is_datetime(key->type) && sw_is_interval(offset->type)) ||
                               (key->type.id == SW_DATE && sw_is_integer(offset->type)) ||
                               (sw_is_interval(key->type) && key->type.id == offset->type.id)))
-        return sw_sql_fail(b->sql, bound->offset->place,
-                           "RANGE cannot measure a key of type %s by %s; use a number for numbers, "
-                           "an INTERVAL for dates and timestamps, or ROWS",
-                           sw_type_name(key->type).text, sw_type_name(offset->type).text);
+        return sw_fail_range_offset(b, bound, key->type, offset->type);
     if (key->type.id == SW_FLOAT)
         offset = sw_expr_cast(builder, offset, key->type, SW_CAST);
     return sw_expr_arithmetic(builder, bound->preceding != order->descending ? SW_SUBTRACT : SW_ADD,

@@ -119,6 +119,14 @@ static bool bind_numeric_offset(sw_binder *b, const sw_ast_bound *bound, sw_expr
                        sw_type_name(key).text);
 }
 
+void *sw_fail_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type key, sw_type offset)
+{
+    return sw_sql_fail(b->sql, bound->offset->place,
+                       "RANGE cannot measure a key of type %s by %s; use a number for numbers, an "
+                       "INTERVAL for dates and timestamps, or ROWS",
+                       sw_type_name(key).text, sw_type_name(offset).text);
+}
+
 static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type key, bool is_end,
                               sw_frame_bound *out)
 {
@@ -136,11 +144,7 @@ static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type k
         return true;
     }
     if (!sw_is_interval(by) || (by.id != key.id && !sw_is_datetime(key)))
-        return sw_sql_fail(b->sql, bound->offset->place,
-                           "RANGE cannot measure a key of type %s by %s; use a number for numbers, "
-                           "an INTERVAL for dates "
-                           "and timestamps, or ROWS",
-                           sw_type_name(key).text, sw_type_name(by).text);
+        return sw_fail_range_offset(b, bound, key, by);
     if (sw_zone_changes(sw_zone_of(key))) { /* Whole days are the calendar's, as in a sum. */
         out->days = sign * (length / SW_MICROS_PER_DAY);
         length %= SW_MICROS_PER_DAY;

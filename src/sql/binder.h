@@ -282,6 +282,7 @@ sw_expr *sw_bind_row_offset(sw_binder *b, const sw_ast *node, const char *what);
 
 /* For a frame with such an offset. The call has its keys and its unit. */
 bool sw_bind_varying_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *call);
+void *sw_fail_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type key, sw_type offset);
 
 /* For a key, or anything else whose values are compared. */
 sw_expr *sw_bind_comparable(sw_binder *b, const sw_ast *node);
