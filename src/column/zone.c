@@ -40,7 +40,9 @@ int sw_zone_offset(const sw_zone *zone, int64_t utc_seconds)
     return zone->offsets[low];
 }
 
-int sw_zone_offset_of_reading(const sw_zone *zone, int64_t seconds, const int *preferred)
+/* The offset to take from a clock's reading. A reading that was skipped moves on by the gap. One
+ * that came twice is the first, unless `preferred`, which may be NULL, is that of the second. */
+static int offset_of_reading(const sw_zone *zone, int64_t seconds, const int *preferred)
 {
     if (preferred && sw_zone_offset(zone, seconds - *preferred) == *preferred)
         return *preferred;
@@ -70,7 +72,7 @@ static spill_int128 from_clock(sw_type type, spill_int128 reading, const int *pr
     if (!sw_zone_of(type) || reading != (int64_t)reading)
         return reading;
     int64_t ticks = ticks_per_second(type), seconds = sw_floor_divide((int64_t)reading, ticks);
-    return reading - sw_zone_offset_of_reading(type.zone, seconds, preferred) * ticks;
+    return reading - offset_of_reading(type.zone, seconds, preferred) * ticks;
 }
 
 spill_int128 sw_from_clock(sw_type type, spill_int128 reading)

@@ -45,10 +45,6 @@ bool sw_take_zone_offset(sw_text *text, int *out);
 
 int sw_zone_offset(const sw_zone *zone, int64_t utc_seconds);
 
-/* The offset to take from a clock's reading. A reading that was skipped moves on by the gap. One
- * that came twice is the first, unless `preferred`, which may be NULL, is that of the second. */
-int sw_zone_offset_of_reading(const sw_zone *zone, int64_t seconds, const int *preferred);
-
 static inline bool sw_zone_changes(const sw_zone *zone)
 {
     return zone && (zone->count || zone->summer != zone->standard);

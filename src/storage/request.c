@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 
-/* For libcurl, its TLS and its connections, which allocate by themselves.  */
+/* For libcurl, its TLS and its connections, which allocate by themselves. */
 #define RESERVE (20 * SPILL_MIB)
 enum { USUAL_ATTEMPTS = 10, SLOW_ATTEMPT = 3 /* It counts as so many. */ };
 enum { POLL_MILLISECONDS = 100, CLEAN_UP_SECONDS = 10 };

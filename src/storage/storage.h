@@ -127,7 +127,6 @@ void sw_file_release(const sw_file *file, const void *owner);
 
 /* Says that a file will soon be opened, and its start or its end read. Up to SW_EXPECTED_FILES
  * remote ones are then fetched side by side. */
-
 SPILL_NODISCARD spill_status sw_expect_file(sw_storage *storage, const char *path,
                                             const sw_stamp *stamp, bool from_end, spill_error *err);
 

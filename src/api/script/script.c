@@ -31,7 +31,7 @@ spill_status sw_script_open(sw_script *s, spillway_query *query, const char *sql
     return status;
 }
 
-size_t sw_line_of_statement(const sw_script *s)
+static size_t line_of_statement(const sw_script *s)
 {
     size_t line = 1;
     for (size_t at = s->start; at < s->place.start; at++)
@@ -57,7 +57,7 @@ static void tell_what_was_done(const sw_script *s)
     const char *changed = s->changed.message;
     if (asprintf(&s->query->more_error,
                  "\nThe script stopped at statement %zu of %zu, in line %zu. %s. %s%s.", s->number,
-                 s->count, sw_line_of_statement(s), done,
+                 s->count, line_of_statement(s), done,
                  *changed ? "Changed so far: " : "No table was changed", changed) < 0)
         s->query->more_error = NULL;
 }
@@ -108,7 +108,7 @@ static spill_status report_plan(sw_script *s, bool has_run)
     bool is_for_caller = s->purpose == SW_ANALYZES || s->purpose == SW_EXPLAINS;
     if (is_for_caller && s->reporter.statements > 1)
         sw_print(&p, "%sstatement %zu, in line %zu\n", s->query->answer ? "\n" : "", s->number,
-                 sw_line_of_statement(s));
+                 line_of_statement(s));
     spill_status status = p.status == SPILL_OK ? sw_execution_explain(x, has_run, &text) : p.status;
     if (is_for_caller)
         return sw_add_answer(s->query, &text, status);

@@ -27,7 +27,6 @@ SPILL_NODISCARD spill_status sw_answer_show(sw_script *script);
 SPILL_NODISCARD spill_status sw_answer_plan(sw_script *script, sw_text plan);
 
 void sw_note_change(sw_script *script, const char *name);
-size_t sw_line_of_statement(const sw_script *script);
 
 static inline bool sw_changes_files(const sw_script *script)
 {
