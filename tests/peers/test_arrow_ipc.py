@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 import pytest
 from conftest import PROGRAM
 
@@ -170,6 +171,14 @@ def test_the_files_of_a_folder_are_matched_by_name_and_widened(spillway):
         {"n": 2**40, "r": {"a": None, "b": "x"}, "s": "new"},
     ]
     assert "no type holds both" in error_of("SELECT odd FROM 't'")
+
+
+@pytest.mark.parametrize(("ending", "save"), [("arrow", write), ("parquet", lambda path, t: pq.write_table(t, path))])
+def test_a_conflict_names_the_first_two_files_whose_types_disagree(spillway, ending, save):
+    Path("t").mkdir()
+    for number, value in enumerate([None, 1, "one", "two"]):
+        save(f"t/{number}.{ending}", pa.table({"odd": [value]}))
+    assert f"is BIGINT in t/1.{ending}, but VARCHAR in t/2.{ending}" in error_of("SELECT odd FROM 't'")
 
 
 def test_pyarrow_reads_partitioned_output(spillway):

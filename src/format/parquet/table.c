@@ -56,18 +56,14 @@ bool pq_widen(sw_type a, sw_type b, sw_type *out)
 }
 
 static spill_status add_column(sw_arena *arena, pq_table *self, const sw_column *column,
-                               const char *file, spill_error *err)
+                               spill_error *err)
 {
     size_t count = self->table.column_count;
-    pq_column_origin *origin = SW_PUSH(arena, self->origins, count, err);
-    const char *name =
-        origin ? sw_arena_text(arena, column->name, strlen(column->name), err) : NULL;
-    sw_column *added =
-        name ? SW_PUSH(arena, self->table.columns, self->table.column_count, err) : NULL;
-    if (!added)
+    const char *name = sw_arena_text(arena, column->name, strlen(column->name), err);
+    if (!name || !SW_PUSH(arena, self->origins, count, err) ||
+        !SW_PUSH(arena, self->table.columns, self->table.column_count, err))
         return SPILL_NO_MEMORY;
-    *origin = (pq_column_origin){.source.first_file = file};
-    *added = (sw_column){name, sw_type_of(SW_NULL)};
+    self->table.columns[count - 1] = (sw_column){name, sw_type_of(SW_NULL)};
     return SPILL_OK;
 }
 
@@ -141,7 +137,7 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
     for (size_t i = 0; i < schema->count; i++) {
         size_t c = places[i] == SW_NO_COLUMN ? self->table.column_count : places[i];
         if (places[i] == SW_NO_COLUMN)
-            SPILL_TRY(add_column(arena, self, &schema->columns[i], file->file.name, err));
+            SPILL_TRY(add_column(arena, self, &schema->columns[i], err));
         places[i] = c;
         sw_type found = schema->columns[i].type, *type = &self->table.columns[c].type, wider;
         spill_status widening =
@@ -152,6 +148,8 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
                         (wider.shape != type->shape || wider.parts != type->parts);
         if (*needs_schema)
             return SPILL_OK;
+        if (type->id == SW_NULL)
+            self->origins[c].source.first_file = file->file.name;
         SPILL_TRY(merge_origin(arena, &self->origins[c].merged, type->id == SW_NULL, found,
                                schema->fields[i].elements->field_id, err));
         /* Nanoseconds cannot hold the year 9999 of another file, so --schema may cut them. */
