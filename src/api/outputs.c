@@ -63,7 +63,8 @@ spill_status sw_outputs_add(sw_outputs *outputs, const sw_destination_options *o
     SPILL_TRY(spill_reserve(outputs->budget, &outputs->destinations, &outputs->capacity,
                             outputs->count + 1, sizeof(sw_destination *), err));
     if (!sw_output_is_stream(options->output.path)) {
-        SPILL_TRY(sw_expect_stat(outputs->storage, options->output.path, err));
+        if (!options->output.existing)
+            SPILL_TRY(sw_expect_stat(outputs->storage, options->output.path, err));
         SPILL_TRY(sw_refuse_delta_output(outputs->storage, options->output.path, err));
     }
     outputs->writes_tables |= options->is_table;

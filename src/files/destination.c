@@ -18,6 +18,7 @@ struct sw_destination {
     sw_sink sink;
     spill_budget *budget;
     sw_destination_options options;
+    sw_entry existing;
     const sw_format *format;
     bool is_folder;
     char ending[32];
@@ -106,13 +107,13 @@ static spill_status resolve_kind(sw_destination *d, spill_error *err)
     const char *path = d->options.output.path;
     sw_write_mode mode = d->options.output.mode;
     bool is_stream = sw_output_is_stream(path);
-    sw_entry old = {0};
     spill_status status =
-        is_stream ? SPILL_OK : sw_stat(d->options.output.storage, path, &old, err);
+        is_stream ? SPILL_OK : sw_stat_output(&d->options.output, path, &d->existing, err);
     if (status != SPILL_OK && sw_is_url(path)) /* Opening a local one says more. */
         return status;
+    d->options.output.existing = status == SPILL_OK ? &d->existing : NULL;
     d->is_folder = d->options.is_folder || d->options.is_partitioned || writing->max_file_size ||
-                   path[strlen(path) - 1] == '/' || old.kind == SW_FOLDER ||
+                   path[strlen(path) - 1] == '/' || d->existing.kind == SW_FOLDER ||
                    (!is_stream && mode == SW_APPEND && !sw_ending_of(path).format);
     if (mode == SW_OVERWRITE_PARTITIONS && !d->options.is_partitioned)
         return spill_fail(

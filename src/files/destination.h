@@ -21,7 +21,7 @@ typedef struct {
     void *user;
 } sw_destination_options;
 
-/* Chooses the format, and touches nothing yet. */
+/* Chooses the format, and touches nothing yet. It copies the entry that `existing` points to. */
 SPILL_NODISCARD spill_status sw_destination_create(spill_budget *budget,
                                                    const sw_destination_options *options,
                                                    sw_destination **out, spill_error *err);

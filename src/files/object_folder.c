@@ -102,7 +102,7 @@ static spill_status check_place(const sw_object_folder *folder, spill_error *err
     path.text[strlen(path.text) - 1] = '\0';
     bool is_sink = false;
     sw_entry entry;
-    SPILL_TRY(sw_stat(folder->storage, path.text, &entry, err));
+    SPILL_TRY(sw_stat_output(folder->staged->options, path.text, &entry, err));
     if (entry.kind == SW_FILE && entry.size)
         return spill_fail(
             err, SPILL_BAD_CALL,

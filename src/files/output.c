@@ -161,7 +161,7 @@ static spill_status open_object(sw_output *output, spill_error *err)
 {
     const sw_output_options *options = &output->options;
     sw_entry old;
-    SPILL_TRY(sw_stat(options->storage, options->path, &old, err));
+    SPILL_TRY(sw_stat_output(options, options->path, &old, err));
     if (old.kind == SW_FOLDER)
         return spill_fail(err, SPILL_BAD_CALL, "%s is a folder; name a file", options->path);
     if (old.kind && options->mode == SW_CREATE)

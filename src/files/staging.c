@@ -278,3 +278,12 @@ spill_status sw_fail_not_atomic(const char *path, const char *cause, const char 
     return spill_fail(err, SPILL_IO, "%s cannot be written all or nothing, since %s; %s", path,
                       cause, advice);
 }
+
+spill_status sw_stat_output(const sw_output_options *options, const char *path, sw_entry *out,
+                            spill_error *err)
+{
+    if (!options->existing || strcmp(path, options->path) != 0)
+        return sw_stat(options->storage, path, out, err);
+    *out = *options->existing;
+    return SPILL_OK;
+}

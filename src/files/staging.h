@@ -26,7 +26,13 @@ typedef struct {
     sw_storage *storage;
     spill_faults *faults;
     const atomic_bool *cancelled; /* Checked while waiting. May be NULL. */
+    const sw_entry *existing;     /* What was found at the path. NULL if nobody has looked. */
 } sw_output_options;
+
+/* As `sw_stat`, but it does not ask again about the output's own path, which on S3 takes up to two
+ * requests. */
+SPILL_NODISCARD spill_status sw_stat_output(const sw_output_options *options, const char *path,
+                                            sw_entry *out, spill_error *err);
 
 typedef struct {
     spill_faults *faults;

@@ -189,6 +189,18 @@ def test_a_failed_or_stopped_job_leaves_the_old_rows_and_no_upload(lake, output)
     assert lake.open_uploads() == before
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out"])
+def test_an_output_is_not_looked_up_again_to_be_opened(lake, name):
+    def lookups():
+        return sum(each.method == "GET" and each.target.endswith(name) for each in lake.proxy.requests)
+
+    lake.run("-o", f"@/a/{name}", "--output-format", "csv", "SELECT 1 AS id")
+    assert lookups() == 1
+    lake.proxy.requests.clear()
+    lake.run("-t", f"t=@/b/{name}", "CREATE TABLE t AS SELECT 1 AS id")
+    assert lookups() == 2  # The first is for the columns that the table may have.
+
+
 def test_a_file_that_appears_meanwhile_is_not_replaced(lake):
     lake.proxy.fault = lambda request: lake.put("t.csv", b"id\n1\n") if "partNumber" in request.target else None
     assert "exists already" in lake.run("-o", "@/t.csv", "SELECT 2 AS id", status=2)

@@ -71,6 +71,7 @@ static spill_status add_destination(sw_execution *x, target *t)
     sw_entry old;
     SPILL_TRY(sw_refuse_output_url(path, x->err));
     SPILL_TRY(sw_stat(&x->storage, path, &old, x->err));
+    options.output.existing = &old;
     bool exists = old.kind, has_ending = sw_ending_of(path).format || sw_ending_of(path).foreign;
     options.is_table = t->output->target == SW_TO_TABLE;
     options.is_folder =
