@@ -176,7 +176,7 @@ def test_the_files_of_a_folder_are_matched_by_name_and_widened(spillway):
 @pytest.mark.parametrize(("ending", "save"), [("arrow", write), ("parquet", lambda path, t: pq.write_table(t, path))])
 def test_a_conflict_names_the_first_two_files_whose_types_disagree(spillway, ending, save):
     Path("t").mkdir()
-    for number, value in enumerate([None, 1, "one", "two"]):
+    for number, value in enumerate([None, 1, "one", b"two"]):
         save(f"t/{number}.{ending}", pa.table({"odd": [value]}))
     assert f"is BIGINT in t/1.{ending}, but VARCHAR in t/2.{ending}" in error_of("SELECT odd FROM 't'")
 
