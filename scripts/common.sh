@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 build_packages=(gcc g++ make cmake pkg-config libzstd-dev liburing-dev libxxhash-dev libpcre2-dev libdivide-dev
     zlib1g-dev libisal-dev libsnappy-dev liblz4-dev libbrotli-dev nettle-dev libunistring-dev libedit-dev
-    libcurl4-openssl-dev libexpat1-dev tzdata)
+    libcurl4-openssl-dev libexpat1-dev tzdata ca-certificates)
 
 # For pip: build with the peers' own tools, and compile only what has changed.
 # shellcheck disable=SC2034

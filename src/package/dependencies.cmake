@@ -13,12 +13,20 @@ find_library(SNAPPY_ARCHIVE NAMES libsnappy.a snappy)
 find_library(UNISTRING_LIBRARY unistring)
 find_path(LIBDIVIDE_INCLUDE_DIR libdivide.h)
 
-foreach(found SPILL_DEPS_FOUND ENGINE_DEPS_FOUND SHELL_DEPS_FOUND CURL_FOUND SNAPPY_LIBRARY UNISTRING_LIBRARY LIBDIVIDE_INCLUDE_DIR)
+set(needed PKG_CONFIG_FOUND SPILL_DEPS_FOUND ENGINE_DEPS_FOUND SHELL_DEPS_FOUND CURL_FOUND SNAPPY_LIBRARY
+    UNISTRING_LIBRARY LIBDIVIDE_INCLUDE_DIR)
+if(SKBUILD)
+    find_package(Python COMPONENTS Interpreter Development.Module)
+    list(APPEND needed Python_FOUND)
+    set(python_package " python3-dev")
+endif()
+
+foreach(found ${needed})
     if(NOT ${found})
         file(READ ${PROJECT_SOURCE_DIR}/scripts/common.sh script)
         string(REGEX MATCH "build_packages=\\(([^)]*)" packages "${script}")
         string(REGEX REPLACE "[ \n]+" " " packages "${CMAKE_MATCH_1}")
-        message(FATAL_ERROR "A library is missing (${found}). On Debian or Ubuntu, run:\n"
-                            "  apt-get install ${packages}")
+        message(FATAL_ERROR "A dependency is missing or too old (${found} is not set). On Debian 12 or later, run:\n"
+                            "  apt-get install ${packages}${python_package}")
     endif()
 endforeach()

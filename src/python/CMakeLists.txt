@@ -1,6 +1,4 @@
 # The wheel's compiled parts. The module keeps to the stable ABI, so one wheel serves Python 3.10 and later.
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
 add_library(_native MODULE ${native_sources} ${library_objects})
 target_include_directories(_native PRIVATE .. ../include)
