@@ -224,7 +224,7 @@ spill_status sw_find_zone(sw_zones *zones, sw_text name, const sw_zone **out, sp
     return spill_fail(
         err, status,
         "the time zone '%s' is unknown; write it as Europe/Paris or +01:00, and check "
-        "that the package tzdata is installed",
+        "that the package tzdata is installed, and tzdata-legacy for a name like US/Eastern",
         sw_excerpt_of(name.at, sw_text_length(name)).text);
 }
 
