@@ -6,12 +6,11 @@
 
 #include <strings.h>
 
-const char *const sw_input_functions[] = {"monotonically_increasing_id", "input_file_name", NULL};
+#define POSITION_FUNCTION "monotonically_increasing_id"
 
 bool sw_is_input_function(const char *name)
 {
-    return strcasecmp(name, sw_input_functions[0]) == 0 ||
-           strcasecmp(name, sw_input_functions[1]) == 0;
+    return strcasecmp(name, POSITION_FUNCTION) == 0 || strcasecmp(name, "input_file_name") == 0;
 }
 
 sw_expr *sw_file_name_of(sw_binder *b)
@@ -27,7 +26,7 @@ sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call)
     if (!b->rows.node)
         return sw_sql_fail(b->sql, call->place, "%s describes a row, so it cannot stand in FROM",
                            call->name);
-    sw_expr *expr = strcasecmp(call->name, sw_input_functions[0]) == 0
+    sw_expr *expr = strcasecmp(call->name, POSITION_FUNCTION) == 0
                         ? sw_expr_column(&b->sql->builder, b->rows.position, sw_type_of(SW_BIGINT))
                         : sw_file_name_of(b);
     if (expr)

@@ -382,8 +382,7 @@ bool sw_add_distinct_node(sw_binder *b, sw_expr *const *order_keys, size_t count
 /* Keeps the first of the rows that agree on all the inputs. */
 bool sw_drop_copies(sw_binder *b, sw_place place);
 
-/* input_file_name() and monotonically_increasing_id(), then NULL. */
-extern const char *const sw_input_functions[];
+/* input_file_name() and monotonically_increasing_id(). */
 bool sw_is_input_function(const char *name);
 sw_expr *sw_bind_input_function(sw_binder *b, const sw_ast *call);
 
