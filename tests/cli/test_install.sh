@@ -65,7 +65,7 @@ test_the_cmake_package_has_its_three_targets() {
     cat >CMakeLists.txt <<EOF
 cmake_minimum_required(VERSION 3.18)
 project(user C)
-find_package(spillway 0.1 REQUIRED)
+find_package(spillway 0.2 REQUIRED)
 add_executable(shared $docs/examples/query.c)
 target_link_libraries(shared spillway::spillway)
 add_executable(static $docs/examples/query.c)
@@ -124,12 +124,29 @@ test_the_man_page_and_the_completion_know_every_flag() {
 test_the_deb_holds_a_working_installation() {
     cpack --config "$build/CPackConfig.cmake" -B "$PWD/made" >/dev/null
     assert_contains "$(dpkg-deb --field made/spillway_*.deb Depends)" liburing
+    assert_contains "$(dpkg-deb --field made/spillway_*.deb Recommends)" tzdata-legacy
     dpkg-deb --extract made/spillway_*.deb root
     assert_main_job root/usr/bin/spillway
     libdir=$(dirname "$(find "$PWD/root" -name libspillway.a)")
     export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
     compile query query.c '--cflags --libs spillway'
     assert_ranks_spill ./query
+}
+
+test_no_deb_is_made_without_the_tools_that_list_its_dependencies() {
+    mkdir empty # Programs are looked for under this root alone.
+    if cpack --config "$build/CPackConfig.cmake" -B "$PWD/made" \
+        -D CMAKE_FIND_ROOT_PATH="$PWD/empty" -D CMAKE_FIND_ROOT_PATH_MODE_PROGRAM=ONLY >said 2>&1; then
+        fail "a package was made"
+    fi
+    assert_contains "$(cat said)" "apt-get install dpkg-dev file"
+}
+
+test_the_first_job_of_the_readme_runs_and_spills() {
+    install_here
+    awk '/^```/ { inside = $0 == "```sh"; next } inside' "$docs/../README.md" >commands
+    bash -e commands
+    (($(stat_of spill_bytes_written) > 0)) || fail "nothing spilled"
 }
 
 run_tests
