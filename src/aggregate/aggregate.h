@@ -58,6 +58,8 @@ struct sw_aggregate {
                     const spill_vector *values, size_t count);
     void (*combine)(sw_state *state, const sw_state *later);
     void (*subtract)(sw_state *state, const sw_state *earlier); /* Only exact aggregates have it. */
+    /* Mends a state that another process made, if states point to anything else. May be NULL. */
+    void (*adopt)(const sw_aggregate *self, sw_state *state);
     bool (*slide)(const sw_slide *slide, spill_vector *out);
 
     /* The states lie `state_bytes` apart. */

@@ -110,12 +110,20 @@ static bool finish(const state_header *state, const sw_finishing *how, spill_vec
 #define SW_STATE large_state
 #include "aggregate/loaded_template.h"
 
+static void adopt(const sw_aggregate *aggregate, sw_state *state)
+{
+    state_header *header = (state_header *)(void *)state;
+    if (header->source)
+        header->source = ((const sw_loaded_aggregate *)aggregate)->source;
+}
+
 void sw_fit_loaded(sw_loaded_aggregate *loaded)
 {
     size_t size = sizeof(state_header) + loaded->source->state_size;
     loaded->aggregate = size <= small.state_bytes    ? small
                         : size <= medium.state_bytes ? medium
                                                      : large;
+    loaded->aggregate.adopt = adopt;
 }
 
 bool sw_choose_loaded(sw_builder *b, sw_aggregate_choice *choice)

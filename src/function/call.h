@@ -104,7 +104,22 @@ typedef struct {
     const sw_aggregate *loaded; /* An extension's. */
 } sw_window_function;
 
-enum { SW_CALL_COLUMNS = 7 };
+/* The rows of a partition that an operator does not get, since other tasks have them: those before
+ * its first row, or those after its last. See distribute/edge.h. */
+typedef struct {
+    int64_t rows;
+    int64_t peer_groups; /* That end among them. */
+    sw_state state;
+} sw_outside;
+
+/* The two sides of a task's rows. */
+enum { SW_BEFORE, SW_AFTER, SW_SIDES };
+
+/* The bits of a row's `sides`: 1 << side if its partition goes on at that side, and this one if the
+ * row is another task's, which only fills frames here. */
+enum { SW_OVERLAPS = 1 << SW_SIDES };
+
+enum { SW_CALL_COLUMNS = 8 };
 
 typedef struct {
     const sw_window_function *function;
@@ -124,6 +139,7 @@ typedef struct {
             size_t mask;           /* Only the rows where it is true need a result. */
             size_t measure;        /* What RANGE measures in place of the key. It ascends. */
             size_t origins[2]; /* What the start's and the end's offsets count from, if not that. */
+            size_t sides;      /* Where a partition is split among tasks: see SW_OVERLAPS. */
         };
         size_t columns[SW_CALL_COLUMNS];
     };
@@ -132,6 +148,7 @@ typedef struct {
     size_t partition_keys, order_keys;
     sw_type range_key_type;
     sw_frame frame;
+    const sw_outside *outside[SW_SIDES]; /* NULL unless its results depend on that side. */
 
     /* The window operator knows neither these two, nor quantiles, GROUPS, offsets in a calendar or
      * nth_value with EXCLUDE: optimize/lower.c rewrites such calls. */

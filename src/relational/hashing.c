@@ -35,7 +35,7 @@ typedef struct {
 bool sw_can_hash(const sw_window_call *call)
 {
     const sw_frame *frame = &call->frame;
-    return !call->order_keys && !call->is_distinct && !frame->exclusion &&
+    return !call->order_keys && !call->is_distinct && call->sides == SW_NONE && !frame->exclusion &&
            frame->start.kind == SW_UNBOUNDED && frame->end.kind == SW_UNBOUNDED &&
            (call->function == &sw_count_rows ||
             (call->aggregate && !call->aggregate->holds_string));

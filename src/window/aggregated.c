@@ -39,6 +39,8 @@ spill_status sw_frame_size(sw_morsel *morsel, const sw_call_plan *plan, spill_ve
             sizes[i] += size & ~(size >> 63); /* max(size, 0), without a branch. */
         }
     }
+    for (size_t side = 0; side < SW_SIDES; side++)
+        sw_count_outside(morsel, plan->call, side, sizes);
     return SPILL_OK;
 }
 
@@ -131,17 +133,34 @@ static spill_status slide_part(sw_morsel *morsel, const sw_call_plan *plan, size
     return status;
 }
 
+/* Adds to each row's state that of the rows which other tasks have on one side. */
+static void add_outside(const sw_morsel *morsel, const sw_window_call *call, size_t side,
+                        char *states)
+{
+    const int64_t *sides = sw_morsel_sides(morsel, call);
+    for (size_t i = 0; call->outside[side] && i < morsel->rows; i++)
+        if (sw_outside_of(call, sides, i, side))
+            call->aggregate->combine(
+                (sw_state *)(void *)(states + i * call->aggregate->state_bytes),
+                &call->outside[side]->state);
+}
+
 static spill_status slide_parts(sw_morsel *morsel, const sw_call_plan *plan, spill_vector *out,
                                 bool *fits, spill_error *err)
 {
-    if (plan->part_count == 1)
+    const sw_window_call *call = plan->call;
+    if (plan->part_count == 1 && !call->outside[SW_BEFORE] && !call->outside[SW_AFTER])
         return slide_part(morsel, plan, 0, NULL, out, fits, err);
-    const sw_aggregate *aggregate = plan->call->aggregate;
+    const sw_aggregate *aggregate = call->aggregate;
     void *states = spill_zalloc(morsel->budget, morsel->rows * aggregate->state_bytes, err);
-    spill_status status = states ? SPILL_OK : SPILL_NO_MEMORY;
+    if (!states)
+        return SPILL_NO_MEMORY;
+    add_outside(morsel, call, SW_BEFORE, states);
+    spill_status status = SPILL_OK;
     for (size_t part = 0; part < plan->part_count && status == SPILL_OK; part++)
         status = slide_part(morsel, plan, part, states, out, fits, err);
-    sw_finishing how = sw_finishing_of(plan->call);
+    add_outside(morsel, call, SW_AFTER, states);
+    sw_finishing how = sw_finishing_of(call);
     if (status == SPILL_OK)
         *fits = aggregate->finish(states, morsel->rows, &how, out);
     spill_free(states);
@@ -161,8 +180,10 @@ spill_status sw_aggregated(sw_morsel *morsel, const sw_call_plan *plan, spill_ve
     }
     bool fits = true;
     SPILL_TRY(slide_parts(morsel, plan, out, &fits, err));
+    const int64_t *sides = sw_morsel_sides(morsel, call);
     for (size_t i = 0; !fits && i < morsel->rows; i++) {
-        if (out->nulls[i] == SW_OVERFLOWED && (!wanted || wanted[i]))
+        bool is_read = (!wanted || wanted[i]) && !(sides && sides[i] & SW_OVERLAPS);
+        if (out->nulls[i] == SW_OVERFLOWED && is_read)
             return sw_fail_aggregate(call->sql, call->type, err);
         out->nulls[i] &= ~SW_OVERFLOWED; /* An overflow in a row that nobody reads is no error. */
     }

@@ -9,6 +9,19 @@ static sw_evaluator *const evaluators[] = {
     [SW_EVAL_AGGREGATE] = sw_aggregated,
 };
 
+void sw_count_outside(const sw_morsel *morsel, const sw_window_call *call, size_t side,
+                      int64_t *counts)
+{
+    const sw_outside *outside = call->outside[side];
+    if (!outside)
+        return;
+    const int64_t *sides = sw_morsel_sides(morsel, call);
+    int64_t more =
+        call->function->traits & SW_COUNTS_PEER_GROUPS ? outside->peer_groups : outside->rows;
+    for (size_t i = 0, rows = morsel->rows; i < rows; i++)
+        counts[i] += sides[i] >> side & 1 ? more : 0;
+}
+
 static spill_status evaluate_call(sw_morsel *morsel, const sw_call_plan *plan, spill_vector *out,
                                   spill_error *err)
 {

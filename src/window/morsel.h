@@ -40,6 +40,23 @@ static inline spill_vector sw_morsel_column(const sw_morsel *morsel, size_t colu
                              morsel->from);
 }
 
+/* The bits of each row's sides; NULL unless partitions are split among tasks. */
+static inline const int64_t *sw_morsel_sides(const sw_morsel *morsel, const sw_window_call *call)
+{
+    return call->sides == SW_NONE ? NULL : sw_morsel_column(morsel, call->sides).ints;
+}
+
+/* What other tasks have of a row's partition on one side, if the call depends on it; else NULL. */
+static inline const sw_outside *sw_outside_of(const sw_window_call *call, const int64_t *sides,
+                                              size_t row, size_t side)
+{
+    return sides && sides[row] >> side & 1 ? call->outside[side] : NULL;
+}
+
+/* Adds the rows of that side, or its peer groups, to each row's count. */
+void sw_count_outside(const sw_morsel *morsel, const sw_window_call *call, size_t side,
+                      int64_t *counts);
+
 /* A position for each row, owned by the morsel. NULL with `err` set when memory is short. */
 const int64_t *sw_morsel_group_starts(sw_morsel *morsel, size_t level, spill_error *err);
 const int64_t *sw_morsel_group_ends(sw_morsel *morsel, size_t level, spill_error *err);

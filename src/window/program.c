@@ -184,6 +184,8 @@ static void list_current_columns(sw_program *p)
             wanted[call->default_column] = true;
         if (call->mask != SW_NONE)
             wanted[call->mask] = true;
+        if (call->sides != SW_NONE)
+            wanted[call->sides] = true;
     }
     for (size_t i = 0; i < p->bound_count; i++)
         if (p->bounds[i].kind == SW_KEY_OFFSET)
@@ -220,7 +222,7 @@ static void estimate_row_bytes(sw_program *p)
     size_t state_bytes = 0;
     for (const sw_window_call *call = spec->calls; call < spec->calls + spec->call_count; call++) {
         p->row_bytes += width_of(call->type);
-        size_t states = call->frame.exclusion ? 2 : 1;
+        size_t states = call->frame.exclusion || call->sides != SW_NONE ? 2 : 1;
         state_bytes =
             spill_max(state_bytes, call->aggregate ? states * call->aggregate->state_bytes : 0);
     }
