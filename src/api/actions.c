@@ -1,10 +1,10 @@
 /* What a query does within one call: run, explain, analyze, describe and split. */
-#include "api/script/script.h"
+#include "api/actions.h"
+
 #include "format/arrow/arrow.h"
 
-/* `action` gets each statement that gives rows. */
-static spillway_status perform(spillway_query *query, const char *sql, sw_purpose purpose,
-                               spill_status (*action)(sw_script *script, void *out), void *out)
+spillway_status sw_perform(spillway_query *query, const char *sql, sw_purpose purpose,
+                           spill_status (*action)(sw_script *script, void *out), void *out)
 {
     sw_script script;
     spill_status status = sw_script_open(&script, query, sql, purpose);
@@ -34,22 +34,31 @@ static spill_status describe(sw_script *script, void *out)
 {
     sw_execution *x = &script->execution;
     SPILL_TRY(sw_execution_plan(x));
-    const sw_result *result = x->plan.query->results;
+    const sw_result *result = sw_execution_columns(x);
     return sw_arrow_schema(result->columns, result->count, x->session.zone, out, x->err);
+}
+
+spill_status sw_check_single_query(const sw_script *script)
+{
+    return script->count > 1 || script->answer.size
+               ? spill_fail(script->execution.err, SPILL_BAD_CALL,
+                            "only a single query can be split; write the others as WITH")
+               : SPILL_OK;
 }
 
 static spill_status split(sw_script *script, void *unused)
 {
     (void)unused;
     sw_execution *x = &script->execution;
-    if (script->count > 1 || script->answer.size)
-        return spill_fail(x->err, SPILL_BAD_CALL,
-                          "only a single query can be split; write the others as WITH");
+    SPILL_TRY(sw_check_single_query(script));
     if (x->inputs.numbering == SW_UNNUMBERED)
         x->inputs.numbering = SW_PLANNED_NUMBERED;
+    sw_steps steps;
+    SPILL_TRY(sw_execution_steps(x, &steps, &(uint64_t){0}));
     sw_query *bound;
     sw_split found;
     SPILL_TRY(sw_execution_split(x, &bound, &found));
+    found.has_rounds = steps.count > 0;
     spill_bytes text = {.budget = x->budget};
     return sw_add_answer(x->query, &text, sw_print_split(bound, &found, &text, x->err));
 }
@@ -63,27 +72,27 @@ static spillway_status give_answer(const spillway_query *query, spillway_status 
 
 spillway_status spillway_query_run(spillway_query *query, const char *sql)
 {
-    return perform(query, sql, SW_RUNS, write_rows, NULL);
+    return sw_perform(query, sql, SW_RUNS, write_rows, NULL);
 }
 
 spillway_status spillway_query_explain(spillway_query *query, const char *sql, const char **plan)
 {
-    return give_answer(query, perform(query, sql, SW_EXPLAINS, write_rows, NULL), plan);
+    return give_answer(query, sw_perform(query, sql, SW_EXPLAINS, write_rows, NULL), plan);
 }
 
 spillway_status spillway_query_analyze(spillway_query *query, const char *sql, const char **plan)
 {
-    return give_answer(query, perform(query, sql, SW_ANALYZES, write_rows, NULL), plan);
+    return give_answer(query, sw_perform(query, sql, SW_ANALYZES, write_rows, NULL), plan);
 }
 
 spillway_status spillway_query_describe(spillway_query *query, const char *sql,
                                         struct ArrowSchema *schema)
 {
     *schema = (struct ArrowSchema){0};
-    return perform(query, sql, SW_DESCRIBES, describe, schema);
+    return sw_perform(query, sql, SW_DESCRIBES, describe, schema);
 }
 
 spillway_status spillway_query_split(spillway_query *query, const char *sql, const char **json)
 {
-    return give_answer(query, perform(query, sql, SW_DESCRIBES, split, NULL), json);
+    return give_answer(query, sw_perform(query, sql, SW_DESCRIBES, split, NULL), json);
 }

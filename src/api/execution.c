@@ -117,7 +117,7 @@ static void tune(sw_sizes *sizes, const sw_sizes *forced)
 }
 
 /* A column that an input lacks may yet turn up in a late row. */
-static spill_status bind(sw_execution *x, sw_query **out)
+spill_status sw_execution_bind(sw_execution *x, sw_query **out)
 {
     for (bool again = true; again;) {
         sw_arena_clear(&x->attempt);
@@ -141,42 +141,8 @@ spill_status sw_execution_check(sw_execution *x)
 {
     x->inputs.spares_streams = x->catalog.is_lenient = true;
     x->catalog.partition_by.count = 0;
-    spill_status status = bind(x, &(sw_query *){NULL});
+    spill_status status = sw_execution_bind(x, &(sw_query *){NULL});
     return status == SPILL_CANCELLED && !x->query->cancelled ? SPILL_OK : status;
-}
-
-spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out)
-{
-    SPILL_TRY(bind(x, bound));
-    SPILL_TRY(sw_find_split(&x->attempt, *bound, out, x->err));
-    for (size_t t = 0; t < out->source_count; t++)
-        out->sources[t].stream = sw_inputs_stream_number(&x->inputs, out->sources[t].table->table);
-    if (!out->source_count)
-        return spill_fail(
-            x->err, SPILL_BAD_CALL,
-            "only a query over an Arrow stream can be split; name that table in FROM%s",
-            x->inputs.numbering == SW_UNNUMBERED ? ", and set numbered-input" : "");
-    return SPILL_OK;
-}
-
-static spill_status bind_task(sw_execution *x, sw_query **out)
-{
-    if (x->query->task == SW_WHOLE_QUERY || x->statement->kind != SW_STATEMENT_QUERY)
-        return bind(x, out);
-    sw_split split;
-    SPILL_TRY(sw_execution_split(x, out, &split));
-    if (split.obstacle)
-        return spill_fail(x->err, SPILL_BAD_CALL,
-                          "the query cannot be split, since %s; set task to whole", split.obstacle);
-    if (x->query->task == SW_TASK_KEYS && split.has_branches)
-        return spill_fail(
-            x->err, SPILL_BAD_CALL,
-            "the query has no computed keys; split its rows by the columns that are given");
-    if (x->query->task == SW_TASK_KEYS)
-        return sw_narrow_to_keys(&x->attempt, *out, &split, x->err);
-    SPILL_TRY(bind(x, out));
-    return split.ordering ? sw_leave_ordering(&x->attempt, *out, split.has_branches, x->err)
-                          : SPILL_OK;
 }
 
 static spill_status make_plan(sw_execution *x)
@@ -189,13 +155,13 @@ static spill_status make_plan(sw_execution *x)
     x->job = (sw_job){.budget = x->budget};
     x->reporter->output_bytes = 0;
     sw_query *bound = NULL;
-    SPILL_TRY(bind_task(x, &bound));
+    SPILL_TRY(sw_execution_bind_task(x, &bound));
     bound->always_fetches = query->tuning.always_fetches;
     SPILL_TRY(sw_optimize(&x->attempt, bound, x->err));
     size_t left = spill_budget_limit(x->budget) - spill_budget_used(x->budget);
-    sw_resources resources = {left, x->cap - left,
-                              query->threads ? query->threads : sw_machine_cores(),
-                              sw_outputs_memory_request(&x->outputs)};
+    sw_resources resources = {
+        left, x->cap - left, query->threads ? query->threads : sw_machine_cores(),
+        sw_larger_request(sw_outputs_memory_request(&x->outputs), x->task.memory)};
     SPILL_TRY(sw_plan_create(&x->attempt, bound, &resources, &x->plan, x->err));
     x->plan.row_size.on_growth = sw_warn_of_long_rows;
     x->plan.row_size.user = x;
@@ -285,6 +251,9 @@ spill_status sw_execution_write(sw_execution *x, void *measures)
 {
     const sw_query *bound = x->plan.query;
     sw_destination **destinations = x->outputs.destinations;
+    if (x->task.output)
+        return spill_fail(x->err, SPILL_BAD_CALL,
+                          "this task gives pieces or a report; read it as a stream");
     SW_CHECK(x->err, !x->outputs.count || x->outputs.count == bound->result_count);
     for (size_t i = 0; i < x->outputs.count; i++)
         SPILL_TRY(sw_destination_check(destinations[i], &bound->results[i], x->err));

@@ -5,6 +5,7 @@
 #define SW_API_EXECUTION_H
 
 #include "api/inputs.h"
+#include "distribute/task.h"
 #include "optimize/split.h"
 #include "physical/plan.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     sw_inputs inputs;
     sw_outputs outputs;
     sw_plan plan;
+    sw_task task;
     sw_job job;
     sw_reporter *reporter;
     const void *targets; /* For script/write.c. */
@@ -42,6 +44,10 @@ SPILL_NODISCARD spill_status sw_execution_parse(sw_execution *x, sw_place place)
 /* If `status` is SPILL_BAD_CALL, puts a caret under the place. Returns `status`. */
 spill_status sw_execution_locate(sw_execution *x, sw_place place, spill_status status);
 
+/* The second gives only the share of the query that its options or instructions name. */
+SPILL_NODISCARD spill_status sw_execution_bind(sw_execution *x, sw_query **out);
+SPILL_NODISCARD spill_status sw_execution_bind_task(sw_execution *x, sw_query **out);
+
 /* Only binds, to find mistakes. It gives up, with success, where it would have to open a stream. */
 SPILL_NODISCARD spill_status sw_execution_check(sw_execution *x);
 
@@ -52,6 +58,17 @@ void sw_execution_end(sw_execution *x, spill_status status);
 SPILL_NODISCARD spill_status sw_execution_plan(sw_execution *x);
 
 SPILL_NODISCARD spill_status sw_execution_split(sw_execution *x, sw_query **bound, sw_split *out);
+
+/* Finds no steps if the query cannot run in rounds. `*seed` is that of its messages. */
+SPILL_NODISCARD spill_status sw_execution_steps(sw_execution *x, sw_steps *out, uint64_t *seed);
+
+/* The same, but that is a failure. */
+SPILL_NODISCARD spill_status sw_execution_need_steps(sw_execution *x, sw_steps *out,
+                                                     uint64_t *seed);
+
+/* For a stream of the planned query: its columns, and its rows in `plan.rows`. */
+const sw_result *sw_execution_columns(const sw_execution *x);
+SPILL_NODISCARD spill_status sw_execution_open_stream(sw_execution *x);
 
 /* Opens the outputs, then plans and calls `attempt` until the types hold. */
 SPILL_NODISCARD spill_status sw_execution_run(sw_execution *x,

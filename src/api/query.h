@@ -62,6 +62,9 @@ struct spillway_query {
     sw_task_kind task;
     bool numbered_input, fixes_time;
     uint64_t current_time;
+    struct sw_rounds *rounds;       /* Of a coordinator. */
+    spillway_text instructions;     /* Of a task in a round. It owns them. */
+    struct ArrowArrayStream pieces; /* Likewise. */
 
     void (*on_progress)(void *user, const spillway_progress *progress);
     void (*on_warning)(void *user, const char *message);
@@ -103,5 +106,6 @@ SPILL_NODISCARD spill_status sw_check_table_name(spillway_query *query, const ch
 SPILL_NODISCARD spill_status sw_load_extension(spillway_query *query, const char *path);
 void sw_unload_extensions(spillway_query *query);
 void sw_release_streams(spillway_query *query);
+void sw_release_rounds(spillway_query *query);
 
 #endif

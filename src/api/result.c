@@ -28,7 +28,7 @@ static spillway_status finish(result *self, spill_status status)
 static spill_status fetch(result *self, struct ArrowArray *out)
 {
     sw_execution *x = &self->script.execution;
-    const sw_result *bound = x->plan.query->results;
+    const sw_result *bound = sw_execution_columns(x);
     SPILL_TRY(sw_arrow_batch(x->budget, x->plan.rows, bound->columns, bound->count, out, x->err));
     x->job.counters.rows_out += (uint64_t)out->length;
     return SPILL_OK;
@@ -84,12 +84,12 @@ static void release(struct ArrowArrayStream *stream)
 static spill_status start(sw_execution *x, void *user)
 {
     result *self = user;
-    const sw_result *bound = x->plan.query->results;
+    const sw_result *bound = sw_execution_columns(x);
     if (self->schema.release)
         self->schema.release(&self->schema);
     SPILL_TRY(
         sw_arrow_schema(bound->columns, bound->count, x->session.zone, &self->schema, x->err));
-    SPILL_TRY(sw_plan_open(&x->plan, &x->job, 0, x->err));
+    SPILL_TRY(sw_execution_open_stream(x));
     return fetch(self, &self->first);
 }
 

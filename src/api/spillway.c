@@ -52,6 +52,7 @@ void spillway_query_destroy(spillway_query *query)
         return;
     sw_environment_destroy(query->environment);
     sw_release_streams(query);
+    sw_release_rounds(query);
     free_strings(&query->table_paths);
     sw_unload_extensions(query);
     free_strings(&query->tables);

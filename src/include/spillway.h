@@ -12,7 +12,7 @@
  * The library never exits, prints or installs a signal handler. Queries share nothing, so several
  * may run at once, each in its own cap; one query is used by one thread at a time.
  *
- * The parts: queries; Arrow streams; splitting a query among machines; extensions. */
+ * The parts: queries; Arrow streams; splitting a query among machines; rounds; extensions. */
 #ifndef SPILLWAY_H
 #define SPILLWAY_H
 
@@ -36,6 +36,12 @@ typedef enum {
     SPILLWAY_INVALID = 2, /* The call or the SQL is wrong or unsupported. */
     SPILLWAY_CANCELLED = 3
 } spillway_status;
+
+/* Text or other bytes. Not terminated. */
+typedef struct {
+    const char *data;
+    size_t length;
+} spillway_text;
 
 /* Valid only during the callback. Later versions may add members at the end. */
 typedef struct {
@@ -66,7 +72,7 @@ SPILLWAY_API void spillway_query_destroy(spillway_query *query);
 
 /* Sets an option, and copies `value`. Names and values are those of the command's long flags:
  *
- *     the query   var (adds one), time-zone, double-quotes, load (adds one), warehouse
+ *     the query  var (adds one), time-zone, double-quotes, load (adds one), warehouse
  *     input      table (adds one), table-option (adds one), input-format, sorted-by
  *     its text   schema, delimiter, quote, escape, header, no-header, skip-lines, empty-rows,
  *                null (adds one), decimal-mark, date-format, encoding, allow-missing-columns,
@@ -74,7 +80,8 @@ SPILLWAY_API void spillway_query_destroy(spillway_query *query);
  *     output     output, output-format, compression, parquet-version, output-delimiter,
  *                output-null, no-output-header, guard-formulas, partition-by, max-file-size,
  *                overwrite, overwrite-partitions, append, no-sync, keep-order, null-order,
- * max-rows, stats resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
+ *                max-rows, stats
+ *     resources  memory, threads, spill-dir (adds one), spill-limit, spill-io
  *
  * `typed-var` adds a variable that has a type: NAME:TYPE=VALUE, or NAME:(TYPE=VALUE,...) for a list
  * in IN. In such a VALUE, the characters % , and ) are written as %XX.
@@ -211,6 +218,8 @@ SPILLWAY_API spillway_status spillway_query_describe(spillway_query *query, cons
  *     keys             rows that agree on these must go to one run; null stands for a computed key
  *     order, limit     the ORDER BY and LIMIT that are left to the caller. Each key of `order` has
  *                      `descending` and `nulls_first`; `limit` may be null
+ *     rounds           null, or the `order` and `limit` that are left to a caller who runs the
+ *                      query in rounds, as below. It can then ignore `obstacle` and `keys`
  *     tables           each stream that the query reads: its `stream`, by the order in which they
  *                      were added; `broadcast`, if every run must get all its rows; and its own
  *                      first three members and `keys`, which above are those of the first. Rows of
@@ -227,6 +236,56 @@ SPILLWAY_API spillway_status spillway_query_describe(spillway_query *query, cons
 SPILLWAY_API spillway_status spillway_query_split(spillway_query *query, const char *sql,
                                                   const char **json);
 
+/* Running a query in rounds ******************************************************************** */
+
+/* Rounds spread even one partition over many machines, and windows whose keys differ. One query is
+ * the coordinator: it plans each round from the reports of the one before. Each task of a round is
+ * another query. All have the same SQL, options and table, with numbered-input; where the table is
+ * not read, its stream may be empty. The caller moves bytes between them, and need not look inside.
+ *
+ * Before the last round, a task's stream has the columns `label`, an INT, and `bytes`. A row whose
+ * label is negative is a report. Any other is a *piece* of the rows.
+ *
+ * A task may run any number of times, if the output of one run is used. If the rows of a piece are
+ * not those that an earlier round saw, and the result depends on that, a later round fails. */
+typedef enum {
+    SPILLWAY_TABLE,        /* Any number of tasks, each with any part of the table. */
+    SPILLWAY_ANY_PIECES,   /* Any number of tasks, each with any of the latest pieces. */
+    SPILLWAY_DEALT_PIECES, /* Task t gets the latest pieces whose label, modulo `tasks`, is t. */
+} spillway_round_input;
+
+/* It lasts until the next call on the coordinator. */
+typedef struct {
+    spillway_round_input input;
+    size_t tasks;                      /* 1 unless pieces are dealt. */
+    const spillway_text *instructions; /* For each of those; else one for all. */
+    bool gives_pieces, gives_reports;
+    bool gives_result; /* And the keys of `order`, as the task `part` does. It is the last round. */
+} spillway_round;
+
+typedef struct {
+    size_t least_tasks, most_tasks; /* From 1 to 2^20. More rows get more tasks. */
+    size_t table_parts;             /* About how many tasks will read the table. */
+} spillway_round_limits;
+
+/* Makes the query a coordinator, and plans the first round. */
+SPILLWAY_API spillway_status spillway_query_first_round(spillway_query *query, const char *sql,
+                                                        const spillway_round_limits *limits,
+                                                        spillway_round *round);
+
+/* The reports may come in any order. It warns of each call that one task must run for all the rows,
+ * or for all those of a frequent key. */
+SPILLWAY_API spillway_status spillway_query_next_round(spillway_query *query, const char *sql,
+                                                       const spillway_text *reports, size_t count,
+                                                       spillway_round *round);
+
+/* Makes the query a task, for `spillway_query_stream` and `spillway_query_describe`. It copies the
+ * instructions, and takes over `pieces` even on failure. That stream's one column has their bytes,
+ * and may have empty values too. It is NULL for a task that reads the table. */
+SPILLWAY_API spillway_status spillway_query_set_task(spillway_query *query,
+                                                     spillway_text instructions,
+                                                     struct ArrowArrayStream *pieces);
+
 /* Extensions *********************************************************************************** */
 
 /* An extension states the version that it was built for, and later releases keep loading it. */
@@ -234,12 +293,6 @@ SPILLWAY_API spillway_status spillway_query_split(spillway_query *query, const c
 #define SPILLWAY_MAX_ARGUMENTS 16
 #define SPILLWAY_MAX_AGGREGATE_STATE 256
 #define SPILLWAY_MAX_CURSORS 8
-
-/* Not terminated. */
-typedef struct {
-    const char *data;
-    size_t length;
-} spillway_text;
 
 /* The digits without the point, in two's complement. */
 typedef struct {

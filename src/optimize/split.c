@@ -18,7 +18,7 @@ static const sw_expr *expr_of(const sw_query *query, size_t slot)
     return NULL;
 }
 
-static bool is_among(const sw_query *query, size_t slot, sw_keys keys)
+bool sw_is_among_keys(const sw_query *query, size_t slot, sw_keys keys)
 {
     const sw_expr *expr = expr_of(query, slot);
     for (const sw_sort_key *key = keys.items; key < keys.items + keys.count; key++) {
@@ -40,9 +40,9 @@ static void share_keys(sw_builder *b, const sw_query *query, const sw_node *node
     }
     size_t kept = 0;
     for (size_t k = 0; k < split->keys.count; k++)
-        if (is_among(query, split->keys.items[k], keys))
+        if (sw_is_among_keys(query, split->keys.items[k], keys))
             split->keys.items[kept++] = split->keys.items[k];
-    if (!(split->keys.count = kept))
+    if (!(split->keys.count = kept) && !split->obstacle)
         split->obstacle = "its windows, groups and table functions share no partition key";
 }
 
@@ -63,14 +63,14 @@ static void note_order(const sw_node *node, bool *is_renumbered, sw_split *split
 {
     bool sorts = node->kind == SW_NODE_ORDER_BY, is_ordering = sorts && !node->sort.serves_lists;
     if (split->ordering && node->kind != SW_NODE_PROJECT && node->kind != SW_NODE_RESULT)
-        split->obstacle = "it goes on after an ORDER BY or a LIMIT";
+        split->order_obstacle = "it goes on after an ORDER BY or a LIMIT";
     else if (node->kind == SW_NODE_NUMBER || (is_ordering && *is_renumbered))
-        split->obstacle =
+        split->order_obstacle =
             "it depends on the order of all the rows after a table function, a generator or a list";
     else if (node->kind == SW_NODE_VERIFY_ORDER || node->kind == SW_NODE_CLUSTER)
-        split->obstacle = "it has the option sorted-by or partition-by";
+        split->order_obstacle = "it has the option sorted-by or partition-by";
     else if (is_ordering && node->sort.offset)
-        split->obstacle = "it has an OFFSET";
+        split->order_obstacle = "it has an OFFSET";
     else if (is_ordering)
         split->ordering = node;
     *is_renumbered |=
@@ -81,10 +81,11 @@ static void note_order(const sw_node *node, bool *is_renumbered, sw_split *split
 static bool split_chain(sw_builder *b, sw_query *query, sw_split *split)
 {
     bool is_renumbered = false;
-    for (size_t n = 0; n < query->node_count && !split->obstacle; n++) {
+    for (size_t n = 0; n < query->node_count && !split->order_obstacle; n++) {
         note_keys(b, query, query->nodes[n], split);
         note_order(query->nodes[n], &is_renumbered, split);
     }
+    split->obstacle = split->obstacle ? split->obstacle : split->order_obstacle;
     sw_slots *columns = &split->sources->keys;
     columns->items = sw_builder_array(b, split->keys.count, sizeof(size_t));
     for (size_t k = 0; columns->items && k < split->keys.count; k++)
@@ -117,7 +118,6 @@ spill_status sw_find_split(sw_arena *arena, sw_query *query, sw_split *out, spil
         return b.status;
     for (size_t t = 0; out->obstacle && t < out->source_count; t++)
         out->sources[t] = (sw_split_source){.table = out->sources[t].table};
-    out->ordering = out->obstacle ? NULL : out->ordering;
     return SPILL_OK;
 }
 
@@ -126,9 +126,8 @@ static const char *truth(bool value)
     return value ? "true" : "false";
 }
 
-static void print_ordering(sw_printer *p, const sw_split *split)
+static void print_ordering(sw_printer *p, const sw_split *split, const sw_node *node)
 {
-    const sw_node *node = split->ordering;
     sw_print(p, "\"order\": [");
     for (size_t k = 0; node && k <= node->sort.keys.count + split->has_branches; k++) {
         sw_sort_key key = k < node->sort.keys.count ? node->sort.keys.items[k]
@@ -177,7 +176,12 @@ spill_status sw_print_split(const sw_query *query, const sw_split *split, spill_
     const char *quote = split->obstacle ? "\"" : "";
     sw_print(&p, ", \"obstacle\": %s%s%s, ", quote, split->obstacle ? split->obstacle : "null",
              quote);
-    print_ordering(&p, split);
+    print_ordering(&p, split, split->obstacle ? NULL : split->ordering);
+    sw_print(&p, ", \"rounds\": %s", split->has_rounds ? "{" : "null");
+    if (split->has_rounds) {
+        print_ordering(&p, split, split->ordering);
+        sw_print(&p, "}");
+    }
     for (size_t t = 0; t < split->source_count; t++) {
         const sw_split_source *source = &split->sources[t];
         sw_print(&p, "%s{\"stream\": %zu, \"broadcast\": %s, ", t ? ", " : ", \"tables\": [",

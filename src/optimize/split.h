@@ -19,11 +19,16 @@ typedef struct {
     const char *obstacle;    /* NULL if there is none. */
     const sw_node *ordering; /* The ORDER_BY that is left to the caller, if any. */
     bool has_branches;
+    const char *order_obstacle; /* Without branches: one that other keys would not remove. */
+    bool has_rounds;            /* The caller sets it for printing. */
 
     /* Without branches, keys may be computed. */
     sw_slots keys;
     sw_node *keyed_rows; /* The input of the first node with keys. It has those slots. */
 } sw_split;
+
+/* Whether a key has the slot's values, in a query without branches. */
+bool sw_is_among_keys(const sw_query *query, size_t slot, sw_keys keys);
 
 /* Prunes the query. */
 SPILL_NODISCARD spill_status sw_find_split(sw_arena *arena, sw_query *query, sw_split *out,

@@ -1,9 +1,10 @@
-/* Seeded random queries against the naive model, some also with a fault.
+/* Seeded random queries against the naive model, some also with a fault, and others in rounds.
  * SPILLWAY_SEEDS=FIRST:COUNT runs other seeds, all of them both ways. */
 #include "support/queries.h"
 #include "support/random_input.h"
 #include "support/random_query.h"
 #include "support/random_table.h"
+#include "support/rounds.h"
 
 #include <errno.h>
 #include <math.h>
@@ -232,22 +233,38 @@ static void check_with_a_fault(uint64_t seed, spillway_query *query, const expec
     free(output);
 }
 
+/* Leaves `*count` unless SPILLWAY_SEEDS gives one. Returns whether that is set. */
+static bool choose_seeds(uint64_t *first, uint64_t *count)
+{
+    char *seeds = getenv("SPILLWAY_SEEDS");
+    *first = seeds ? strtoull(seeds, &seeds, 10) : 0;
+    *count = seeds && *seeds ? strtoull(seeds + 1, NULL, 10) : *count;
+    return seeds;
+}
+
+/* Writes the table. Returns the option null-order. */
+static const char *begin_seed(uint64_t seed, size_t *rows)
+{
+    static const char *const null_orders[] = {"smallest", "largest", "first", "last"};
+    seed_random(seed);
+    *rows = random_below(one_in(8) ? 4 : one_in(4) ? MODEL_MAX_ROWS : 120);
+    const char *null_order = RANDOM_OF(null_orders);
+    setenv("TZ", one_in(2) ? "UTC" : "America/Los_Angeles", true);
+    tzset();
+    write_random_table(*rows);
+    return null_order;
+}
+
 static void random_queries_agree_with_the_model(void **state)
 {
     (void)state;
-    static const char *const null_orders[] = {"smallest", "largest", "first", "last"};
     static expectation expected;
-    char *seeds = getenv("SPILLWAY_SEEDS");
-    uint64_t first = seeds ? strtoull(seeds, &seeds, 10) : 0,
-             count = seeds && *seeds ? strtoull(seeds + 1, NULL, 10) : 1500;
+    uint64_t first, count = 1500;
+    bool seeds = choose_seeds(&first, &count);
     uint64_t multi_pass = 0, spilled = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
-        seed_random(seed);
-        size_t rows = random_below(one_in(8) ? 4 : one_in(4) ? MODEL_MAX_ROWS : 120);
-        const char *null_order = RANDOM_OF(null_orders);
-        setenv("TZ", one_in(2) ? "UTC" : "America/Los_Angeles", true);
-        tzset();
-        write_random_table(rows);
+        size_t rows;
+        const char *null_order = begin_seed(seed, &rows);
         make_query(null_order, rows, &expected);
         spillway_query *query = configure(null_order);
         if (one_in(5)) {
@@ -265,8 +282,97 @@ static void random_queries_agree_with_the_model(void **state)
     assert_true(multi_pass >= count / 8);
 }
 
+/* One call that needs a whole partition keeps the others from ranges too, so such are made rare. */
+static model_call call_for_ranges(FILE *sql, const char *null_order, const model_call *earlier)
+{
+    static const char *const holistic[] = {"DISTINCT", "median",   "percentile",
+                                           "mode",     "collect_", "id %"};
+    for (;;) {
+        char *text;
+        size_t size;
+        FILE *own = must(open_memstream(&text, &size));
+        model_call call = random_call(own, null_order, earlier);
+        fclose(own);
+        bool is_kept = true;
+        for (size_t i = 0; i < SPILL_COUNT(holistic); i++)
+            is_kept &= !strstr(text, holistic[i]) || one_in(10);
+        if (is_kept)
+            fputs(text, sql);
+        free(text);
+        if (is_kept)
+            return call;
+    }
+}
+
+static void make_query_for_rounds(const char *null_order, size_t rows, expectation *out)
+{
+    size_t size;
+    FILE *sql = must(open_memstream(&out->sql, &size));
+    for (out->rows.count = 0; out->rows.count < rows; out->rows.count++)
+        out->rows.rows[out->rows.count] = out->rows.count;
+    model_call calls[MAX_CALLS];
+    out->call_count = 1 + random_below(one_in(2) ? 2 : MAX_CALLS);
+    fputs("SELECT id", sql);
+    for (size_t i = 0; i < out->call_count; i++) {
+        fputs(",\n  ", sql);
+        calls[i] = call_for_ranges(sql, null_order, i ? &calls[i - 1] : NULL);
+    }
+    fputs(" FROM t", sql);
+    if (one_in(4)) {
+        fputs(" WHERE id % 7 <> 2", sql);
+        keep_ids(&out->rows, 7, 2, false);
+    }
+    for (size_t i = 0; i < out->call_count; i++)
+        model_evaluate(&calls[i], &out->rows, out->results[i]);
+    if (calls->partition_count && one_in(4)) {
+        fputs(" QUALIFY ", sql);
+        random_condition(sql, calls->partition[0].column, &out->rows);
+    }
+    fclose(sql);
+}
+
+static void vary_sizes(spillway_query *query)
+{
+    static const size_t block_rows[] = {1, 3, 16, 0}, operator_memories[] = {3000, 200000, 0};
+    query->tuning.sizes = (sw_sizes){.block_rows = RANDOM_OF(block_rows),
+                                     .io_bytes = 4096,
+                                     .operator_memory = RANDOM_OF(operator_memories)};
+    query->threads = one_in(8) ? 3 : 1;
+}
+
+static void random_queries_agree_in_rounds(void **state)
+{
+    (void)state;
+    static expectation expected;
+    uint64_t first, count = 400, ranged = 0, with_empty_ranges = 0;
+    choose_seeds(&first, &count);
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        size_t rows;
+        const char *null_order = begin_seed(seed, &rows);
+        make_query_for_rounds(null_order, rows, &expected);
+        new_query("schema", random_schema, "time-zone", getenv("TZ"), "output", "t.parquet", NULL);
+        must_run("SELECT * FROM t");
+        size_t tasks = 1 + random_below(one_in(3) ? 50 : 8);
+        rounds_host host = {
+            "'t.parquet'",
+            (const char *[]){"time-zone", getenv("TZ"), "null-order", null_order, NULL},
+            {tasks, one_in(4) ? 3 * tasks + 1 : tasks, 1 + random_below(4)},
+            .prepare = vary_sizes};
+        if (run_in_rounds(&host, expected.sql) != SPILLWAY_OK)
+            fail_msg("seed %llu: %s\n%s", (unsigned long long)seed, host.error, expected.sql);
+        check_output(seed, &expected, host.output);
+        ranged += host.summaries && !*host.warnings;
+        with_empty_ranges += host.summaries && !*host.warnings && host.empty_tasks;
+        free(host.output);
+        free(expected.sql);
+    }
+    assert_true(ranged >= count / 4);
+    assert_true(with_empty_ranges >= count / 20);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {with_query(random_queries_agree_with_the_model)};
+    const struct CMUnitTest tests[] = {with_query(random_queries_agree_with_the_model),
+                                       with_query(random_queries_agree_in_rounds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
