@@ -139,6 +139,14 @@ static spill_status read_samples(planner *p)
     return p->sample.entries.has_failed ? SPILL_NO_MEMORY : SPILL_OK;
 }
 
+/* Each task gets about as many labels as the next. */
+static size_t tasks_for(const spillway_round_limits *limits, uint64_t rows)
+{
+    size_t labels = limits->most_tasks;
+    size_t each = labels / spill_clamp(rows / ROWS_PER_TASK, limits->least_tasks, labels);
+    return (labels + each - 1) / each;
+}
+
 /* A key is hot if it has twice a task's share of the rows, or most of them. */
 static spill_status begin_step(planner *p)
 {
@@ -147,8 +155,7 @@ static spill_status begin_step(planner *p)
     if ((state->round.step = sw_next_step(p->builder, p->steps, &state->round)) == SW_NONE)
         return p->builder->status;
     const sw_step *step = step_of(p);
-    state->tasks = spill_clamp(state->digest.rows / ROWS_PER_TASK, state->limits.least_tasks,
-                               state->limits.most_tasks);
+    state->tasks = tasks_for(&state->limits, state->digest.rows);
     size_t sampled = p->sample.rows, commonest;
     SPILL_TRY(sw_count_commonest(&p->sample, &commonest));
     bool has_keys = step->partition_keys > 0,

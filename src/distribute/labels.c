@@ -7,6 +7,7 @@
 typedef struct {
     const sw_sort_key *keys; /* Key k is column k, of the operands and of the boundaries. */
     const spill_block *boundaries;
+    const uint64_t *leads; /* Their abbreviated keys. */
 } ranges;
 
 static inline uint64_t mix(uint64_t hash, uint64_t word)
@@ -47,12 +48,23 @@ static spill_status hash_label(sw_call *call)
     return SPILL_OK;
 }
 
+/* How many of the ascending words lie below `word`. It has no branch that depends on them. */
+static inline size_t count_below(const uint64_t *words, size_t count, uint64_t word)
+{
+    size_t low = 0;
+    for (; count > 1; count -= count / 2)
+        low += words[low + count / 2 - 1] < word ? count / 2 : 0;
+    return low + (words[low] < word);
+}
+
 static spill_status range_label(sw_call *call)
 {
     const ranges *own = call->expr->data;
+    size_t count = own->boundaries->rows;
     for (size_t row = 0; row < call->rows; row++) {
-        size_t low = 0;
-        for (size_t high = own->boundaries->rows; low < high;) {
+        uint64_t lead = sw_lead_of(own->keys, call->args, row);
+        size_t low = count_below(own->leads, count, lead);
+        for (size_t high = low < count && own->leads[low] == lead ? count : low; low < high;) {
             size_t middle = (low + high) / 2;
             if (sw_compare_rows(own->keys, call->expr->arg_count, own->boundaries->vectors, middle,
                                 call->args, row) <= 0)
@@ -84,10 +96,11 @@ sw_expr *sw_label_by_hash(sw_builder *b, const sw_query *query, sw_slots keys, s
 sw_expr *sw_label_by_range(sw_builder *b, const sw_query *query, sw_keys keys,
                            const spill_block *boundaries)
 {
-    SW_ASSERT(keys.count == boundaries->columns);
+    SW_ASSERT(keys.count && keys.count == boundaries->columns && boundaries->rows);
+    uint64_t *leads = sw_builder_array(b, boundaries->rows, sizeof *leads);
     ranges *own = sw_builder_array(b, 1, sizeof *own);
     sw_sort_key *columns = sw_builder_array(b, keys.count, sizeof *columns);
-    if (!own || !columns)
+    if (!leads || !own || !columns)
         return NULL;
     sw_slots slots = {0};
     for (size_t k = 0; k < keys.count; k++) {
@@ -96,6 +109,8 @@ sw_expr *sw_label_by_range(sw_builder *b, const sw_query *query, sw_keys keys,
         if (!sw_add_slot(b, &slots, keys.items[k].column))
             return NULL;
     }
-    *own = (ranges){columns, boundaries};
+    for (size_t row = 0; row < boundaries->rows; row++)
+        leads[row] = sw_lead_of(columns, boundaries->vectors, row);
+    *own = (ranges){columns, boundaries, leads};
     return label_of(b, query, (sw_expr){.kernel = range_label, .data = own}, slots);
 }

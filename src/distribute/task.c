@@ -3,6 +3,7 @@
 #include "distribute/labels.h"
 #include "distribute/pieces.h"
 #include "distribute/ranges.h"
+#include "optimize/top_n.h"
 
 typedef struct {
     sw_builder *builder;
@@ -54,7 +55,7 @@ static bool give_slots(const planner *p, sw_node *top, sw_slots slots)
     return query->root;
 }
 
-/* Sorting by the label makes the pieces large, however many tasks there are. */
+/* Clustering makes the pieces large, however many labels there are. */
 static bool deal(const planner *p, sw_node *top, sw_slots slots, sw_expr *label)
 {
     sw_builder *b = p->builder;
@@ -66,9 +67,9 @@ static bool deal(const planner *p, sw_node *top, sw_slots slots, sw_expr *label)
     if (!sw_add_expr(b, &labelling, label, key->column) || !sw_add_slot(b, &slots, key->column))
         return false;
     top = sw_node_above(b, p->query, top, labelling);
-    sw_node sort = {.kind = SW_NODE_SORT, .sort = {.keys = {key, 1}, .limit = SW_NO_LIMIT}};
+    sw_node cluster = {.kind = SW_NODE_CLUSTER, .order.keys = {key, 1}};
     return give_slots(
-        p, label->kind == SW_EXPR_CONSTANT ? top : sw_node_above(b, p->query, top, sort), slots);
+        p, label->kind == SW_EXPR_CONSTANT ? top : sw_node_above(b, p->query, top, cluster), slots);
 }
 
 static bool add_columns(sw_builder *b, sw_slots columns, size_t slot, sw_slots *out)
@@ -189,6 +190,15 @@ static sw_node *run_range(planner *p)
                   : NULL;
 }
 
+/* Rows that cannot be among a key's best N need not be sent. */
+static sw_node *keep_top_n(const planner *p, sw_node *top, const sw_step *step)
+{
+    sw_node prefilter = {.kind = SW_NODE_TOP_N_PREFILTER};
+    return step->window && !step->obstacle && sw_find_top_n(step->window, &prefilter.top_n)
+               ? sw_node_above(p->builder, p->query, top, prefilter)
+               : top;
+}
+
 static bool run_stage(planner *p, bool *gives_result)
 {
     const sw_message_header *own = &p->output->instructions;
@@ -200,7 +210,8 @@ static bool run_stage(planner *p, bool *gives_result)
                        : sw_copy_steps(p->builder, p->steps, p->scan, own->step, end, NULL, 0);
     if (top && (*gives_result = end == p->steps->count))
         p->query->root = top;
-    return top && (*gives_result || deal_by_hash(p, top, end, true));
+    return top &&
+           (*gives_result || deal_by_hash(p, keep_top_n(p, top, &p->steps->items[end]), end, true));
 }
 
 size_t sw_next_step(sw_builder *b, const sw_steps *steps, const sw_message_header *round)

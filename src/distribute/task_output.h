@@ -24,7 +24,7 @@ typedef struct {
     uint64_t seed;
 
     /* If set, the rows are sorted and only their edges are given. Otherwise the rows end with their
-     * label and are in its order. */
+     * label, by which each block is sorted. */
     const sw_edge_spec *edges;
     const sw_sampled_columns *sampled; /* If set, it reports a sample. */
     const sw_digest *rows_read;        /* For the report of the edges. */

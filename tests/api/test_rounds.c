@@ -159,6 +159,23 @@ static void another_tasks_rows_cannot_overflow_a_frame(void **state)
     check(&host, "SELECT id, sum(x) OVER (ORDER BY id ROWS 2 PRECEDING) s FROM t");
 }
 
+static void long_rows_and_many_tasks_fit_the_least_cap(void **state)
+{
+    (void)state;
+    rounds_host host = eight_tasks();
+    host.table = "(SELECT id, id * 7 % 150 || repeat(md5(string(id)), 10000) AS s FROM range(150))";
+    check(&host, "SELECT id, md5(max(s) OVER w) a, length(s) + rank() OVER w b FROM t WINDOW w AS "
+                 "(ORDER BY s)");
+    assert_string_equal(host.warnings, "");
+    check(&host, "SELECT id, md5(lag(s, 15) OVER (ORDER BY id)) a FROM t");
+    assert_contains(host.warnings, "than memory holds");
+
+    host = (rounds_host){table, .limits = {300, 1000, 2}};
+    check(&host, "SELECT id, lag(x) OVER (PARTITION BY k ORDER BY x) a, sum(x) OVER (PARTITION BY "
+                 "id DIV 2) b FROM t");
+    assert_string_equal(host.warnings, "");
+}
+
 static const char running_sum[] = "SELECT id, sum(x) OVER (ORDER BY g, id) s FROM t";
 static size_t spoilt_round;
 static host_piece spare;
@@ -321,6 +338,7 @@ int main(void)
                                        with_query(a_stage_lasts_while_its_steps_share_a_key),
                                        with_query(what_cannot_be_split_is_named),
                                        with_query(another_tasks_rows_cannot_overflow_a_frame),
+                                       with_query(long_rows_and_many_tasks_fit_the_least_cap),
                                        with_query(rows_that_change_between_rounds_stop_the_job),
                                        with_query(a_hosts_mistakes_are_named),
                                        with_query(every_failure_stops_the_job_cleanly)};

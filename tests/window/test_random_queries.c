@@ -94,7 +94,8 @@ static void make_grouped_query(FILE *sql, const char *null_order, expectation *o
     out->is_ordered = false;
 }
 
-static void make_top_query(FILE *sql, const char *null_order, expectation *out)
+/* If `is_plain`, it reads the table as it is and leaves the rows in any order. */
+static void make_top_query_of(FILE *sql, const char *null_order, bool is_plain, expectation *out)
 {
     static const char *const rankings[] = {"row_number", "rank", "dense_rank"};
     model_call call = {RANDOM_OF(rankings), .partition_count = random_below(MODEL_MAX_KEYS)};
@@ -105,7 +106,10 @@ static void make_top_query(FILE *sql, const char *null_order, expectation *out)
     }
     call.order_count = random_keys(sql, null_order, call.order, 2);
     fputs(") AS r", sql);
-    random_input(sql, null_order, &out->rows);
+    if (is_plain)
+        fputs(" FROM t", sql);
+    else
+        random_input(sql, null_order, &out->rows);
     model_evaluate(&call, &out->rows, *out->results);
     size_t places = 1 + random_below(one_in(2) ? 2 : 20), least = one_in(3) ? places : 1, kept = 0;
     if (least == places)
@@ -121,18 +125,30 @@ static void make_top_query(FILE *sql, const char *null_order, expectation *out)
     }
     out->rows.count = kept;
     out->call_count = 1;
-    out->is_ordered = random_order_and_limit(sql, null_order, &out->rows);
+    out->is_ordered = !is_plain && random_order_and_limit(sql, null_order, &out->rows);
 }
 
-static void make_query(const char *null_order, size_t rows, expectation *out)
+static void make_top_query(FILE *sql, const char *null_order, expectation *out)
+{
+    make_top_query_of(sql, null_order, false, out);
+}
+
+typedef void query_maker(FILE *sql, const char *null_order, expectation *out);
+
+static void make_any_query(FILE *sql, const char *null_order, expectation *out)
+{
+    (one_in(6)   ? make_grouped_query
+     : one_in(8) ? make_top_query
+                 : make_window_query)(sql, null_order, out);
+}
+
+static void make_query(query_maker *make, const char *null_order, size_t rows, expectation *out)
 {
     size_t size;
     FILE *sql = must(open_memstream(&out->sql, &size));
     for (out->rows.count = 0; out->rows.count < rows; out->rows.count++)
         out->rows.rows[out->rows.count] = out->rows.count;
-    (one_in(6)   ? make_grouped_query
-     : one_in(8) ? make_top_query
-                 : make_window_query)(sql, null_order, out);
+    make(sql, null_order, out);
     fclose(sql);
 }
 
@@ -265,7 +281,7 @@ static void random_queries_agree_with_the_model(void **state)
     for (uint64_t seed = first; seed < first + count; seed++) {
         size_t rows;
         const char *null_order = begin_seed(seed, &rows);
-        make_query(null_order, rows, &expected);
+        make_query(make_any_query, null_order, rows, &expected);
         spillway_query *query = configure(null_order);
         if (one_in(5)) {
             assert_int_equal(spillway_query_set(query, "keep-order", "true"), SPILLWAY_OK);
@@ -304,12 +320,12 @@ static model_call call_for_ranges(FILE *sql, const char *null_order, const model
     }
 }
 
-static void make_query_for_rounds(const char *null_order, size_t rows, expectation *out)
+static void make_query_for_rounds(FILE *sql, const char *null_order, expectation *out)
 {
-    size_t size;
-    FILE *sql = must(open_memstream(&out->sql, &size));
-    for (out->rows.count = 0; out->rows.count < rows; out->rows.count++)
-        out->rows.rows[out->rows.count] = out->rows.count;
+    if (one_in(10)) {
+        make_top_query_of(sql, null_order, true, out);
+        return;
+    }
     model_call calls[MAX_CALLS];
     out->call_count = 1 + random_below(one_in(2) ? 2 : MAX_CALLS);
     fputs("SELECT id", sql);
@@ -328,7 +344,6 @@ static void make_query_for_rounds(const char *null_order, size_t rows, expectati
         fputs(" QUALIFY ", sql);
         random_condition(sql, calls->partition[0].column, &out->rows);
     }
-    fclose(sql);
 }
 
 static void vary_sizes(spillway_query *query)
@@ -349,7 +364,7 @@ static void random_queries_agree_in_rounds(void **state)
     for (uint64_t seed = first; seed < first + count; seed++) {
         size_t rows;
         const char *null_order = begin_seed(seed, &rows);
-        make_query_for_rounds(null_order, rows, &expected);
+        make_query(make_query_for_rounds, null_order, rows, &expected);
         new_query("schema", random_schema, "time-zone", getenv("TZ"), "output", "t.parquet", NULL);
         must_run("SELECT * FROM t");
         size_t tasks = 1 + random_below(one_in(3) ? 50 : 8);
