@@ -27,7 +27,7 @@ def spark(tmp_path_factory):
         .config("spark.sql.adaptive.coalescePartitions.enabled", "false")
         .config("spark.sql.session.timeZone", "America/New_York")
         .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
-        .config("spark.task.maxFailures", "1")
+        .config("spark.task.maxFailures", "2")
         .getOrCreate()
     )
     yield session

@@ -54,6 +54,10 @@ def on_one_machine(spark, frame, sql, **options):
         "SELECT k, collect_list(id) AS l FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY x, id) r FROM t) "
         "WHERE r > 1 GROUP BY k",
         "SELECT 1 AS one FROM t",
+        "SELECT id, sum(x) OVER (PARTITION BY k) a, sum(x) OVER (PARTITION BY g) b FROM t",
+        "SELECT g, max(s) AS m FROM (SELECT g, sum(x) OVER (PARTITION BY k) s FROM t) GROUP BY g",
+        "SELECT k, count(*) AS n FROM t GROUP BY k",
+        "SELECT x % 7 AS r, count(*) AS n FROM t GROUP BY x % 7",
     ],
 )
 def test_the_rows_and_types_are_sparks(spark, events, sql):
@@ -124,8 +128,7 @@ def test_a_join_that_no_key_divides_runs_in_one_task_even_without_rows(frames):
 @pytest.mark.parametrize(
     ("sql", "rows"),
     [
-        ("SELECT id, sum(x) OVER (PARTITION BY k) a, sum(x) OVER (PARTITION BY g) b FROM t ORDER BY id", 3000),
-        ("SELECT g, max(s) FROM (SELECT g, sum(x) OVER (PARTITION BY k) s FROM t) GROUP BY g ORDER BY g", 3000),
+        ("SELECT n, count(*) FROM (SELECT k, count(*) n FROM t GROUP BY k) GROUP BY n ORDER BY n", 3000),
         ("SELECT count(*), sum(x) FROM t", 0),
         ("SELECT id, rank() OVER (ORDER BY x) r FROM t UNION ALL SELECT -id - 1, k FROM t ORDER BY id", 300),
         ("SELECT id FROM t ORDER BY x, id LIMIT 5 OFFSET 7", 300),
@@ -213,12 +216,12 @@ def test_file_names_are_taken_before_the_shuffle(spark, events, tmp_path):
     )
 
 
-def test_nothing_runs_until_it_is_needed_and_mistakes_show_at_once(spark):
+def test_mistakes_show_at_once_and_a_query_without_windows_waits_until_it_is_needed(spark):
     broken = spark.range(5).selectExpr("id", "CAST(raise_error('ran') AS INT) AS x", "INTERVAL 1 MONTH AS m")
-    sql = "SELECT x, rank() OVER (PARTITION BY id ORDER BY x) AS r, monotonically_increasing_id() AS n FROM events"
+    sql = "SELECT max(x) AS x, count(*) AS r, min(monotonically_increasing_id()) AS n FROM events GROUP BY id"
     assert spillway.spark.query(broken, sql, table="events").dtypes == [("x", "int"), ("r", "bigint"), ("n", "bigint")]
     with pytest.raises(spillway.UsageError, match="did you mean `id`"):
-        spillway.spark.query(broken, "SELECT idd FROM t")
+        spillway.spark.query(broken, "SELECT rank() OVER (ORDER BY x), idd FROM t")
     with pytest.raises(spillway.UsageError, match="cannot send column m"):
         spillway.spark.query(broken, "SELECT m FROM t")
 
@@ -241,13 +244,14 @@ def test_a_task_spills_to_sparks_local_folders(monkeypatch):
 
 def test_the_benchmark_runs_in_miniature(tmp_path):
     script = Path(__file__).parents[2] / "bench" / "in_spark.py"
-    subprocess.run([sys.executable, script, "--scale", "0.002", "--out", tmp_path], check=True)
-    assert set(json.loads((tmp_path / "spark.json").read_text())) == {"skewed rank", "sliding max"}
+    jobs = ["sessions", "sliding max"]
+    subprocess.run([sys.executable, script, "--scale", "0.002", "--out", tmp_path, *jobs], check=True)
+    assert list(json.loads((tmp_path / "spark.json").read_text())) == jobs
 
 
 @pytest.mark.parametrize("has_tabs", [True, False])
 def test_the_manuals_transform_works_with_both_delimiters(spark, events, tmp_path, has_tabs):
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "spark.md").read_text()
     script, sql = re.search(r"```sh\n(.*?)```\s*```sql\n(.*?)```", page, re.DOTALL).groups()
     if has_tabs:  # As Spark with Hive support would do unasked.
         form = "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t'"

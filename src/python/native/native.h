@@ -52,6 +52,11 @@ PyObject *native_message(const char *text);
 PyObject *native_schema_capsule(struct ArrowSchema *schema);
 PyObject *native_stream_capsule(native_query *self, bool peeks);
 
+/* These two return NULL with an exception set on failure. The first borrows from a tuple of bytes,
+ * and is freed with PyMem_Free. The second gives the members as a tuple. */
+spillway_text *native_texts(PyObject *tuple);
+PyObject *native_round(const spillway_round *round);
+
 /* Both need the lock. */
 void native_close(native_query *self);
 const char *native_result_schema(native_query *self, struct ArrowSchema *out);

@@ -145,6 +145,53 @@ static PyObject *split(native_query *self, PyObject *arguments)
     return ask(self, arguments, spillway_query_split);
 }
 
+static PyObject *set_task(native_query *self, PyObject *arguments)
+{
+    const char *data;
+    Py_ssize_t size;
+    PyObject *capsule;
+    struct ArrowArrayStream *pieces = NULL;
+    PyThreadState *thread;
+    if (!PyArg_ParseTuple(arguments, "y#O", &data, &size, &capsule) ||
+        (capsule != Py_None && !(pieces = PyCapsule_GetPointer(capsule, "arrow_array_stream"))) ||
+        !enter(self, &thread))
+        return NULL;
+    spillway_text instructions = {data, (size_t)size};
+    return none_if(leave(self, thread, spillway_query_set_task(self->query, instructions, pieces)));
+}
+
+static PyObject *first_round(native_query *self, PyObject *arguments)
+{
+    const char *sql;
+    Py_ssize_t least, most, parts;
+    PyThreadState *thread;
+    if (!PyArg_ParseTuple(arguments, "snnn", &sql, &least, &most, &parts) || !enter(self, &thread))
+        return NULL;
+    spillway_round_limits limits = {(size_t)least, (size_t)most, (size_t)parts};
+    spillway_round round;
+    return leave(self, thread, spillway_query_first_round(self->query, sql, &limits, &round))
+               ? native_round(&round)
+               : NULL;
+}
+
+static PyObject *next_round(native_query *self, PyObject *arguments)
+{
+    const char *sql;
+    PyObject *tuple;
+    PyThreadState *thread;
+    spillway_text *reports;
+    if (!PyArg_ParseTuple(arguments, "sO!", &sql, &PyTuple_Type, &tuple) ||
+        !(reports = native_texts(tuple)))
+        return NULL;
+    size_t count = (size_t)PyTuple_Size(tuple);
+    spillway_round round;
+    bool is_planned =
+        enter(self, &thread) &&
+        leave(self, thread, spillway_query_next_round(self->query, sql, reports, count, &round));
+    PyMem_Free(reports);
+    return is_planned ? native_round(&round) : NULL;
+}
+
 static PyObject *describe(native_query *self, PyObject *arguments)
 {
     const char *sql;
@@ -283,6 +330,9 @@ static PyMethodDef methods[] = {{"set", (PyCFunction)set, METH_VARARGS, NULL},
                                 {"start", (PyCFunction)start, METH_VARARGS, NULL},
                                 {"explain", (PyCFunction)explain, METH_VARARGS, NULL},
                                 {"split", (PyCFunction)split, METH_VARARGS, NULL},
+                                {"set_task", (PyCFunction)set_task, METH_VARARGS, NULL},
+                                {"first_round", (PyCFunction)first_round, METH_VARARGS, NULL},
+                                {"next_round", (PyCFunction)next_round, METH_VARARGS, NULL},
                                 {"describe", (PyCFunction)describe, METH_VARARGS, NULL},
                                 {"schema", (PyCFunction)schema, METH_NOARGS, NULL},
                                 {"stream", (PyCFunction)stream, METH_VARARGS, NULL},

@@ -17,9 +17,9 @@ from pyspark.sql.types import DataType, IntegralType, StringType, StructField, S
 
 from ._native import Query, UsageError
 from ._options import prepare
-from ._spark_task import COPY, FILE_NAME, FILLER_POSITION, POSITION, TABLE, Input, Task
+from ._spark_rounds import Round, RoundInput, can_host, run_rounds, shuffle_partitions
+from ._spark_task import COPY, FILE_NAME, FILLER_POSITION, POSITION, ROW_BITS, TABLE, Input, RoundTask, Task
 
-ROW_BITS = 33  # Spark's ids have the partition's number above these.
 MOST_LIMIT = 2**31 - 1
 SPARK_TYPE = b"spillway:spark_type"  # In a field's metadata: what its Arrow type does not tell.
 SOURCE = b"spillway:source"  # Likewise: the input column whose type a nested one has, as TABLE.COLUMN.
@@ -62,6 +62,12 @@ def _restored(column: Column, field: pa.Field) -> Column:
     return (column.cast(spark_type) if spark_type else column).alias(field.name)
 
 
+def _plain_names(names: list[str]) -> list[str]:
+    """Names that Spark can tell apart. They are the result's own where possible, since renaming copies each row."""
+    are_plain = all(map(str.isidentifier, names)) and len({name.lower() for name in names}) == len(names)
+    return names if are_plain else [f"r{i}" for i in range(len(names))]
+
+
 def _whole_schema(number: int, df: DataFrame) -> pa.Schema:
     fields = [_arrow_field(f"{number}.{place}", field) for place, field in enumerate(df.schema)]
     return pa.schema([*fields, (POSITION, pa.int64()), (FILE_NAME, pa.string())])
@@ -88,6 +94,12 @@ class Source:
                 key = key.cast("long" if isinstance(spark_type, IntegralType) else "string")
             keys.append(key)
         return F.xxhash64(*(keys or [F.col(POSITION)]))
+
+    def sent(self) -> DataFrame:
+        """The rows for tasks that no shuffle comes before. Those can count the positions, unless they are read."""
+        if self.split["reads_position"] or self.split["reads_file_name"] or not self.split["columns"]:
+            return self.numbered()
+        return self.df.toDF(*self.names[:-2]).select(*(self.names[c] for c in self.split["columns"]))
 
     def numbered(self) -> DataFrame:
         """Spark's ids are in input order, which is all that ties need. A query that reads them gets no gaps."""
@@ -131,7 +143,7 @@ class Planner:
         if len(self.sources) == 1:
             rows = self.sources[0].numbered()
             return self._shuffled(rows) if is_split else rows
-        tasks = int(self.session.conf.get("spark.sql.shuffle.partitions") or 1)
+        tasks = shuffle_partitions(self.session)
         parts: list[DataFrame] = []
         names: list[str] = []
         for number, source in enumerate(self.sources):
@@ -161,14 +173,38 @@ class Planner:
         sent_type = to_arrow_type(spark_type) if pa.types.is_nested(arrow_type) else arrow_type
         return StructField(name, spark_type), pa.field(name, sent_type)
 
+    def _describe(self, native: Query) -> tuple[pa.Schema, StructType, pa.Schema]:
+        """A task's fields in the query; then as Spark gets them, and as the task sends them."""
+        described = pa.schema(Capsule(native.describe(self.sql)))
+        spark_fields, arrow_fields = zip(*map(self._spark_field, _plain_names(described.names), described))
+        return described, StructType(list(spark_fields)), pa.schema(arrow_fields)
+
     def run(self, rows: DataFrame, task: str) -> tuple[DataFrame, pa.Schema]:
-        """The task's columns, named by their numbers, and their fields in the query."""
-        described = pa.schema(Capsule(self._query(task).describe(self.sql)))
-        spark_fields, arrow_fields = zip(*(self._spark_field(f"r{i}", field) for i, field in enumerate(described)))
-        options = self.options | {"task": task}
+        """The task's columns, and their fields in the query."""
+        described, spark_schema, sent_schema = self._describe(self._query(task))
         inputs = [source.input for source in self.sources]
-        work = Task(self.sql, inputs, options, pa.schema(arrow_fields), task == "whole")
-        return rows.mapInArrow(work, StructType(list(spark_fields))), described
+        work = Task(self.sql, inputs, self.options | {"task": task}, sent_schema, task == "whole")
+        return rows.mapInArrow(work, spark_schema), described
+
+    def run_in_rounds(self) -> tuple[DataFrame, pa.Schema]:
+        """The same for a query that reads one DataFrame, which it does at once."""
+        source = self.sources[0]
+        table = source.sent()
+        adds_positions = POSITION not in table.columns
+
+        def run(current: Round, rows: DataFrame) -> DataFrame:
+            native = self._query("whole")
+            native.set_task(current.instructions[0], None)
+            _, spark_schema, sent_schema = self._describe(native)
+            instructions = self.session.sparkContext.broadcast(current.instructions)
+            reads_table = current.input == RoundInput.TABLE
+            work = RoundTask(
+                self.sql, source.input, self.options, sent_schema, instructions, reads_table, adds_positions
+            )
+            return rows.mapInArrow(work, spark_schema)
+
+        described, _, _ = self._describe(self._query("whole"))
+        return run_rounds(self._query("whole"), self.sql, table, run), described
 
     def _shuffled(self, rows: DataFrame) -> DataFrame:
         source, keys = self.sources[0], self.split["keys"]
@@ -178,14 +214,6 @@ class Planner:
         kept = keyed.columns[: len(source.input.sent)]
         return keyed.repartition(*keyed.columns[-len(keys) :]).select(*kept).toDF(*rows.columns)
 
-    def ordered(self, rows: DataFrame) -> DataFrame:
-        order = self.split["order"]
-        if not order:
-            return rows
-        keys = rows.columns[-len(order) :]
-        rows = rows.orderBy(*(_sort_key(F.col(name), **key) for name, key in zip(keys, order)))
-        return (rows if self.split["limit"] is None else rows.limit(self.split["limit"])).drop(*keys)
-
 
 def _sort_key(column: Column, descending: bool, nulls_first: bool) -> Column:
     if descending:
@@ -193,17 +221,28 @@ def _sort_key(column: Column, descending: bool, nulls_first: bool) -> Column:
     return column.asc_nulls_first() if nulls_first else column.asc_nulls_last()
 
 
+def _ordered(rows: DataFrame, left: dict[str, Any]) -> DataFrame:
+    """Does the ORDER BY and LIMIT that the tasks have left, whose keys come last."""
+    if not left["order"]:
+        return rows
+    keys = rows.columns[-len(left["order"]) :]
+    rows = rows.orderBy(*(_sort_key(F.col(name), **key) for name, key in zip(keys, left["order"])))
+    return (rows if left["limit"] is None else rows.limit(left["limit"])).drop(*keys)
+
+
 def distribute(frames: Mapping[str, DataFrame], sql: str, options: dict[str, object]) -> DataFrame:
     planner = Planner(frames, sql, options)
-    obstacle = planner.split["obstacle"]
-    if (planner.split["limit"] or 0) > MOST_LIMIT:
+    rounds = planner.split["rounds"] if can_host(planner.sources[0].df) else None
+    left = rounds or planner.split
+    obstacle = None if rounds else planner.split["obstacle"]
+    if (left["limit"] or 0) > MOST_LIMIT:
         obstacle = "its LIMIT is beyond Spark's"
-    rows = planner.gathered(is_split=not obstacle)
     if obstacle:
         warnings.warn(f"one task runs the whole query, since {obstacle}", RuntimeWarning, stacklevel=3)
         filler = planner.session.range(0, 1, 1, 1).select(F.lit(FILLER_POSITION).cast("long").alias(POSITION))
-        result, fields = planner.run(rows.unionByName(filler, allowMissingColumns=True).repartition(1), "whole")
+        rows = planner.gathered(is_split=False).unionByName(filler, allowMissingColumns=True)
+        result, fields = planner.run(rows.repartition(1), "whole")
     else:
-        result, fields = planner.run(rows, "part")
-        result = planner.ordered(result)
+        result, fields = planner.run_in_rounds() if rounds else planner.run(planner.gathered(is_split=True), "part")
+        result = _ordered(result, left)
     return result.select(*(_restored(F.col(name), field) for name, field in zip(result.columns, fields)))

@@ -22,11 +22,11 @@ def query(
     table: str = "t",
     **options: Unpack[EngineOptions],
 ) -> DataFrame:
-    """The query's result, with `df` as `table`, or with several DataFrames by name. Nothing runs until it is needed.
+    """The query's result, with `df` as `table`, or with several DataFrames by name.
 
-    `memory` caps each task. Rows go to tasks by the keys that all the query's joins, windows, groups and table
-    functions share, and a DataFrame that lacks those keys goes to every task. Where there are none, one task gets all
-    the rows, with a warning. Executors need this package too.
+    `memory` caps each task. A query with windows over one DataFrame reads it now, to see how its keys are spread, and
+    splits a partition that is too large for one task. Other queries run when their rows are needed. What must run in
+    one task gives a warning. Executors need this package too.
     """
     from ._spark_plan import distribute  # It needs PySpark, which the rest of the package does not.
 
