@@ -159,7 +159,7 @@ static spill_status resolve_options(sw_destination *d, spill_error *err)
         return spill_fail(
             err, SPILL_BAD_CALL,
             "%s: the ending does not tell the output's format; end the name in .parquet, .csv, "
-            ".tsv or .jsonl, or in / for a folder, or pass --output-format",
+            ".tsv, .jsonl or .arrow, or in / for a folder, or pass --output-format",
             path);
     if (writing->format == SW_ARROW &&
         (ending.format == SW_ARROW_STREAM || (is_stream && !ending.format)))
