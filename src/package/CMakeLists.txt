@@ -43,6 +43,10 @@ install(FILES ${made}/spillway-config.cmake ${made}/spillway-config-version.cmak
 install(FILES ${PROJECT_SOURCE_DIR}/docs/spillway.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME spillway)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN spillway.1 EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
+# The command includes Snappy, whose licence asks for its notice to go with it.
+get_filename_component(snappy_notice /usr/share/doc/libsnappy-dev/copyright REALPATH)
+install(FILES ${snappy_notice} TYPE DOC RENAME snappy-copyright OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Spillway developers")
