@@ -25,8 +25,9 @@ def one_call(call: str) -> str:
 
 
 JOBS = {
-    "numbering one partition": (50_000_000, one_call("row_number() OVER (ORDER BY seen_at)")),
-    "running sum of one partition": (50_000_000, one_call("sum(items) OVER (ORDER BY seen_at)")),
+    "numbering one partition": (50_000_000, one_call("row_number() OVER (ORDER BY price, id)")),
+    "running sum of one partition": (50_000_000, one_call("sum(items) OVER (ORDER BY price, id)")),
+    "numbering rows that are nearly in order": (50_000_000, one_call("row_number() OVER (ORDER BY seen_at)")),
     "sessions": (20_000_000, SESSIONS.replace("*", "id", 1)),
     "sessions, with all columns": (20_000_000, SESSIONS),
     "running sum by visitor": (20_000_000, one_call("sum(items) OVER (PARTITION BY visitor ORDER BY seen_at)")),

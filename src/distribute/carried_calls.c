@@ -175,8 +175,12 @@ bool sw_carry_calls(sw_builder *b, sw_query *query, const sw_node *window, sw_ca
         if (!(may_lie_far(call) ? add_as_aggregate(b, query, call, slot, out)
                                 : sw_add_call(b, &out->window, call, slot)))
             return false;
-        add_reach(out->reaches, &out->window.calls.items[i]);
-        out->counts_peer_groups |= sw_counts_peer_groups(call);
+        const sw_window_call *added = &out->window.calls.items[i];
+        add_reach(out->reaches, added);
+        out->counts_peer_groups |= sw_counts_peer_groups(added);
+        out->needs_order |= added->function->method == SW_AGGREGATED && !added->aggregate->subtract;
     }
+    for (const sw_reach *reach = out->reaches; reach < out->reaches + SW_SIDES; reach++)
+        out->needs_order |= out->counts_peer_groups || reach->rows_call || reach->range_call;
     return true;
 }

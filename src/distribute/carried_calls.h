@@ -21,6 +21,8 @@ typedef struct {
     sw_node arguments, window, results;
     sw_reach reaches[SW_SIDES];
     bool counts_peer_groups;
+    bool
+        needs_order; /* Otherwise the calls need only counts and exact sums of other tasks' rows. */
 } sw_carried_calls;
 
 /* Why one task must have the whole of each of the call's partitions; or NULL. */

@@ -163,7 +163,7 @@ static spill_status trim(sw_edge *edge, spill_error *err)
         const spill_block *block = *edge->near;
         bool lacks_room =
             edge->count > 1 && edge->bytes - spill_block_bytes(block) > edge->spec->most_bytes;
-        size_t row = 0;
+        size_t row = edge->spec->needs_order ? 0 : spill_min(block->rows, edge->rows - 1);
         for (; row < block->rows && row + 1 < edge->rows; row++) {
             size_t later_rows = edge->rows - row - 1;
             bool is_needed = is_reached(&l, block, row, later_rows, edge->peer_groups);
@@ -228,6 +228,42 @@ spill_status sw_edge_add(sw_edge *edge, const spill_block *rows, spill_error *er
 {
     SW_ASSERT(rows->rows);
     return (edge->side == SW_BEFORE ? add_before : add_after)(edge, rows, err);
+}
+
+/* Whether a row's partition lies further towards the edge's end of the range than another's. */
+static bool lies_beyond(const sw_edge *edge, const spill_block *a, size_t i, const spill_block *b,
+                        size_t j)
+{
+    int order =
+        sw_compare_rows(edge->spec->keys, edge->spec->partition_keys, a->vectors, i, b->vectors, j);
+    return edge->side == SW_BEFORE ? order > 0 : order < 0;
+}
+
+spill_status sw_edge_add_unsorted(sw_edge *edge, const spill_block *rows, spill_error *err)
+{
+    const sw_edge_spec *spec = edge->spec;
+    SW_ASSERT(!spec->needs_order);
+    if (!spec->partition_keys)
+        return sw_edge_add(edge, rows, err);
+    size_t outermost = 0;
+    for (size_t row = 1; row < rows->rows; row++)
+        outermost = lies_beyond(edge, rows, row, rows, outermost) ? row : outermost;
+    if (edge->count && lies_beyond(edge, *edge->near, 0, rows, outermost))
+        return SPILL_OK;
+    if (!is_own_partition(edge, rows, outermost))
+        sw_edge_clear(edge);
+    uint8_t *is_other = spill_alloc(spec->budget, rows->rows, err);
+    if (!is_other)
+        return SPILL_NO_MEMORY;
+    for (size_t row = 0; row < rows->rows; row++)
+        is_other[row] = differ(edge, spec->partition_keys, rows, row, rows, outermost);
+    spill_block *own = NULL;
+    spill_status status = spill_block_without(spec->budget, rows, is_other, &own, err);
+    if (status == SPILL_OK)
+        status = sw_edge_add(edge, own, err);
+    spill_block_release(own);
+    spill_free(is_other);
+    return status;
 }
 
 /* No frame reaches over another edge's far rows, and no group of peers lies in two ranges. */

@@ -23,7 +23,7 @@ typedef struct {
     const sw_window_call *calls;
     size_t call_count;
     sw_reach reaches[SW_SIDES];
-    bool counts_peer_groups;
+    bool counts_peer_groups, needs_order;
     size_t most_rows, most_bytes; /* Of the near rows. */
 } sw_edge_spec;
 
@@ -50,7 +50,12 @@ void sw_edge_clear(sw_edge *edge);
 /* The rows follow all that it has had. */
 SPILL_NODISCARD spill_status sw_edge_add(sw_edge *edge, const spill_block *rows, spill_error *err);
 
-/* The same for the rows of another edge of that side. */
+/* For rows in any order, unless the spec needs one. Any row of the partition then serves as near.
+ */
+SPILL_NODISCARD spill_status sw_edge_add_unsorted(sw_edge *edge, const spill_block *rows,
+                                                  spill_error *err);
+
+/* As `sw_edge_add`, for the rows of another edge of that side. */
 SPILL_NODISCARD spill_status sw_edge_append(sw_edge *edge, const sw_edge *later, spill_error *err);
 
 /* False if either is empty. */

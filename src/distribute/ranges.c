@@ -64,6 +64,7 @@ sw_ranged_step *sw_plan_ranges(sw_builder *b, const sw_steps *steps,
                                   .calls = calls,
                                   .call_count = carried->made.count,
                                   .counts_peer_groups = ranged->calls.counts_peer_groups,
+                                  .needs_order = ranged->calls.needs_order,
                                   .most_rows = instructions->overlap_rows,
                                   .most_bytes = instructions->overlap_bytes};
     for (size_t side = 0; side < SW_SIDES; side++) {

@@ -128,8 +128,9 @@ static bool summarize(const planner *p)
     p->output->rows_read = &p->pieces->digest;
     sw_sort_node order = {.keys = p->steps->items[p->output->instructions.step].keys,
                           .limit = SW_NO_LIMIT};
-    sw_node *top =
-        sw_node_above(b, p->query, p->scan, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = order});
+    sw_node *top = p->scan;
+    if (ranged->spec.needs_order)
+        top = sw_node_above(b, p->query, top, (sw_node){.kind = SW_NODE_ORDER_BY, .sort = order});
     return give_slots(p, sw_node_above(b, p->query, top, ranged->calls.arguments),
                       ranged->edge_slots);
 }

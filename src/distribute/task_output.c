@@ -113,7 +113,8 @@ static spill_status take_block(output *self, spill_error *err)
     }
     self->from = self->spec->edges ? self->block->rows : 0;
     for (size_t side = 0; self->spec->edges && side < SW_SIDES; side++)
-        SPILL_TRY(sw_edge_add(&self->edges[side], self->block, err));
+        SPILL_TRY((self->edge_spec.needs_order ? sw_edge_add : sw_edge_add_unsorted)(
+            &self->edges[side], self->block, err));
     self->sample.entries.err = err;
     if (self->spec->sampled)
         sw_sample_rows(&self->sample, self->spec->sampled, self->block);

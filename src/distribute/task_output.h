@@ -23,8 +23,8 @@ typedef struct {
     sw_message_header instructions;
     uint64_t seed;
 
-    /* If set, the rows are sorted and only their edges are given. Otherwise the rows end with their
-     * label, by which each block is sorted. */
+    /* If set, only the rows' edges are given, and they are sorted if those need it. Otherwise the
+     * rows end with their label, by which each block is sorted. */
     const sw_edge_spec *edges;
     const sw_sampled_columns *sampled; /* If set, it reports a sample. */
     const sw_digest *rows_read;        /* For the report of the edges. */
