@@ -32,6 +32,11 @@ HAS_TYPE(spillway_query_add_stream, status(query *, const char *, struct ArrowAr
 HAS_TYPE(spillway_query_stream, status(query *, const char *, struct ArrowArrayStream *));
 HAS_TYPE(spillway_query_describe, status(query *, const char *, struct ArrowSchema *));
 HAS_TYPE(spillway_query_split, status(query *, const char *, const char **));
+HAS_TYPE(spillway_query_first_round,
+         status(query *, const char *, const spillway_round_limits *, spillway_round *));
+HAS_TYPE(spillway_query_next_round,
+         status(query *, const char *, const spillway_text *, size_t, spillway_round *));
+HAS_TYPE(spillway_query_set_task, status(query *, spillway_text, struct ArrowArrayStream *));
 HAS_TYPE(spillway_query_add_extension, status(query *, const spillway_extension *));
 HAS_TYPE(spillway_describe_extension, const spillway_extension *(void));
 

@@ -326,7 +326,7 @@ static void make_query_for_rounds(FILE *sql, const char *null_order, expectation
         make_top_query_of(sql, null_order, true, out);
         return;
     }
-    model_call calls[MAX_CALLS];
+    model_call calls[MAX_CALLS] = {0};
     out->call_count = 1 + random_below(one_in(2) ? 2 : MAX_CALLS);
     fputs("SELECT id", sql);
     for (size_t i = 0; i < out->call_count; i++) {
