@@ -188,6 +188,20 @@ static void random_damage_ends_with_rows_or_a_message(void **state)
     assert_true(failures > 100);
 }
 
+static void a_property_may_have_no_value(void **state)
+{
+    (void)state;
+    static const char file[] = "PAR1\x15\x02"                /* The version. */
+                               "\x19\x2C\x48\x01r\x15\x02\0" /* The schema's root... */
+                               "\x15\x02\x25\x02\x18\x01x\0" /* ...and its column. */
+                               "\x16\0\x19\x0C"              /* No rows or row groups. */
+                               "\x19\x2C\x18\x18org.apache.spark.version\0"
+                               "\x18\x19org.apache.spark.timeZone\0\0"
+                               "\x50\0\0\0PAR1";
+    write_bytes("bare.parquet", file, sizeof file - 1);
+    assert_string_equal(output_of("SELECT * FROM 'bare.parquet'"), "x\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +212,7 @@ int main(void)
         with_query(levels_packed_from_the_high_bit_are_read),
         with_query(statistics_skip_row_groups_and_never_a_row_that_matches),
         with_query(a_file_that_cannot_be_read_is_named_with_the_cause),
+        with_query(a_property_may_have_no_value),
         with_query(random_damage_ends_with_rows_or_a_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,6 +156,8 @@ bool pq_read(pq_reader *reader, pq_extent extent, uint64_t from, void *to, size_
     extent = pq_part(reader, extent, from, size);
     if (reader->status != SPILL_OK)
         return false;
+    if (!size) /* The extent of a field that is absent lies nowhere. */
+        return true;
     if (extent.memory) {
         memcpy(to, extent.memory, size);
         return true;
