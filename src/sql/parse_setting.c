@@ -71,12 +71,13 @@ bool sw_parse_setting(sw_sql *sql, sw_ast_statement *out)
         if (!equals) /* It only shows a setting. */
             return keep_first_line(sql, &text);
         sw_text key = sw_text_trim((sw_text){text.at, equals});
-        if (sw_text_length(key) > 1 && sw_text_take(&key, '`'))
+        if (sw_text_length(key) > 1 && key.end[-1] == '`' && sw_text_take(&key, '`'))
             key.end--;
         key.at += sw_namespace_length(key.at);
         if (!(out->key = sw_fill_variables(sql, place_of(sql, key))))
             return false;
-        rest = (sw_text){equals + 1 + strspn(equals + 1, " \t"), text.end};
+        rest = (sw_text){equals + 1, text.end};
+        rest.at += spill_min(strspn(rest.at, " \t"), sw_text_length(rest));
     }
     out->kind = SW_STATEMENT_SET;
     return keep_first_line(sql, &rest) && parse_value(sql, rest, out);

@@ -15,6 +15,7 @@ static const struct {
     {"sql", "SELECT get_json_object('{\"a\":[[1],{\"b\":2.0}]}', '$.a[*].b'), "
             "from_json('{\"a\":[1]}', 'a ARRAY<INT>'), format_string('%2$5.1f%s', s, x), "
             "to_number('<1,2>', '9,9PR'), parse_url('a://b:1/?c=d', 'QUERY', 'c') FROM t"},
+    {"sql", "SET `hivevar:n` =  ; SET TIME ZONE  'UTC' ; SET m =  "},
     {"nested", "1\x02\\N\x01k\x03"
                "2024-01-31\x04\\N\x02j\x01x\x02"
                "1.5\x03"
