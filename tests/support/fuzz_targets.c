@@ -14,11 +14,18 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { MOST_POLLS = 400 }; /* A few bytes can ask for any number of rows. */
+/* A few bytes can ask for any number of rows, and under sanitizers a block of them may be slow. */
+enum { MOST_POLLS = 400, MOST_NANOSECONDS = 2000000000 };
 
-static bool has_run_long(void *polls)
+typedef struct {
+    size_t polls;
+    uint64_t started;
+} effort;
+
+static bool has_run_long(void *context)
 {
-    return ++*(size_t *)polls > MOST_POLLS;
+    effort *spent = context;
+    return ++spent->polls > MOST_POLLS || spill_nanoseconds() - spent->started > MOST_NANOSECONDS;
 }
 
 static void check_message(void *unused, const char *message)
@@ -55,8 +62,8 @@ static void run_query(const char *sql, const char *const *options, size_t size)
                                          .reading = 1,
                                          .writing = 3000};
     query->tuning.refuses_paths = true;
-    size_t polls = 0;
-    spillway_query_cancel_when(query, has_run_long, &polls);
+    effort spent = {.started = spill_nanoseconds()};
+    spillway_query_cancel_when(query, has_run_long, &spent);
     spillway_query_on_warning(query, check_message, NULL);
     if (spillway_query_run(query, sql) != SPILLWAY_OK)
         check_message(NULL, spillway_query_error(query));
