@@ -25,6 +25,9 @@ typedef enum { SW_ROWS, SW_RANGE, SW_GROUPS } sw_frame_unit;
 typedef enum { SW_UNBOUNDED, SW_CURRENT_ROW, SW_OFFSET } sw_frame_bound_kind;
 typedef enum { SW_EXCLUDE_NOTHING, SW_EXCLUDE_ROW, SW_EXCLUDE_GROUP, SW_EXCLUDE_TIES } sw_exclusion;
 
+/* As a delta in RANGE, it reaches past every key. */
+#define SW_BEYOND_KEYS ((spill_int128)(~(spill_uint128)0 >> 1))
+
 /* Offsets are negative for PRECEDING. */
 typedef struct {
     sw_frame_bound_kind kind;

@@ -1,6 +1,7 @@
 /* Frames whose offsets come from a column. Each bound gets a column of its own, which
  * optimize/lower_paged.c turns into positions. */
 #include "expr/nested.h"
+#include "expr/range_offset.h"
 #include "sql/binder.h"
 
 sw_expr *sw_bind_row_offset(sw_binder *b, const sw_ast *node, const char *what)
@@ -28,9 +29,22 @@ static sw_expr *required(sw_binder *b, sw_expr *offset, const sw_ast *node)
                  : NULL;
 }
 
-/* The key that the bound lies at. An integer becomes a DECIMAL, so that no sum overflows. */
-static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, const sw_sort_key *order,
-                          sw_expr *key)
+static sw_expr *finite_offset(sw_binder *b, sw_expr *offset, const sw_ast *node)
+{
+    if (!offset || !sw_is_floating(offset->type))
+        return offset;
+    sw_ast *bound = sw_bound_node(b, offset, node->place);
+    return bound
+               ? sw_bind_body(b, node,
+                              "CASE WHEN abs(a) < double('Infinity') THEN a ELSE raise_error('the "
+                              "offset of a frame is not finite; give it a number with least') END",
+                              &bound, 1)
+               : NULL;
+}
+
+/* The key that the bound lies at. */
+static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, bool is_end,
+                          const sw_sort_key *order, sw_expr *key)
 {
     sw_builder *builder = &b->sql->builder;
     bool varies;
@@ -44,6 +58,12 @@ static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, const sw_sort
                               (key->type.id == SW_DATE && sw_is_integer(offset->type)) ||
                               (sw_is_interval(key->type) && key->type.id == offset->type.id)))
         return sw_fail_range_offset(b, bound, key->type, offset->type);
+    offset = finite_offset(b, offset, bound->offset);
+    if (key->type.id == SW_DECIMAL)
+        return sw_expr_range_target(builder, key, offset,
+                                    (bound->preceding ? SW_BOUND_PRECEDES : 0) |
+                                        (is_end ? SW_BOUND_ENDS : 0) |
+                                        (order->descending ? SW_BOUND_DESCENDS : 0));
     if (key->type.id == SW_FLOAT)
         offset = sw_expr_cast(builder, offset, key->type, SW_CAST);
     return sw_expr_arithmetic(builder, bound->preceding != order->descending ? SW_SUBTRACT : SW_ADD,
@@ -54,13 +74,14 @@ static bool bind_range(sw_binder *b, const sw_ast_bound *const bounds[2], sw_win
 {
     sw_builder *builder = &b->sql->builder;
     const sw_sort_key *order = &call->keys[call->partition_keys];
-    sw_expr *key =
-        sw_expr_cast(builder, sw_expr_column(builder, order->column, call->range_key_type),
-                     sw_decimal_for(call->range_key_type), SW_CAST);
+    sw_type type = call->range_key_type;
+    sw_expr *key = sw_expr_column(builder, order->column, type);
+    if (sw_is_integer(type) || type.id == SW_DECIMAL)
+        key = sw_expr_cast(builder, key, sw_decimal_type(SW_MAX_DIGITS, type.scale), SW_CAST);
     sw_expr *values[3] = {key, key, key};
     size_t *slots[] = {&call->origins[0], &call->origins[1], &call->measure};
     for (size_t i = 0; key && i < 2; i++)
-        if (bounds[i]->offset && !(values[i] = target_of(b, bounds[i], order, key)))
+        if (bounds[i]->offset && !(values[i] = target_of(b, bounds[i], i, order, key)))
             return false;
     if (!sw_unify(builder, values, 3))
         return false;

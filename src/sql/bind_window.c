@@ -1,8 +1,7 @@
 /* A window's keys and frame. */
 #include "column/calendar.h"
-#include "column/decimal.h"
-#include "column/parse.h"
 #include "column/print.h"
+#include "expr/range_offset.h"
 #include "sql/binder.h"
 
 #include <strings.h>
@@ -70,16 +69,16 @@ static bool bind_keys(sw_binder *b, const sw_ast_keys *list, bool keep_all, sw_s
     return true;
 }
 
-/* The offset in the key's units. A fraction of one rounds into the frame. */
-static spill_int128 exact_delta(sw_big amount, sw_big unit, bool is_end)
+/* Keys of 38 digits may lie further apart than a delta reaches. Such a bound is computed for each
+ * row, unless it lies beyond them all. */
+static void set_delta(sw_frame_bound *out, sw_range_offset offset, sw_type key, bool is_end)
 {
-    sw_big rest, whole = sw_big_divide(amount, unit, &rest);
-    if ((rest.low || rest.high) && amount.negative == is_end)
-        whole = sw_big_add(whole, sw_big_of(is_end ? -1 : 1));
-    spill_int128 delta, beyond_all = (spill_int128)(~(spill_uint128)0 >> 1);
-    if (sw_big_narrow(whole, SW_MAX_DIGITS, &delta))
-        return delta;
-    return amount.negative ? -beyond_all : beyond_all;
+    sw_big whole = sw_whole_units(offset, is_end);
+    spill_uint128 size = whole.overflowed || whole.high ? ~(spill_uint128)0 : whole.low;
+    bool fits = size < (spill_uint128)SW_BEYOND_KEYS;
+    out->delta = (fits ? (spill_int128)size : SW_BEYOND_KEYS) * (offset.amount.negative ? -1 : 1);
+    if (!fits && size < 2 * (spill_uint128)sw_power_of_ten(SW_MAX_DIGITS))
+        out->varies = key.id == SW_DECIMAL && key.precision == SW_MAX_DIGITS;
 }
 
 static bool bind_numeric_offset(sw_binder *b, const sw_ast_bound *bound, sw_expr *offset,
@@ -102,16 +101,12 @@ static bool bind_numeric_offset(sw_binder *b, const sw_ast_bound *bound, sw_expr
         out->real_delta *= bound->preceding ? -1 : 1;
         return true;
     }
-    int shift = number.exponent + key.scale;
-    sw_big amount = sw_big_of(number.negative != bound->preceding ? -number.digits : number.digits);
-    sw_big unit = sw_big_of(
-        sw_power_of_ten(shift < 0 ? (unsigned)spill_min((size_t)-shift, SW_MAX_DIGITS) : 0));
-    amount = sw_big_shift(amount, shift > 0 ? shift : 0);
-    out->delta = exact_delta(amount, unit, is_end);
+    sw_range_offset exact = sw_range_offset_of(number, key.scale, bound->preceding);
+    set_delta(out, exact, key, is_end);
     /* Spark casts the offset to the key's type, which may take in rows that lie outside it. */
-    sw_big rest, cast = key.id == SW_DECIMAL ? sw_big_divide_rounded(amount, unit)
-                                             : sw_big_divide(amount, unit, &rest);
-    return shift >= 0 || sw_big_compare(cast, sw_big_of(out->delta)) == 0 ||
+    sw_big rest, cast = key.id == SW_DECIMAL ? sw_big_divide_rounded(exact.amount, exact.unit)
+                                             : sw_big_divide(exact.amount, exact.unit, &rest);
+    return number.exponent + key.scale >= 0 || sw_big_compare(cast, sw_big_of(out->delta)) == 0 ||
            sw_sql_fail(b->sql, bound->offset->place,
                        "this offset is finer than the key's type %s, and Spark would round it to "
                        "another frame; write it with the key's places, or CAST the key to a finer "
@@ -150,7 +145,8 @@ static bool bind_range_offset(sw_binder *b, const sw_ast_bound *bound, sw_type k
         length %= SW_MICROS_PER_DAY;
     }
     sw_big amount = sw_big_multiply(sw_big_of(length), sign * sw_ticks_per_micro(key));
-    out->delta = exact_delta(amount, sw_big_of(key.id == SW_DATE ? SW_MICROS_PER_DAY : 1), is_end);
+    sw_big unit = sw_big_of(key.id == SW_DATE ? SW_MICROS_PER_DAY : 1);
+    set_delta(out, (sw_range_offset){amount, unit}, key, is_end);
     return true;
 }
 
@@ -198,6 +194,8 @@ bool sw_bind_frame(sw_binder *b, const sw_ast_window *window, sw_window_call *ca
     if (window->has_frame &&
         !(bind_bound(b, window, false, call) && bind_bound(b, window, true, call)))
         return false;
+    if (sw_frame_varies(&call->frame))
+        return sw_bind_varying_frame(b, window, call);
     if (call->frame.unit == SW_RANGE && !call->order_keys) /* All rows are peers. */
         call->frame = (sw_frame){SW_RANGE, .exclusion = call->frame.exclusion};
     return true;

@@ -27,7 +27,8 @@ spill_int128 sw_range_target(const sw_range *range, const spill_vector *keys, si
         target = sw_double_ordinal(range->is_single ? (float)moved : moved);
         return (range->key.descending ? -target : target) + range->is_end;
     }
-    if (__builtin_add_overflow(target, range->delta, &target))
+    if (range->delta == SW_BEYOND_KEYS || range->delta == -SW_BEYOND_KEYS ||
+        __builtin_add_overflow(target, range->delta, &target))
         target = range->delta < 0 ? -EDGE : EDGE;
     return (target < -EDGE ? -EDGE : target > EDGE ? EDGE : target) + range->is_end;
 }
