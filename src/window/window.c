@@ -70,11 +70,7 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
     sw_morsel *morsel = sw_morsel_create(self->job->budget, &self->program, err);
     if (!morsel)
         return SPILL_NO_MEMORY;
-    spill_status status = fill_morsel(self, morsel, err);
-    if (status != SPILL_OK) {
-        morsel->work.destroy(&morsel->work);
-        return status;
-    }
+    SPILL_TRY(sw_work_if_prepared(&morsel->work, fill_morsel(self, morsel, err), out));
     sw_phase *phase = &self->job->phase;
     if (!self->feed.input) { /* What is left comes from the store alone. */
         uint64_t done = (uint64_t)self->frames.end - sizes->first_position;
@@ -83,7 +79,6 @@ static spill_status claim(sw_source *source, size_t max_rows, sw_work **out, spi
                             .done = done,
                             .total = (uint64_t)sw_feed_end(&self->feed) - sizes->first_position};
     }
-    *out = &morsel->work;
     return SPILL_OK;
 }
 
