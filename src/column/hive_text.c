@@ -1,8 +1,10 @@
 /* Reads nested values from Hive text, as its LazySimpleSerDe does: an empty field is an empty array
- * or map, and the fields that a struct lacks are NULL. */
+ * or map, the fields that a struct lacks are NULL, and a map keeps the first entry of each key. */
 #include "column/escape.h"
 #include "column/nested_text.h"
 #include "column/utf8.h"
+
+#include <stdlib.h>
 
 typedef struct {
     sw_packer *out;
@@ -63,6 +65,51 @@ static bool read_item(reader *r, sw_type type, sw_text text, size_t level)
     return fits;
 }
 
+static int compare_places(const void *a, const void *b)
+{
+    const sw_text *x = a, *y = b;
+    return (x->at > y->at) - (x->at < y->at);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    int order = sw_compare_items(*(const sw_text *)a, *(const sw_text *)b);
+    return order ? order : compare_places(a, b);
+}
+
+/* Of the map's entries, which were packed from `start` on. */
+static bool drop_repeated_keys(reader *r, size_t start)
+{
+    sw_text entries = sw_packed_from(r->out, start), entry, few[32];
+    size_t count = sw_count_items(entries), repeats = 0;
+    sw_text *keys =
+        count <= SPILL_COUNT(few) ? few : SW_NEW(&r->strings, sw_text, count, r->out->err);
+    r->out->has_failed |= !keys;
+    if (!keys)
+        return false;
+    count = 0;
+    for (sw_text rest = entries; sw_take_item(&rest, &entry);)
+        keys[count++] = sw_item_at(sw_items_in(entry), 0);
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (size_t i = 1; i < count; i++) /* The repeats take the places of keys that were passed. */
+        if (sw_text_equal(keys[i - 1], keys[i]))
+            keys[repeats++] = keys[i];
+    if (!repeats)
+        return true;
+    qsort(keys, repeats, sizeof *keys, compare_places);
+    spill_bytes *bytes = &r->out->bytes;
+    bytes->size = start;
+    for (size_t dropped = 0; sw_take_item(&entries, &entry);) {
+        if (dropped < repeats && keys[dropped].at < entry.end) {
+            dropped++;
+            continue;
+        }
+        memmove(bytes->buffer->data + bytes->size, entry.at, sw_text_length(entry));
+        bytes->size += sw_text_length(entry);
+    }
+    return true;
+}
+
 static bool read_items(reader *r, sw_type type, sw_text text, size_t level)
 {
     bool fits = sw_hive_separator(level);
@@ -70,6 +117,7 @@ static bool read_items(reader *r, sw_type type, sw_text text, size_t level)
         fits = read_item(r, sw_part_type(type, i), take_part(r, &text, level), level + 1);
     if (type.id == SW_STRUCT || text.at == text.end)
         return fits && (type.id != SW_STRUCT || !text.at);
+    size_t first = r->out->bytes.size;
     while (fits && text.at) {
         size_t start = r->out->bytes.size;
         fits = read_item(r, sw_part_type(type, 0), take_part(r, &text, level), level + 1) &&
@@ -77,7 +125,7 @@ static bool read_items(reader *r, sw_type type, sw_text text, size_t level)
         const char *entry = sw_packed_from(r->out, start).at;
         fits = fits && (type.id != SW_MAP || (entry[0] != SW_NULL_TAG && entry[1] != SW_NULL_TAG));
     }
-    return fits;
+    return fits && (type.id != SW_MAP || drop_repeated_keys(r, first));
 }
 
 spill_status sw_read_hive_text(sw_packer *out, sw_type type, sw_text text, char escape,
