@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-static bool is_option_of(const char *entry, const char *name)
+bool sw_is_option_of(const char *entry, const char *name)
 {
     size_t length = sw_table_option_owner(entry);
     return name && strlen(name) == length && strncasecmp(entry, name, length) == 0;
@@ -14,7 +14,7 @@ static bool is_option_of(const char *entry, const char *name)
 const char *sw_first_option_of(const spillway_query *query, const char *name)
 {
     for (size_t i = 0; i < query->table_options.count; i++)
-        if (is_option_of(query->table_options.items[i], name))
+        if (sw_is_option_of(query->table_options.items[i], name))
             return query->table_options.items[i];
     return NULL;
 }
@@ -26,7 +26,7 @@ static spill_status set_own_options(const spillway_query *query, const sw_ast_op
     for (size_t i = 0; i < count; i++)
         SPILL_TRY(sw_set_table_option(own, written[i].name, written[i].value, err));
     for (size_t i = 0; i < query->table_options.count; i++)
-        if (is_option_of(query->table_options.items[i], input->place.option_name))
+        if (sw_is_option_of(query->table_options.items[i], input->place.option_name))
             SPILL_TRY(sw_apply_table_option(own, query->table_options.items[i], err));
     return SPILL_OK;
 }
@@ -101,6 +101,13 @@ spill_status sw_fail_in_option(const sw_sql *sql, const char *option)
     return spill_fail(sql->builder.err, sql->builder.status, "%s: %s", option, cause.message);
 }
 
+bool sw_is_option_of_given_table(const spillway_query *query, const char *entry)
+{
+    size_t length = sw_table_option_owner(entry);
+    return sw_table_stream(query, entry, length) || sw_table_path(query, entry, length) ||
+           sw_first_table_path(query, entry, length) || sw_is_option_of(entry, "stdin");
+}
+
 spill_status sw_inputs_check_options(const sw_inputs *inputs, spill_error *err)
 {
     const spillway_query *query = inputs->query;
@@ -113,8 +120,7 @@ spill_status sw_inputs_check_options(const sw_inputs *inputs, spill_error *err)
                 err, SPILL_BAD_CALL,
                 "table %.*s is an Arrow stream, whose only option is sorted-by; remove %s",
                 (int)length, entry, entry);
-        if (!is_stream && !query->warehouse && !sw_table_path(query, entry, length) &&
-            !sw_first_table_path(query, entry, length) && !is_option_of(entry, "stdin"))
+        if (!query->warehouse && !sw_is_option_of_given_table(query, entry))
             return spill_fail(err, SPILL_BAD_CALL,
                               "--table-option names the unknown table %.*s; pass --table %.*s=PATH",
                               (int)length, entry, (int)length, entry);

@@ -170,7 +170,7 @@ static bool leaves_nulls_clause(sw_parser *p, const sw_ast *node)
 static bool list_call(sw_parser *p, const sw_ast *node)
 {
     sw_script_context *context = p->context;
-    if (!context || !context->lists_calls || p->view)
+    if (!context || !context->lists_names || p->view)
         return true;
     const sw_ast **added = SW_SQL_PUSH(p->sql, context->calls, context->call_count);
     if (added)

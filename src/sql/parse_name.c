@@ -77,6 +77,17 @@ static bool qualify(sw_parser *p, const char *written, sw_table_name *out)
     return true;
 }
 
+static bool list_table(sw_parser *p, sw_table_name name)
+{
+    sw_script_context *context = p->context;
+    if (!context || !context->lists_names)
+        return true;
+    sw_table_name *added = SW_SQL_PUSH(p->sql, context->tables, context->table_count);
+    if (added)
+        *added = name;
+    return added;
+}
+
 bool sw_parse_table_name(sw_parser *p, const char *wanted, sw_table_name *out)
 {
     const char *written = sw_parse_dotted_name(p, wanted);
@@ -86,7 +97,7 @@ bool sw_parse_table_name(sw_parser *p, const char *wanted, sw_table_name *out)
                     "to a table of Parquet files");
         return false;
     }
-    return written && qualify(p, written, out);
+    return written && qualify(p, written, out) && list_table(p, *out);
 }
 
 bool sw_parse_database_name(sw_parser *p, const char **catalog, const char **database)

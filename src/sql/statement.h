@@ -92,9 +92,10 @@ typedef struct {
     bool (*names_table)(void *user, sw_table_name name);
     void *user;
 
-    bool lists_calls;
-    const sw_ast **calls; /* Those outside views, as far as the parser got. */
-    size_t call_count;
+    bool lists_names;     /* Of functions and tables, as far as the parser got. */
+    const sw_ast **calls; /* Those outside views. */
+    sw_table_name *tables;
+    size_t call_count, table_count;
     struct sw_parsed_view *views; /* The parser's own. */
 } sw_script_context;
 

@@ -2,6 +2,7 @@
  * all. */
 #include "api/script/statements.h"
 
+#include "api/input.h"
 #include "files/output.h"
 #include "sql/lexer.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     spill_bytes others;
     size_t row_statements;
     bool ends_in_rows;
+    bool *is_option_used; /* For each table option. */
 } checker;
 
 /* Any other failure ends the pass. */
@@ -53,6 +55,32 @@ static spill_status check_calls(checker *c, sw_execution *x)
     return SPILL_OK;
 }
 
+static void note_tables(checker *c, const sw_script_context *context)
+{
+    const sw_strings *options = &c->script->query->table_options;
+    for (size_t t = 0; t < context->table_count; t++)
+        for (size_t i = 0; i < options->count; i++)
+            c->is_option_used[i] |=
+                sw_is_option_of(options->items[i], context->tables[t].written) ||
+                sw_is_option_of(options->items[i], context->tables[t].qualified);
+}
+
+/* Beside a warehouse any name can be a table's, so only the script can show that one is misspelt.
+ * In a kept session, a later script may name it. */
+static spill_status check_table_options(const checker *c, spill_error *err)
+{
+    const spillway_query *query = c->script->query;
+    for (size_t i = 0; i < query->table_options.count && !query->keep_session; i++) {
+        const char *entry = query->table_options.items[i];
+        if (!c->is_option_used[i] && !sw_is_option_of_given_table(query, entry))
+            return spill_fail(err, SPILL_BAD_CALL,
+                              "--table-option is for %.*s, which no statement names; spell it as "
+                              "the SQL does, or remove it",
+                              (int)sw_table_option_owner(entry), entry);
+    }
+    return SPILL_OK;
+}
+
 static spill_status check_rows(checker *c, sw_execution *x)
 {
     const sw_script *s = c->script;
@@ -71,7 +99,7 @@ static spill_status check_rows(checker *c, sw_execution *x)
 static spill_status check_statement(checker *c, sw_execution *x)
 {
     sw_script *s = c->script;
-    x->context.lists_calls = true;
+    x->context.lists_names = true;
     spill_status status = sw_execution_parse(x, s->place);
     spill_error failure = *x->err;
     if (status == SPILL_OK || status == SPILL_BAD_CALL)
@@ -79,6 +107,7 @@ static spill_status check_statement(checker *c, sw_execution *x)
     *x->err = failure;
     if (status != SPILL_OK)
         return note(c, status);
+    note_tables(c, &x->context);
     s->reporter.statements += sw_has_plan(x->statement);
     if ((c->ends_in_rows = sw_gives_rows(x->statement)))
         SPILL_TRY(note(c, check_rows(c, x)));
@@ -107,6 +136,7 @@ static spill_status check_whole(const checker *c, spill_error *err)
 {
     const sw_script *s = c->script;
     const spillway_query *query = s->query;
+    SPILL_TRY(check_table_options(c, err));
     if ((s->purpose == SW_STREAMS || s->purpose == SW_DESCRIBES) && !c->ends_in_rows)
         return spill_fail(err, SPILL_BAD_CALL,
                           "the last statement gives no rows, so there is no result; run the script "
@@ -133,6 +163,10 @@ spill_status sw_check_script(sw_script *s)
 {
     spillway_query *query = s->query;
     checker c = {.script = s, .others.budget = query->environment->budget};
+    sw_arena arena = {.budget = query->environment->budget};
+    if (query->table_options.count &&
+        !(c.is_option_used = SW_NEW(&arena, bool, query->table_options.count, &query->error)))
+        return SPILL_NO_MEMORY;
     s->is_checking = true;
     spill_status status = check_each(&c);
     s->is_checking = false;
@@ -147,5 +181,7 @@ spill_status sw_check_script(sw_script *s)
             query->more_error = NULL;
     }
     spill_buffer_release(c.others.buffer);
-    return status == SPILL_OK ? check_whole(&c, &query->error) : status;
+    status = status == SPILL_OK ? check_whole(&c, &query->error) : status;
+    sw_arena_clear(&arena);
+    return status;
 }
