@@ -20,14 +20,19 @@ static int compare_inodes(const void *left, const void *right)
                                   : compare_paths(a, b);
 }
 
-spill_status sw_drop_repeats(sw_found_files *found, spill_error *err)
+spill_status sw_sort_found_files(sw_found_files *found, bool drops_repeats, spill_error *err)
 {
     qsort(found->files, found->count, sizeof *found->files, compare_inodes);
     size_t kept = 1;
     for (const sw_found_file *file = found->files + 1; file < found->files + found->count; file++) {
         const sw_found_file *last = &found->files[kept - 1];
-        if (compare_paths(file, last) == 0)
+        bool is_repeat = compare_paths(file, last) == 0;
+        if (is_repeat && drops_repeats)
             continue;
+        if (is_repeat)
+            return spill_fail(err, SPILL_BAD_CALL,
+                              "%s is listed twice, so its rows would count twice; list it once",
+                              sw_without_secrets(file->path).text);
         if (file->inode && file->inode == last->inode && file->device == last->device)
             return spill_fail(err, SPILL_BAD_DATA,
                               "%s and %s are one file, whose rows would count twice; remove the "
@@ -65,7 +70,7 @@ static spill_status hand_over(sw_found_files *found, sw_arena *arena, sw_listing
                               spill_error *err)
 {
     if (found->count) {
-        SPILL_TRY(sw_drop_repeats(found, err));
+        SPILL_TRY(sw_sort_found_files(found, true, err));
         SPILL_TRY(refuse_copies(found, err));
     }
     if (!(out->paths = SW_NEW(arena, char *, found->count, err)) ||

@@ -6,7 +6,6 @@
 #include "files/walk.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 spill_status sw_is_missing(sw_storage *storage, const char *path, bool *out, spill_error *err)
 {
@@ -73,41 +72,22 @@ static spill_status add_path(sw_storage *storage, sw_arena *arena, char *path, s
     return SPILL_OK;
 }
 
-/* Local paths are compared in their real form, since `a.csv` and `./a.csv` are one file. */
-static spill_status refuse_repeats(sw_arena *temporary, const sw_listing *listing, spill_error *err)
+static spill_status refuse_repeats(sw_storage *storage, sw_arena *temporary,
+                                   const sw_listing *listing, spill_error *err)
 {
-    sw_names sorted = {0};
-    for (size_t i = 0; i < listing->count; i++) {
-        char real[PATH_MAX];
-        const char *path = listing->paths[i];
-        SPILL_TRY(sw_names_add(&sorted, temporary,
-                               !sw_is_url(path) && realpath(path, real) ? real : path, err));
-    }
-    sw_names_sort(&sorted);
-    for (size_t i = 1; i < sorted.count; i++)
-        if (strcmp(sorted.items[i - 1], sorted.items[i]) == 0)
-            return spill_fail(err, SPILL_BAD_CALL,
-                              "%s is listed twice, so its rows would count twice; list it once",
-                              sw_without_secrets(sorted.items[i]).text);
-    return SPILL_OK;
-}
-
-static spill_status refuse_hard_links(sw_storage *storage, sw_arena *temporary,
-                                      const sw_listing *listing, spill_error *err)
-{
-    sw_found_files local = {.files = SW_NEW(temporary, sw_found_file, listing->count, err)};
-    if (!local.files)
+    sw_found_files found = {.files = SW_NEW(temporary, sw_found_file, listing->count, err),
+                            .count = listing->count};
+    if (!found.files)
         return SPILL_NO_MEMORY;
     for (size_t i = 0; i < listing->count; i++) {
         const char *path = listing->paths[i];
-        if (sw_is_url(path))
-            continue;
-        sw_entry entry;
-        SPILL_TRY(sw_stat(storage, path, &entry, err));
-        local.files[local.count++] =
+        sw_entry entry = {0};
+        if (!sw_is_url(path))
+            SPILL_TRY(sw_stat(storage, path, &entry, err));
+        found.files[i] =
             (sw_found_file){.path = path, .device = entry.device, .inode = entry.inode};
     }
-    return local.count ? sw_drop_repeats(&local, err) : SPILL_OK;
+    return sw_sort_found_files(&found, false, err);
 }
 
 spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths, sw_listing *out,
@@ -122,9 +102,7 @@ spill_status sw_list_paths(sw_storage *storage, sw_arena *arena, sw_names paths,
     if (!out->count)
         return SPILL_OK;
     sw_arena temporary = {.budget = arena->budget};
-    spill_status status = refuse_repeats(&temporary, out, err);
-    if (status == SPILL_OK)
-        status = refuse_hard_links(storage, &temporary, out, err);
+    spill_status status = refuse_repeats(storage, &temporary, out, err);
     sw_arena_clear(&temporary);
     SPILL_TRY(status);
     SPILL_TRY(sw_hide_secrets(arena, out, err));

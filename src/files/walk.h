@@ -33,8 +33,10 @@ SPILL_NODISCARD spill_status sw_stat_unless_pattern(sw_storage *storage, const c
 /* The length of the folders before a pattern's first wildcard or brace. */
 size_t sw_pattern_root_length(const char *pattern);
 
-/* Sorts one or more files by path. Patterns may overlap, so a path that comes twice is kept once.
- * Two paths to one file are an error, since they may differ in their `key=value` folders. */
-SPILL_NODISCARD spill_status sw_drop_repeats(sw_found_files *found, spill_error *err);
+/* Sorts one or more files by path. A path that comes twice, as when patterns overlap, is kept once
+ * or refused. Two paths to one file are always refused, since they may differ in their `key=value`
+ * folders. */
+SPILL_NODISCARD spill_status sw_sort_found_files(sw_found_files *found, bool drops_repeats,
+                                                 spill_error *err);
 
 #endif
