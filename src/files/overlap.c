@@ -1,6 +1,7 @@
 #include "files/overlap.h"
 #include "storage/url.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,6 +55,25 @@ bool sw_lies_within(const char *path, const char *folder)
     size_t length = strlen(outer);
     return strncmp(inner, outer, length) == 0 &&
            (length == 1 || !inner[length] || inner[length] == '/');
+}
+
+/* Whether both have one name in one folder, which tells even where nothing is there yet. */
+static bool is_same_entry(const char *a, const char *b)
+{
+    char folders[2][PATH_MAX], names[2][PATH_MAX];
+    for (size_t side = 0; side < 2; side++) {
+        snprintf(folders[side], PATH_MAX, "%s", side ? b : a);
+        snprintf(names[side], PATH_MAX, "%s", side ? b : a);
+    }
+    const char *first = dirname(folders[0]), *second = dirname(folders[1]);
+    return strcmp(basename(names[0]), basename(names[1])) == 0 && sw_lies_within(first, second) &&
+           sw_lies_within(second, first);
+}
+
+bool sw_overlap(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0 || sw_lies_within(a, b) || sw_lies_within(b, a) ||
+           sw_is_same_file(a, b) || (!sw_is_url(a) && !sw_is_url(b) && is_same_entry(a, b));
 }
 
 spill_status sw_refuse_overlap(const char *input, const char *output, spill_error *err)

@@ -8,8 +8,6 @@
 #include "files/output.h"
 #include "files/overlap.h"
 
-#include <libgen.h>
-#include <stdio.h>
 #include <strings.h>
 
 typedef struct {
@@ -155,25 +153,6 @@ static bool differ_in_static_key(const sw_result *a, const sw_result *b)
     return false;
 }
 
-/* Whether both have one name in one folder, which tells even where nothing is there yet. */
-static bool is_same_entry(const char *a, const char *b)
-{
-    sw_path folders[2], names[2];
-    for (size_t side = 0; side < 2; side++) {
-        snprintf(folders[side].text, sizeof folders[side].text, "%s", side ? b : a);
-        names[side] = folders[side];
-    }
-    const char *first = dirname(folders[0].text), *second = dirname(folders[1].text);
-    return strcmp(basename(names[0].text), basename(names[1].text)) == 0 &&
-           sw_lies_within(first, second) && sw_lies_within(second, first);
-}
-
-static bool overlap(const char *a, const char *b)
-{
-    return strcmp(a, b) == 0 || sw_lies_within(a, b) || sw_lies_within(b, a) ||
-           sw_is_same_file(a, b) || (!sw_is_url(a) && !sw_is_url(b) && is_same_entry(a, b));
-}
-
 static spill_status check_result(const sw_execution *x, const target *targets, size_t index)
 {
     const target *t = &targets[index];
@@ -185,7 +164,7 @@ static spill_status check_result(const sw_execution *x, const target *targets, s
                               "supported; use concat_ws");
     for (size_t i = 0; i < index; i++)
         if ((t->output->overwrites || targets[i].output->overwrites) &&
-            overlap(targets[i].place.path, t->place.path) &&
+            sw_overlap(targets[i].place.path, t->place.path) &&
             !differ_in_static_key(&results[i], &results[index]))
             return spill_fail(x->err, SPILL_BAD_CALL,
                               "this statement writes %s twice, so one write could replace the "
