@@ -60,6 +60,7 @@ typedef struct {
     bool has_field_id;
     bool has_own_order;   /* It is an ordered dictionary. */
     uint8_t ticks;        /* The sw_timestamp_unit in which Parquet stores it as a bare integer. */
+    bool is_unsigned;     /* It is stored as an unsigned integer, which is never written. */
     bool is_required;     /* Of a part of a nested type: it is never NULL. */
     bool may_be_json;     /* Of text: it is JSON where it can be, and is written to JSON as that. */
     bool may_gain_fields; /* Of a struct: rows that are still unread may have more. */

@@ -169,6 +169,12 @@ static spill_status check_types(const sw_table *sample, const sw_new_files *file
         const sw_column *found = sw_table_column(sample, column->name);
         if (!found || found->type.id == SW_NULL)
             continue;
+        if (appends && sw_origin_of(found->type).is_unsigned)
+            return spill_fail(
+                err, SPILL_BAD_CALL,
+                "column %s is unsigned in %s, but would be signed in the new files, "
+                "and readers need one type; copy the table to a new one, and add to that",
+                sw_excerpt_of(column->name, strlen(column->name)).text, sample->description);
         stored_type old =
             stored_as(format, sw_without_collation(found->type), sw_origin_of(found->type), "UTC");
         if (appends && !rules->new_files) { /* They are still to be written. */

@@ -200,6 +200,17 @@ def test_an_append_leaves_the_files_with_one_unit(spillway, old, new, is_taken):
     assert [read(path)["v"].type for path in Path("t").glob("*.arrow")] == [old] * (1 + is_taken)
 
 
+@pytest.mark.parametrize("stored", [pa.uint8(), pa.uint64(), pa.int16()])
+@pytest.mark.parametrize(("ending", "save"), [("arrow", write), ("parquet", lambda path, t: pq.write_table(t, path))])
+def test_an_append_does_not_mix_signed_files_with_unsigned_ones(spillway, ending, save, stored):
+    Path("t").mkdir()
+    save(f"t/part-0.{ending}", pa.table({"v": pa.array([5], stored)}))
+    done = run("--append", "-o", "t/", "--output-format", ending, "SELECT * FROM 't'")
+    is_signed = pa.types.is_signed_integer(stored)
+    assert done.returncode == 0 if is_signed else b"column v is unsigned" in done.stderr
+    assert len(list(Path("t").glob(f"*.{ending}"))) == 1 + is_signed
+
+
 def period_field(storage, unit):
     return pa.field("p", storage, metadata={"ARROW:extension:name": "my.period", "ARROW:extension:metadata": unit})
 

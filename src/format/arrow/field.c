@@ -380,6 +380,7 @@ spill_status ar_column_type(sw_arena *arena, const ar_field *field, sw_type *out
     origin->has_field_id = sw_take_digits(&id, 9, &number) && id.at == id.end;
     origin->field_id = (int32_t)number;
     origin->has_own_order = has_own_order(field);
+    origin->is_unsigned = ar_decoded(field)->is_unsigned;
     if (field->type.is_instant)
         origin->zone = strchr(ar_decoded(field)->schema->format, ':') + 1;
     if (field->type.id == SW_INTERVAL)

@@ -75,9 +75,10 @@ static bool keep_text(sw_arena *arena, const char **kept, const char *found, spi
 /* A collation or an order of its own holds if any file has it, since it can make a query fail. A
  * field id or a unit is kept only if all the files agree. */
 static spill_status merge_origin(sw_arena *arena, sw_origin *merged, bool is_first, sw_type type,
-                                 int field_id, spill_error *err)
+                                 const pq_element *element, spill_error *err)
 {
     sw_origin found = sw_origin_of(type);
+    int field_id = element->field_id;
     if (type.id == SW_NULL && !is_first)
         return SPILL_OK;
     merged->has_field_id = field_id != PQ_ABSENT &&
@@ -86,6 +87,7 @@ static spill_status merge_origin(sw_arena *arena, sw_origin *merged, bool is_fir
     merged->ticks = is_first || merged->ticks == found.ticks ? found.ticks : SW_MICROS;
     merged->char_length = (uint32_t)spill_max(merged->char_length, found.char_length);
     merged->has_own_order |= found.has_own_order;
+    merged->is_unsigned |= element->annotation.kind == PQ_INTEGER && !element->annotation.is_signed;
     return keep_text(arena, &merged->zone, found.zone, err) &&
                    keep_text(arena, &merged->collation, found.collation, err)
                ? SPILL_OK
@@ -151,7 +153,7 @@ static spill_status merge_columns(sw_arena *arena, pq_table *self, pq_file *file
         if (type->id == SW_NULL)
             self->origins[c].source.first_file = file->file.name;
         SPILL_TRY(merge_origin(arena, &self->origins[c].merged, type->id == SW_NULL, found,
-                               schema->fields[i].elements->field_id, err));
+                               schema->fields[i].elements, err));
         /* Nanoseconds cannot hold the year 9999 of another file, so --schema may cut them. */
         bool cuts = type->id == SW_TIMESTAMP && found.id == SW_TIMESTAMP &&
                     type->unit != found.unit && pq_is_declared(&schema->columns[i], &self->options);
