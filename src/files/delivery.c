@@ -36,8 +36,8 @@ static spill_status name_partition(const delivery *d, const spill_block *block, 
         if (!spill_is_null(vector, row))
             value = vector->kind == SPILL_STRING
                         ? sw_text_of(&vector->strings[row])
-                        : (sw_text){printed, sw_print_value(printed, column->type, vector, row,
-                                                            SW_FLOATS_FOR_CAST)};
+                        : (sw_text){printed,
+                                    sw_print_partition_value(printed, column->type, vector, row)};
         size_t length = spill_min(sw_text_length(value), NAME_MAX);
         char *end = stpcpy(name, d->folder_keys[k].name);
         end = length ? sw_escape_name(end, (sw_text){value.at, value.at + length})

@@ -47,6 +47,12 @@ sw_text sw_unescape_name(char *to, sw_text text)
     return plain;
 }
 
+char *sw_print_partition_value(char *to, sw_type type, const spill_vector *values, size_t row)
+{
+    bool is_zero = values->kind == SPILL_DOUBLE && values->doubles[row] == 0;
+    return is_zero ? stpcpy(to, "0.0") : sw_print_value(to, type, values, row, SW_FLOATS_FOR_CAST);
+}
+
 /* As the type prints it, and empty for NULL. Text that is no value of the type stays as it is. */
 static sw_text reprint(char *to, sw_type type, sw_text text)
 {
@@ -57,7 +63,7 @@ static sw_text reprint(char *to, sw_type type, sw_text text)
     sw_value value = {.wide = 0};
     spill_vector view = sw_value_view(&value, type);
     return sw_parse_value(text, type, SW_REFUSE_LOSS, &view, 0)
-               ? (sw_text){to, sw_print_value(to, type, &view, 0, SW_FLOATS_FOR_CAST)}
+               ? (sw_text){to, sw_print_partition_value(to, type, &view, 0)}
                : text;
 }
 

@@ -20,6 +20,10 @@ char *sw_escape_name(char *to, sw_text text);
 /* Takes no more than the length. */
 sw_text sw_unescape_name(char *to, sw_text text);
 
+/* As CAST prints it, but -0.0 is 0.0, since equal values share a folder. Not for strings. Takes up
+ * to SW_MAX_PRINTED bytes, and returns the end. */
+char *sw_print_partition_value(char *to, sw_type type, const spill_vector *values, size_t row);
+
 /* The name that Spillway gives the folder of the same value, as `k=1` for `k=01` if the key is an
  * integer. The key's name is escaped, and has its `=`. A folder of another key keeps its name. */
 sw_path sw_own_spelling(const sw_column *key, const char *name);

@@ -143,8 +143,11 @@ static bool differ_in_static_key(const sw_result *a, const sw_result *b)
         for (size_t side = 0; side < 2; side++) {
             const sw_result *result = side ? b : a;
             sw_type type = result->columns[result->keys[k]].type;
-            spill_vector value = sw_value_view(&result->static_values[k], type);
-            if (!result->static_values[k].is_null)
+            sw_value key = result->static_values[k];
+            if (sw_is_floating(type))
+                key.real += 0.0; /* Both zeros share a folder. */
+            spill_vector value = sw_value_view(&key, type);
+            if (!key.is_null)
                 shown[side] = sw_excerpt_of_value(type, &value, 0);
         }
         if (strcmp(shown[0].text, shown[1].text) != 0)
