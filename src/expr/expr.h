@@ -41,6 +41,7 @@ typedef enum {
     SW_TAKES_FIELD,      /* Of a struct. The variant is its index. */
     SW_TAKES_EACH_FIELD, /* Of an array of structs. `slot` is its index. */
     SW_TAKES_ELEMENT,    /* Of the array that is its first operand. */
+    SW_IS_RANDOM,        /* rand and uuid. */
     SW_COUNTS_ITEMS,     /* size. */
     SW_IS_LAMBDA,        /* Only an argument while a call is built: its `data` is an `sw_lambda`. */
 } sw_expr_role;

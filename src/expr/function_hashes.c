@@ -157,9 +157,9 @@ static spill_status scramble(sw_call *call, size_t row)
 
 sw_expr *sw_expr_random(sw_builder *b, bool is_uuid, sw_expr **seeds, size_t count)
 {
-    sw_expr *value =
-        sw_call_by_rows(b, &(sw_scalar_function){.row_kernel = scramble, .sees_nulls = true},
-                        sw_type_of(is_uuid ? SW_UUID : SW_DOUBLE), seeds, count);
+    sw_expr *value = sw_call_by_rows(
+        b, &(sw_scalar_function){.row_kernel = scramble, .sees_nulls = true, .role = SW_IS_RANDOM},
+        sw_type_of(is_uuid ? SW_UUID : SW_DOUBLE), seeds, count);
     return is_uuid ? sw_expr_cast(b, value, sw_type_of(SW_VARCHAR), SW_CAST) : value;
 }
 

@@ -24,6 +24,14 @@ static bool reads_inner(const sw_correlation *c, const sw_expr *expr)
     return slots_read(expr).greatest >= c->first_slot && slots_read(expr).least != SW_NONE;
 }
 
+static bool is_random(const sw_expr *expr)
+{
+    bool found = expr->role == SW_IS_RANDOM;
+    for (size_t i = 0; !found && i < expr->arg_count; i++)
+        found = is_random(expr->args[i]);
+    return found;
+}
+
 static bool divide(sw_binder *b, sw_expr *condition, sw_expr ***local, size_t *local_count)
 {
     sw_correlation *c = b->correlation;
@@ -34,6 +42,11 @@ static bool divide(sw_binder *b, sw_expr *condition, sw_expr ***local, size_t *l
                 return false;
         return true;
     }
+    /* One draw would serve all the outer rows. */
+    if (is_correlated && (c->has_folded_random || is_random(condition)))
+        return sw_sql_fail(b->sql, c->node->place,
+                           "a random value cannot stand in a condition on the outer row; compute "
+                           "it in a subquery of one side");
     sw_expr **added = is_correlated ? SW_SQL_PUSH(b->sql, c->conditions, c->condition_count)
                                     : SW_SQL_PUSH(b->sql, *local, *local_count);
     if (added)
@@ -105,6 +118,8 @@ static bool choose_method(sw_binder *b)
             !reads_inner(c, c->conditions[i]) || inner_operand(c, c->conditions[i]) != SW_NONE;
     for (size_t i = 0; i < select->item_count; i++)
         aggregates |= sw_has_aggregate(b, select->items[i].expr);
+    for (size_t i = 0; i < select->order_by.count; i++)
+        aggregates |= sw_has_aggregate(b, select->order_by.items[i].expr);
     c->has_one_row = aggregates && sw_has_no_group_keys(b) && !select->sets.count;
     if (select->sets.count)
         return refuse(b, "grouping sets", "group it in FROM, and join that");

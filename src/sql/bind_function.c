@@ -4,8 +4,8 @@
 
 #include "expr/nested.h"
 #include "spill/hash.h"
-#include "sql/binder.h"
 #include "sql/function_names.h"
+#include "sql/subquery.h"
 #include "sql/suggest.h"
 
 /* A lambda, with the parameters that were in scope where it was written. */
@@ -196,6 +196,8 @@ static sw_expr *bind_random(sw_binder *b, const sw_ast *node, const char *name)
     count = 3;
     if (b->rows.node)
         seeds[count++] = sw_expr_column(builder, b->rows.position, sw_type_of(SW_BIGINT));
+    else if (b->correlation)
+        b->correlation->has_folded_random = true;
     for (const sw_parameter *p = b->parameters; p;
          p = p->outer) /* Among them are the elements' indexes. */
         if (sw_is_integer(p->value->type))

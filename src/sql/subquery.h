@@ -12,6 +12,7 @@ struct sw_correlation {
     size_t first_slot; /* Those of the outer rows come before it. */
     sw_expr **conditions;
     size_t condition_count;
+    bool has_folded_random; /* Without FROM, `rand()` is bound as a constant. */
 
     enum {
         SW_UNCORRELATED,
