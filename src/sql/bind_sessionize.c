@@ -26,6 +26,11 @@ static bool bind_gap(sw_binder *b, sw_ast *gap, sw_window_call *call)
     if (!sw_bind_frame(b, &window, call))
         return false;
     const sw_frame_bound *start = &call->frame.start;
+    if (start->varies) /* See `set_delta`. */
+        return sw_sql_fail(
+            b->sql, gap->place,
+            "the gap is too large for a key of type %s; CAST the key to fewer places",
+            sw_type_name(key).text);
     return (start->delta <= 0 && start->real_delta <= 0 && start->months <= 0 &&
             start->days <= 0) ||
            sw_sql_fail(b->sql, gap->place, "the gap must not be negative");

@@ -42,6 +42,18 @@ static sw_expr *finite_offset(sw_binder *b, sw_expr *offset, const sw_ast *node)
                : NULL;
 }
 
+/* As with a constant, the offset is rounded to a FLOAT unless it lies beyond them all. */
+#define FLOAT_OFFSET "if(abs(float(b)) < double('Infinity'), double(float(b)), double(b))"
+
+static sw_expr *move_float(sw_binder *b, const sw_ast *node, sw_expr *key, sw_expr *offset,
+                           bool subtracts)
+{
+    sw_ast *args[] = {sw_bound_node(b, key, node->place), sw_bound_node(b, offset, node->place)};
+    const char *body =
+        subtracts ? "float(double(a) - " FLOAT_OFFSET ")" : "float(double(a) + " FLOAT_OFFSET ")";
+    return args[0] && args[1] ? sw_bind_body(b, node, body, args, 2) : NULL;
+}
+
 /* The key that the bound lies at. */
 static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, bool is_end,
                           const sw_sort_key *order, sw_expr *key)
@@ -64,10 +76,12 @@ static sw_expr *target_of(sw_binder *b, const sw_ast_bound *bound, bool is_end,
                                     (bound->preceding ? SW_BOUND_PRECEDES : 0) |
                                         (is_end ? SW_BOUND_ENDS : 0) |
                                         (order->descending ? SW_BOUND_DESCENDS : 0));
+    bool subtracts = bound->preceding != order->descending;
     if (key->type.id == SW_FLOAT)
-        offset = sw_expr_cast(builder, offset, key->type, SW_CAST);
-    return sw_expr_arithmetic(builder, bound->preceding != order->descending ? SW_SUBTRACT : SW_ADD,
-                              key, offset);
+        return move_float(b, bound->offset, key, offset, subtracts);
+    if (offset && key->type.id == SW_DATE && offset->type.id == SW_INTERVAL) /* No clock changes. */
+        key = sw_expr_cast(builder, key, sw_type_of(SW_TIMESTAMP), SW_CAST);
+    return sw_expr_arithmetic(builder, subtracts ? SW_SUBTRACT : SW_ADD, key, offset);
 }
 
 static bool bind_range(sw_binder *b, const sw_ast_bound *const bounds[2], sw_window_call *call)

@@ -220,8 +220,8 @@ bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *cal
         return false;
     call->keys = keys;
     call->partition_keys = count;
-    if (!bind_keys(b, &window.order_by, measures_keys(&window), keys, &count,
-                   &call->range_key_type))
+    bool needs_first_key = measures_keys(&window) || call->function->choose == sw_choose_ewma;
+    if (!bind_keys(b, &window.order_by, needs_first_key, keys, &count, &call->range_key_type))
         return false;
     call->order_keys = count - call->partition_keys;
 
