@@ -79,7 +79,7 @@ static spill_status describe(sw_inputs *inputs, sw_input *input, const sw_ast_st
                              bool replaced, sw_table_description *out, spill_error *err)
 {
     SPILL_TRY(sw_settle_options(inputs, storage->options, storage->option_count, input, err));
-    if (storage->option_count || sw_first_option_of(inputs->query, input->place.option_name))
+    if (storage->option_count || sw_first_option_of(inputs->query, input->place.name))
         SPILL_TRY(take_options(inputs->arena, &input->options, out, err));
     if (input->place.definition && !replaced)
         out->schema = input->place.definition->schema;

@@ -28,14 +28,14 @@ SPILL_NODISCARD spill_status sw_settle_options(const sw_inputs *inputs,
                                                const sw_ast_option *written, size_t count,
                                                sw_input *input, spill_error *err);
 
-/* Whether an entry NAME.OPTION=VALUE is for the table of that name. Accepts NULL. */
-bool sw_is_option_of(const char *entry, const char *name);
+/* Whether an entry NAME.OPTION=VALUE has either spelling of the name. Each may be NULL. */
+bool sw_is_option_of(const char *entry, sw_table_name name);
 
 /* Whether it is for standard input, or for a table that the caller has added. */
 bool sw_is_option_of_given_table(const spillway_query *query, const char *entry);
 
-/* The first of the query's table options for that name, or NULL. Accepts NULL. */
-const char *sw_first_option_of(const spillway_query *query, const char *name);
+/* The first of the query's table options for that name, or NULL. */
+const char *sw_first_option_of(const spillway_query *query, sw_table_name name);
 
 /* Lists the files. A declared table whose folder is missing has none. */
 SPILL_NODISCARD spill_status sw_list_input(sw_inputs *inputs, sw_input *input, spill_error *err);

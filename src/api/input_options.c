@@ -5,13 +5,22 @@
 
 #include <strings.h>
 
-bool sw_is_option_of(const char *entry, const char *name)
+static bool has_owner(const char *entry, const char *name)
 {
     size_t length = sw_table_option_owner(entry);
     return name && strlen(name) == length && strncasecmp(entry, name, length) == 0;
 }
 
-const char *sw_first_option_of(const spillway_query *query, const char *name)
+bool sw_is_option_of(const char *entry, sw_table_name name)
+{
+    size_t prefix = strlen("default.");
+    bool has_default =
+        sw_table_option_owner(entry) > prefix && strncasecmp(entry, "default.", prefix) == 0;
+    return has_owner(entry, name.written) ||
+           has_owner(entry + (has_default ? prefix : 0), name.qualified);
+}
+
+const char *sw_first_option_of(const spillway_query *query, sw_table_name name)
 {
     for (size_t i = 0; i < query->table_options.count; i++)
         if (sw_is_option_of(query->table_options.items[i], name))
@@ -26,7 +35,7 @@ static spill_status set_own_options(const spillway_query *query, const sw_ast_op
     for (size_t i = 0; i < count; i++)
         SPILL_TRY(sw_set_table_option(own, written[i].name, written[i].value, err));
     for (size_t i = 0; i < query->table_options.count; i++)
-        if (sw_is_option_of(query->table_options.items[i], input->place.option_name))
+        if (sw_is_option_of(query->table_options.items[i], input->place.name))
             SPILL_TRY(sw_apply_table_option(own, query->table_options.items[i], err));
     return SPILL_OK;
 }
@@ -105,7 +114,7 @@ bool sw_is_option_of_given_table(const spillway_query *query, const char *entry)
 {
     size_t length = sw_table_option_owner(entry);
     return sw_table_stream(query, entry, length) || sw_table_path(query, entry, length) ||
-           sw_first_table_path(query, entry, length) || sw_is_option_of(entry, "stdin");
+           sw_first_table_path(query, entry, length) || has_owner(entry, "stdin");
 }
 
 spill_status sw_inputs_check_options(const sw_inputs *inputs, spill_error *err)

@@ -159,7 +159,7 @@ static spill_status locate(const sw_inputs *inputs, const sw_ast_from *from, sw_
     if (out->source == SW_IN_WAREHOUSE && !out->definition)
         SPILL_TRY(sw_is_missing(inputs->reading.storage, out->path, &is_absent, err));
     if (from->kind == SW_FROM_NAME && (is_absent || !out->source) && strcasecmp(name, "stdin") == 0)
-        *out = (sw_table_place){.path = "-", .option_name = name};
+        *out = (sw_table_place){.path = "-", .name.written = name};
     else if (out->is_dropped)
         return spill_fail(err, SPILL_BAD_CALL,
                           "unknown table %s, since it was dropped; create it again", name);
@@ -207,7 +207,7 @@ spill_status sw_inputs_open(sw_inputs *inputs, const sw_ast_from *from, sw_as_of
     sw_input wanted = {.as_of = as_of};
     SPILL_TRY(locate(inputs, from, &wanted.place, err));
     const sw_definition *definition = wanted.place.definition;
-    const void *own_option = sw_first_option_of(inputs->query, wanted.place.option_name);
+    const void *own_option = sw_first_option_of(inputs->query, wanted.place.name);
     wanted.first_option = definition ? definition : own_option ? own_option : from->options;
     if (wanted.place.path)
         wanted.pipe = pipe_at(wanted.place.path);

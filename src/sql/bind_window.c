@@ -220,6 +220,7 @@ bool sw_bind_window(sw_binder *b, const sw_ast_window *over, sw_window_call *cal
         return false;
     call->keys = keys;
     call->partition_keys = count;
+    /* A half-life is measured on it too. */
     bool needs_first_key = measures_keys(&window) || call->function->choose == sw_choose_ewma;
     if (!bind_keys(b, &window.order_by, needs_first_key, keys, &count, &call->range_key_type))
         return false;

@@ -60,9 +60,7 @@ static void note_tables(checker *c, const sw_script_context *context)
     const sw_strings *options = &c->script->query->table_options;
     for (size_t t = 0; t < context->table_count; t++)
         for (size_t i = 0; i < options->count; i++)
-            c->is_option_used[i] |=
-                sw_is_option_of(options->items[i], context->tables[t].written) ||
-                sw_is_option_of(options->items[i], context->tables[t].qualified);
+            c->is_option_used[i] |= sw_is_option_of(options->items[i], context->tables[t]);
 }
 
 /* Beside a warehouse any name can be a table's, so only the script can show that one is misspelt.
@@ -164,8 +162,7 @@ spill_status sw_check_script(sw_script *s)
     spillway_query *query = s->query;
     checker c = {.script = s, .others.budget = query->environment->budget};
     sw_arena arena = {.budget = query->environment->budget};
-    if (query->table_options.count &&
-        !(c.is_option_used = SW_NEW(&arena, bool, query->table_options.count, &query->error)))
+    if (!(c.is_option_used = SW_NEW(&arena, bool, query->table_options.count, &query->error)))
         return SPILL_NO_MEMORY;
     s->is_checking = true;
     spill_status status = check_each(&c);

@@ -1,6 +1,5 @@
 #include "api/script/places.h"
 
-#include "api/input.h"
 #include "column/print.h"
 #include "sql/variable.h"
 
@@ -112,11 +111,10 @@ spill_status sw_locate_table(const spillway_query *query, sw_arena *arena, sw_ta
                         *found = sw_find_definition(latest, name);
     if (found && found->kind == SW_DEFINES_VIEW)
         found = sw_find_named(latest, name.qualified, false);
-    bool has_qualified_option =
-        !(found && found->is_temporary) && sw_first_option_of(query, name.qualified);
-    *out = (sw_table_place){.option_name = has_qualified_option ? name.qualified : name.written,
-                            .definition = found && found->kind == SW_DEFINES_TABLE ? found : NULL,
-                            .is_dropped = found && found->kind == SW_DROPPED};
+    *out = (sw_table_place){
+        .name = {name.written, found && found->is_temporary ? NULL : name.qualified},
+        .definition = found && found->kind == SW_DEFINES_TABLE ? found : NULL,
+        .is_dropped = found && found->kind == SW_DROPPED};
     bool has_own_place =
         found && (found->hides_option || (found->is_temporary && !found->storage.is_external));
     if (!has_own_place &&

@@ -10,7 +10,8 @@ typedef struct {
     const char *path; /* NULL for a stream. Of a list, the first. */
     sw_named_stream *stream;
     bool is_list;
-    const char *option_name;         /* As the options spell it. */
+    const char *option_name; /* As the option `table` spells it, if that gives it. */
+    sw_table_name name;      /* For its own options. A temporary table has no qualified one. */
     const sw_definition *definition; /* Of the table, if the script has one. */
     bool is_dropped;
 } sw_table_place;
