@@ -18,7 +18,7 @@ typedef struct {
     spill_bytes others;
     size_t row_statements;
     bool ends_in_rows;
-    bool *is_option_used; /* For each table option. */
+    bool *is_option_used; /* For each table option; NULL if there is none. */
 } checker;
 
 /* Any other failure ends the pass. */
@@ -58,7 +58,7 @@ static spill_status check_calls(checker *c, sw_execution *x)
 static void note_tables(checker *c, const sw_script_context *context)
 {
     const sw_strings *options = &c->script->query->table_options;
-    for (size_t t = 0; t < context->table_count; t++)
+    for (size_t t = 0; c->is_option_used && t < context->table_count; t++)
         for (size_t i = 0; i < options->count; i++)
             c->is_option_used[i] |= sw_is_option_of(options->items[i], context->tables[t]);
 }
@@ -68,7 +68,8 @@ static void note_tables(checker *c, const sw_script_context *context)
 static spill_status check_table_options(const checker *c, spill_error *err)
 {
     const spillway_query *query = c->script->query;
-    for (size_t i = 0; i < query->table_options.count && !query->keep_session; i++) {
+    for (size_t i = 0; c->is_option_used && !query->keep_session && i < query->table_options.count;
+         i++) {
         const char *entry = query->table_options.items[i];
         if (!c->is_option_used[i] && !sw_is_option_of_given_table(query, entry))
             return spill_fail(err, SPILL_BAD_CALL,
@@ -162,7 +163,9 @@ spill_status sw_check_script(sw_script *s)
     spillway_query *query = s->query;
     checker c = {.script = s, .others.budget = query->environment->budget};
     sw_arena arena = {.budget = query->environment->budget};
-    if (!(c.is_option_used = SW_NEW(&arena, bool, query->table_options.count, &query->error)))
+    /* The first use of that budget takes about 2 MiB of the cap, so most runs avoid it. */
+    size_t options = query->table_options.count;
+    if (options && !(c.is_option_used = SW_NEW(&arena, bool, options, &query->error)))
         return SPILL_NO_MEMORY;
     s->is_checking = true;
     spill_status status = check_each(&c);
